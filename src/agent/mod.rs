@@ -1,0 +1,1 @@
+//! Briefs, and one small adapter for each coding agent.

@@ -1,0 +1,68 @@
+//! The command line: one file for each command, which parses, calls and prints.
+
+mod check;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::error::{Error, Result};
+pub use output::Output;
+
+/// Run coding agents and codemods in parallel worktrees, and land only the work that still fits together
+#[derive(Parser)]
+#[command(name = "git-teams", bin_name = "git teams", version)]
+pub struct Cli {
+    /// Print one JSON document on standard output
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// How a command that did its job ends. Errors have their own codes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    /// A member failed or was held, a check found an error, or the landing was blocked.
+    Problem = 1,
+    /// Members are still at work and nothing else is wrong.
+    Working = 3,
+}
+
+/// Lists the commands. Each one's module has an `Args` struct and a `run` function.
+macro_rules! commands {
+    ($($variant:ident $module:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        enum Command {
+            $($variant($module::Args),)*
+        }
+
+        impl Command {
+            fn run(self, out: &Output) -> Result<Exit> {
+                match self {
+                    $(Self::$variant(args) => $module::run(args, out),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    Check check,
+}
+
+pub fn main() -> ExitCode {
+    match Cli::try_parse() {
+        Ok(cli) => {
+            let out = Output { json: cli.json };
+            cli.command.run(&out).map_or_else(|error| out.error(&error), |exit| ExitCode::from(exit as u8))
+        }
+        Err(error) if error.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {
+            let text = error.render().to_string();
+            Output { json: true }.error(&Error::refused(text.trim_start_matches("error: ").trim_end()))
+        }
+        Err(error) => error.exit(),
+    }
+}

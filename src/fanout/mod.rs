@@ -1,0 +1,1 @@
+//! Starts members and sees them to their end.

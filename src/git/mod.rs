@@ -1,0 +1,1 @@
+//! Objects, refs, merges and worktrees. The only part that knows gix.

@@ -1,0 +1,1 @@
+//! From source text to symbols. The only part that knows tree-sitter.

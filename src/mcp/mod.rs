@@ -1,0 +1,1 @@
+//! Serves the commands to a coordinating agent.

@@ -1,0 +1,19 @@
+//! What people and scripts read: terminal, JSON and HTML.
+
+pub mod style;
+
+use serde::Serialize;
+
+/// Rises when a field of a JSON document changes its meaning or goes away.
+const SCHEMA: u32 = 1;
+
+/// Draws a struct or map as a JSON document that starts with `schema`.
+pub fn to_json(document: &impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Versioned<T> {
+        schema: u32,
+        #[serde(flatten)]
+        document: T,
+    }
+    serde_json::to_string_pretty(&Versioned { schema: SCHEMA, document }).expect("reports have only string keys")
+}

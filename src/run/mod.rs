@@ -1,0 +1,1 @@
+//! A run's stored state: an immutable plan and an append-only journal.

@@ -1,0 +1,4 @@
+//! The built binary against real repositories. One test program, because linking is slow.
+
+mod sandbox;
+mod usage;
