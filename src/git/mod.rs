@@ -1,1 +1,23 @@
 //! Objects, refs, merges and worktrees. The only part that knows gix.
+
+mod command;
+mod commit;
+mod history;
+mod merge;
+mod objects;
+mod oid;
+mod quote;
+mod refs;
+mod repo;
+mod rules;
+mod tree;
+
+pub use command::{LOCAL_ENV_VARS, RunGit, command};
+pub use commit::{Commit, NewCommit, Signature};
+pub use history::History;
+pub use merge::{Cause, Edit, MergeConflict, TreeMerge, Version};
+pub use oid::Oid;
+pub use quote::{quote, quote_for_terminal, unquote};
+pub use refs::{Expect, is_valid_branch_name};
+pub use repo::Repo;
+pub use tree::{Blob, Change, Entry, EntryKind, join as join_path, split as split_path};

@@ -1,0 +1,178 @@
+//! Reading and writing objects. What is written stays in memory until something needs it on disk.
+
+use std::sync::{Arc, PoisonError, RwLock};
+
+use bstr::ByteSlice;
+use gix::objs::{Data, FindExt, FindHeader, Header, Kind, Write};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::repo::Handle;
+use super::{Entry, Oid, Repo, RunGit};
+use crate::error::{Context, Error, Result};
+
+/// A map from object ids that threads share.
+pub(super) struct Table<T>(RwLock<FxHashMap<Oid, T>>);
+
+impl<T: Clone> Table<T> {
+    fn new() -> Self {
+        Self(RwLock::default())
+    }
+
+    pub fn get(&self, id: Oid) -> Option<T> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).get(&id).cloned()
+    }
+
+    pub fn insert(&self, id: Oid, value: T) {
+        self.0.write().unwrap_or_else(PoisonError::into_inner).insert(id, value);
+    }
+
+    fn remove(&self, id: Oid) {
+        self.0.write().unwrap_or_else(PoisonError::into_inner).remove(&id);
+    }
+}
+
+/// What a repository keeps in memory for as long as it is open.
+pub(super) struct Memory {
+    unstored: Table<(Kind, Arc<[u8]>)>,
+    pub folders: Table<Arc<[Entry]>>,
+    /// The commits at which a shallow clone's history ends.
+    shallow: FxHashSet<Oid>,
+    pub hash: gix::hash::Kind,
+}
+
+impl Memory {
+    pub fn new(gix: &gix::Repository) -> Result<Self> {
+        let shallow = gix.shallow_commits().context("cannot read the shallow clone's boundary")?;
+        let shallow = shallow.iter().flat_map(|commits| commits.iter().copied().map(Oid)).collect();
+        Ok(Self { unstored: Table::new(), folders: Table::new(), shallow, hash: gix.object_hash() })
+    }
+}
+
+/// The object store as gix's algorithms see it: memory first, then disk, then a partial clone's remote.
+pub(super) struct Objects<'r> {
+    repo: &'r Repo,
+    pub gix: Handle<'r>,
+}
+
+impl Repo {
+    pub(super) fn objects(&self) -> Objects<'_> {
+        Objects { repo: self, gix: self.gix() }
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        !self.memory().shallow.is_empty()
+    }
+
+    /// Whether the object can be read without fetching it.
+    pub fn contains(&self, id: Oid) -> bool {
+        self.memory().unstored.get(id).is_some() || self.gix().has_object(id.0)
+    }
+
+    pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
+        let mut buffer = Vec::new();
+        let size = self.objects().find_blob(&id.0, &mut buffer).context("cannot read a file")?.data.len();
+        buffer.truncate(size);
+        Ok(buffer)
+    }
+
+    pub fn blob_size(&self, id: Oid) -> Result<u64> {
+        let header = self.objects().try_header(&id.0).context("cannot read a file")?;
+        header.map(|header| header.size).ok_or_else(|| Error::failed(format!("the repository lacks the object {id}")))
+    }
+
+    /// Keeps the blob in memory: see [`Repo::persist`].
+    pub fn write_blob(&self, data: &[u8]) -> Result<Oid> {
+        self.objects().write_buf(Kind::Blob, data).map(Oid).context("cannot write a file")
+    }
+
+    /// Moves a blob or a tree, with all that it holds, from memory to the object store, where git can see it.
+    pub fn persist(&self, id: Oid) -> Result<()> {
+        let Some((kind, data)) = self.memory().unstored.get(id) else { return Ok(()) };
+        if kind == Kind::Tree {
+            self.entries(id)?.iter().try_for_each(|entry| self.persist(entry.id))?;
+        }
+        self.gix().write_buf_with_known_id(kind, &data, id.0).context("cannot write to the object store")?;
+        self.memory().unstored.remove(id);
+        Ok(())
+    }
+}
+
+impl Objects<'_> {
+    /// Has git fetch an object that a partial clone lacks. Says whether it is worth looking again.
+    fn fetch(&self, id: &gix::oid) -> bool {
+        let promises = |remote: &bstr::BString| self.repo.config_bool(&format!("remote.{remote}.promisor"));
+        let partial = self.repo.config("extensions.partialClone").is_some()
+            || self.gix.remote_names().iter().any(|remote| promises(remote) == Some(true));
+        partial && self.repo.git().args(["cat-file", "-e", &id.to_string()]).run().is_ok()
+    }
+}
+
+impl gix::objs::Find for Objects<'_> {
+    fn try_find<'a>(&self, id: &gix::oid, buffer: &'a mut Vec<u8>) -> gix::Result<Option<Data<'a>>> {
+        let memory = self.repo.memory();
+        let read = |buffer: &mut Vec<u8>| {
+            gix::Result::Ok(self.gix.try_find(id, buffer)?.map(|object| (object.kind, object.data.len())))
+        };
+        let found = if let Some((kind, data)) = memory.unstored.get(Oid(id.into())) {
+            data[..].clone_into(buffer);
+            Some((kind, data.len()))
+        } else {
+            match read(buffer)? {
+                None if self.fetch(id) => read(buffer)?,
+                found => found,
+            }
+        };
+        let Some((kind, size)) = found else { return Ok(None) };
+        buffer.truncate(size);
+        if memory.shallow.contains(&Oid(id.into())) {
+            *buffer = without_parents(buffer);
+        }
+        Ok(Some(Data { kind, object_hash: memory.hash, data: buffer }))
+    }
+}
+
+/// A commit as history walks must see it at a shallow clone's boundary. Its parents follow its first line.
+fn without_parents(commit: &[u8]) -> Vec<u8> {
+    let mut lines = commit.lines_with_terminator();
+    let tree = lines.next();
+    bstr::concat(tree.into_iter().chain(lines.skip_while(|line| line.starts_with(b"parent "))))
+}
+
+impl FindHeader for Objects<'_> {
+    fn try_header(&self, id: &gix::oid) -> gix::Result<Option<Header>> {
+        if let Some((kind, data)) = self.repo.memory().unstored.get(Oid(id.into())) {
+            return Ok(Some(Header { kind, size: data.len() as u64 }));
+        }
+        match self.gix.try_header(id)? {
+            None if self.fetch(id) => self.gix.try_header(id),
+            found => Ok(found),
+        }
+    }
+}
+
+impl Write for Objects<'_> {
+    fn write_buf(&self, kind: Kind, data: &[u8]) -> gix::Result<gix::ObjectId> {
+        self.write_buf_with_known_id(kind, data, gix::objs::compute_hash(self.repo.memory().hash, kind, data)?)
+    }
+
+    fn write_buf_with_known_id(&self, kind: Kind, data: &[u8], id: gix::ObjectId) -> gix::Result<gix::ObjectId> {
+        self.repo.memory().unstored.insert(Oid(id), (kind, data.into()));
+        Ok(id)
+    }
+
+    fn write_stream(&self, kind: Kind, _: u64, from: &mut dyn std::io::Read) -> gix::Result<gix::ObjectId> {
+        let mut data = Vec::new();
+        from.read_to_end(&mut data).map_err(gix::Error::from_error)?;
+        self.write_buf(kind, &data)
+    }
+
+    fn write_stream_with_known_id(
+        &self,
+        kind: Kind,
+        size: u64,
+        from: &mut dyn std::io::Read,
+        _: gix::ObjectId,
+    ) -> gix::Result<gix::ObjectId> {
+        self.write_stream(kind, size, from)
+    }
+}
