@@ -1,1 +1,12 @@
 //! Briefs, and one small adapter for each coding agent.
+
+mod adapters;
+mod brief;
+mod call;
+mod result;
+mod transcript;
+
+pub use brief::{Brief, Setback};
+pub use call::{Call, Task, calls, is_installed, require_installed};
+pub use result::{MemberResult, Status, TestResult};
+pub use transcript::{Failure, FailureKind, Outcome, Tokens, ToolCall, Transcript, backoff};

@@ -1,0 +1,97 @@
+//! How an agent is started.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use bstr::BString;
+
+use super::adapters;
+use crate::error::{Context, Error, Result};
+use crate::plan::{Agent, Program, Tool, shell_batches};
+
+/// One attempt, as far as an agent's command line needs to know it.
+pub struct Task<'a> {
+    pub brief: &'a Path,
+    /// An agent with a sandbox may write in this file's folder.
+    pub result: &'a Path,
+    /// A private folder outside the worktree, for the agent's settings.
+    pub scratch: &'a Path,
+    pub files: &'a [BString],
+    /// `None` leaves the agent its defaults.
+    pub tools: Option<&'a [Tool]>,
+    pub test: Option<&'a str>,
+    pub trace_id: &'a str,
+}
+
+#[derive(Debug, Default)]
+pub struct Call {
+    pub program: OsString,
+    pub args: Vec<OsString>,
+    pub env: Vec<(String, OsString)>,
+    pub env_remove: Vec<&'static str>,
+    /// `None` for no input.
+    pub stdin: Option<PathBuf>,
+}
+
+/// What to run in the worktree, in order. Only a command that takes `{files}` can need several calls.
+pub fn calls(agent: &Agent, task: &Task) -> Result<Vec<Call>> {
+    match agent {
+        Agent::Command(line) => {
+            let call = |args| Call { program: "sh".into(), args, ..Call::default() };
+            Ok(shell_batches(line, task.files).into_iter().map(call).collect())
+        }
+        Agent::Known { program, model, args } => Ok(vec![adapters::call(*program, model.as_deref(), args, task)?]),
+    }
+}
+
+pub fn is_installed(program: Program) -> bool {
+    which::which(program.name()).is_ok()
+}
+
+pub fn require_installed(agent: &Agent) -> Result<()> {
+    match agent {
+        Agent::Known { program, .. } if !is_installed(*program) => {
+            let error = Error::refused(format!("the agent {agent} is not installed, or not on the PATH"));
+            Err(error.hint(format!("install it with `{}`", adapters::of(*program).install)))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Call {
+    pub fn command(&self) -> Result<Command> {
+        let mut command = Command::new(&self.program);
+        for name in &self.env_remove {
+            command.env_remove(name);
+        }
+        let input = self.stdin.as_ref().map(File::open).transpose().context("cannot open the brief")?;
+        command.args(&self.args).envs(self.env.iter().cloned()).stdin(input.map_or_else(Stdio::null, Stdio::from));
+        Ok(command)
+    }
+
+    pub(super) fn push(&mut self, args: impl IntoIterator<Item = impl Into<OsString>>) {
+        self.args.extend(args.into_iter().map(Into::into));
+    }
+
+    pub(super) fn set(&mut self, name: &str, value: impl Into<OsString>) {
+        self.env.push((name.to_owned(), value.into()));
+    }
+}
+
+impl Task<'_> {
+    /// Whether the plan lists this tool, which approves its use.
+    pub(super) fn grants(&self, tool: Tool) -> bool {
+        self.tools.is_some_and(|tools| tools.contains(&tool))
+    }
+
+    /// Whether the plan lists tools and leaves this one out.
+    pub(super) fn denies(&self, tool: Tool) -> bool {
+        self.tools.is_some() && !self.grants(tool)
+    }
+
+    pub(super) fn result_folder(&self) -> &Path {
+        self.result.parent().unwrap_or(self.scratch)
+    }
+}
