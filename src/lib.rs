@@ -13,5 +13,6 @@ pub mod git;
 pub mod lang;
 pub mod mcp;
 pub mod plan;
+pub mod planning;
 pub mod report;
 pub mod run;

@@ -87,7 +87,7 @@ impl Brief<'_> {
             writeln!(f, "\n# Conflicts to mend\nMend those that lie in your scope.")?;
         }
         for (index, finding) in findings.iter().enumerate() {
-            writeln!(f, "- {} in {}: {}", finding.kind.name(), path(&finding.file), finding.message)?;
+            writeln!(f, "- {:?} in {}: {}", finding.kind, path(&finding.file), finding.message)?;
             for at in finding.locations.iter().filter(|_| index < MAX_FINDINGS) {
                 let source = at.source.lines().next().unwrap_or_default().trim();
                 writeln!(f, "  - {}:{} ({} {}): {source}", path(&at.file), at.line, at.member, at.label)?;
@@ -122,7 +122,10 @@ impl Brief<'_> {
         if let Some(test) = &self.member.test {
             writeln!(f, "This must pass:\n{}", fenced(test))?;
         }
-        writeln!(f, "Leave your edits on disk; you need not commit. Nobody can answer questions. End with a short summary.")?;
+        writeln!(
+            f,
+            "Leave your edits on disk; you need not commit. Nobody can answer questions. End with a short summary."
+        )?;
         writeln!(f, "To report a failure or risks, write JSON to {}:", self.result_file.display())?;
         writeln!(f, r#"{{"status": "success" or "failed", "summary": "…", "risks": ["…"]}}"#)
     }

@@ -178,8 +178,16 @@ impl Transcript {
 /// Every agent passes on its provider's words, so one list serves them all.
 fn classify(error: &str) -> Option<FailureKind> {
     const SIGNED_OUT: [&str; 10] = [
-        "401", "unauthorized", "authentication", "auth method", "api key", "api_key", "logged in", "/login",
-        "credit balance", "insufficient_quota",
+        "401",
+        "unauthorized",
+        "authentication",
+        "auth method",
+        "api key",
+        "api_key",
+        "logged in",
+        "/login",
+        "credit balance",
+        "insufficient_quota",
     ];
     const LIMITED: [&str; 7] =
         ["429", "529", "rate limit", "rate_limit", "ratelimit", "resource_exhausted", "overloaded"];

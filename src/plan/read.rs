@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::Read;
 
 use itertools::Itertools;
-use serde_saphyr::{Error as YamlError, UserMessageFormatter, MessageFormatter};
+use serde_saphyr::{Error as YamlError, MessageFormatter, UserMessageFormatter};
 
 use super::document::{Document, WithoutExtensions};
 use super::values::At;

@@ -143,7 +143,8 @@ impl Scope {
     pub(super) fn shards(&self, groups: Vec<Vec<BString>>) -> Vec<Self> {
         let count = groups.len();
         let shard = |(index, files)| Some(Shard { index, count, files, owners: Arc::default() });
-        let mut scopes = groups.into_iter().enumerate().map(|it| Self { shard: shard(it), ..self.clone() }).collect_vec();
+        let mut scopes =
+            groups.into_iter().enumerate().map(|it| Self { shard: shard(it), ..self.clone() }).collect_vec();
         link_shards(scopes.iter_mut().collect());
         scopes
     }
@@ -159,7 +160,10 @@ impl Scope {
         let Some(shard) = &self.shard else { return self.matches(path) };
         match shard.owners.get(path) {
             Some(owner) => *owner == shard.index,
-            None => self.matches(path) && path.iter().map(|byte| usize::from(*byte)).sum::<usize>() % shard.count == shard.index,
+            None => {
+                self.matches(path)
+                    && path.iter().map(|byte| usize::from(*byte)).sum::<usize>() % shard.count == shard.index
+            }
         }
     }
 
@@ -173,7 +177,9 @@ impl Scope {
             Some(include) => {
                 let folders = include.globs.iter().map(|glob| fixed_folder(glob).as_bytes());
                 let starts = include.paths.iter().map(|path| path.as_slice()).chain(folders).sorted();
-                starts.coalesce(|outer, next| if next.starts_with(outer) { Ok(outer) } else { Err((outer, next)) }).collect()
+                starts
+                    .coalesce(|outer, next| if next.starts_with(outer) { Ok(outer) } else { Err((outer, next)) })
+                    .collect()
             }
         };
         let below = |start: &[u8]| {
@@ -209,7 +215,11 @@ impl Display for Scope {
             Some(include) => write!(f, "{}", include.paths.iter().format(", "))?,
             None => f.write_str("everything")?,
         }
-        if self.exclude.paths.is_empty() { Ok(()) } else { write!(f, " except {}", self.exclude.paths.iter().format(", ")) }
+        if self.exclude.paths.is_empty() {
+            Ok(())
+        } else {
+            write!(f, " except {}", self.exclude.paths.iter().format(", "))
+        }
     }
 }
 

@@ -39,7 +39,11 @@ fn prepare(call: &mut Call, task: &Task) -> Result<()> {
 
 fn read(kind: &str, event: &Value) -> Vec<Event> {
     let usage = |usage| {
-        tokens(usage, &["/input_tokens", "/cache_read_input_tokens", "/cache_creation_input_tokens"], &["/output_tokens"])
+        tokens(
+            usage,
+            &["/input_tokens", "/cache_read_input_tokens", "/cache_creation_input_tokens"],
+            &["/output_tokens"],
+        )
     };
     match kind {
         "assistant" => {
@@ -49,7 +53,7 @@ fn read(kind: &str, event: &Value) -> Vec<Event> {
                 "tool_use" => Some(tool(&block["name"], &block["input"])),
                 _ => None,
             });
-            events.collect()
+            events.chain([Event::Spent(usage(&event["message"]["usage"]))]).collect()
         }
         "result" if event["is_error"] == true => vec![Event::Error(text(&event["result"]))],
         "result" => vec![Event::Total(usage(&event["usage"])), Event::Recovered],

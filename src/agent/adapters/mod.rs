@@ -27,7 +27,10 @@ pub(super) enum Event {
     Message(String),
     /// The next piece of a message.
     Fragment(String),
-    Tool { name: String, detail: String },
+    Tool {
+        name: String,
+        detail: String,
+    },
     Spent(Tokens),
     /// Replaces the count so far.
     Total(Tokens),

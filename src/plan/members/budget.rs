@@ -46,7 +46,8 @@ impl Checker<'_> {
         if brief > budget {
             let largest = parts.iter().sorted_by_key(|(_, tokens)| Reverse(*tokens)).take(3);
             let largest = largest.map(|(what, tokens)| format!("; {what} takes {tokens}")).join("");
-            let message = format!("the brief of `{name}` takes about {brief} tokens, over the budget of {budget}{largest}");
+            let message =
+                format!("the brief of `{name}` takes about {brief} tokens, over the budget of {budget}{largest}");
             let line = entry.value.context.as_ref().map_or(entry.line, |list| list.line);
             let hint = "shorten the context, or raise `fanout.context_window` or `fanout.context_budget_ratio`";
             return Err(self.source.error(line, message).hint(hint));
@@ -71,7 +72,8 @@ impl Checker<'_> {
                 "one file alone is that large".to_owned()
             };
             let who = if groups.len() > 1 { "a shard of " } else { "" };
-            let message = format!("the files of {who}`{name}` take about {heaviest} tokens, over the budget of {budget}");
+            let message =
+                format!("the files of {who}`{name}` take about {heaviest} tokens, over the budget of {budget}");
             self.warn(entry, format!("{message}; {advice}"));
         }
         if entry.value.split.is_none() {

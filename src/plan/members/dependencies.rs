@@ -36,7 +36,8 @@ impl Checker<'_> {
             chains.insert(node, (depth, deepest));
             if depth > max_depth {
                 let chain = spell(&std::iter::successors(Some(node), |node| chains[node].1).collect_vec());
-                let message = format!("the chain {chain} has {depth} members, and `max_dependency_depth` is {max_depth}");
+                let message =
+                    format!("the chain {chain} has {depth} members, and `max_dependency_depth` is {max_depth}");
                 return Err(refuse(node, message).hint("join some of them, or raise `fanout.max_dependency_depth`"));
             }
         }

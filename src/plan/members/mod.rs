@@ -99,7 +99,8 @@ impl Checker<'_> {
     }
 
     fn name(&self, entry: &Entry) -> Result<String> {
-        static LETTERS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^[\p{L}\p{M}\p{N}._-]+$").expect("it is valid"));
+        static LETTERS: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"^[\p{L}\p{M}\p{N}._-]+$").expect("it is valid"));
         let Some(at) = &entry.value.name else {
             return Err(self.error(entry, "this member has no name").hint("add `name: NAME`"));
         };
@@ -109,7 +110,8 @@ impl Checker<'_> {
             format!("it must have 1 to {MAX_NAME_BYTES} bytes")
         } else if !is_plain && !LETTERS.is_match(name) {
             "it may hold only letters, digits, `.`, `_` and `-`".to_owned()
-        } else if name.starts_with(['.', '-']) || name.ends_with('.') || name.ends_with(".lock") || name.contains("..") {
+        } else if name.starts_with(['.', '-']) || name.ends_with('.') || name.ends_with(".lock") || name.contains("..")
+        {
             "it is not valid as a branch".to_owned()
         } else if ["snapshot", "result"].contains(&name.to_lowercase().as_str()) {
             "every run has a branch of that name".to_owned()

@@ -1,0 +1,108 @@
+//! Finds a plan's file and checks it against its base.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use bstr::BString;
+use itertools::Itertools;
+
+use crate::agent;
+use crate::error::{Error, Result};
+use crate::git::{EntryKind, Oid, Repo};
+use crate::plan::{Checked, Draft, Plan, Project, Review};
+
+const DEFAULT_NAME: &str = "teams.yaml";
+
+pub struct Loaded {
+    pub plan: Plan,
+    /// The base's commit that the plan was checked against.
+    pub commit: Oid,
+    pub warnings: Vec<String>,
+    pub project: TreeProject,
+}
+
+/// `path` defaults to teams.yaml at the repository's top.
+pub fn load(repo: &Repo, path: Option<&Path>) -> Result<Loaded> {
+    let name = path.map_or(DEFAULT_NAME.into(), Path::to_string_lossy);
+    let file = File::open(path.map_or_else(|| default_path(repo), Path::to_owned)).map_err(|error| {
+        Error::refused(format!("cannot read the plan {name}: {error}"))
+            .hint("write one with `git teams init` or `git teams plan --goal TEXT`, or name another file")
+    })?;
+    Loaded::check(repo, &Draft::read(&name, file)?)
+}
+
+/// Also refuses a plan whose agents are missing.
+pub fn load_for_run(repo: &Repo, path: Option<&Path>) -> Result<Loaded> {
+    let loaded = load(repo, path)?;
+    loaded.missing_agents().into_iter().next().map_or(Ok(loaded), Err)
+}
+
+pub fn default_path(repo: &Repo) -> PathBuf {
+    repo.work_dir().unwrap_or(Path::new("")).join(DEFAULT_NAME)
+}
+
+impl Loaded {
+    pub fn check(repo: &Repo, draft: &Draft) -> Result<Self> {
+        let commit = match draft.base() {
+            Some(base) => repo.resolve(base).map_err(|error| draft.blame_base(error))?,
+            None => head(repo)?,
+        };
+        let project = TreeProject::at(repo, repo.tree_of(commit)?)?;
+        let Checked { plan, warnings } = draft.check(&project)?;
+        Ok(Self { plan, commit, warnings, project })
+    }
+
+    /// One error for each agent that this machine would have to start and cannot.
+    pub fn missing_agents(&self) -> Vec<Error> {
+        let members = self.plan.members.iter().filter(|_| self.plan.fanout.launcher.is_empty());
+        let reviewer = if let Review::Agent(agent) = &self.plan.collect.review { Some(agent) } else { None };
+        let agents = members.filter_map(|member| member.work.agent()).chain(reviewer).unique_by(ToString::to_string);
+        agents.filter_map(|agent| agent::require_installed(agent).err()).collect()
+    }
+}
+
+pub fn head(repo: &Repo) -> Result<Oid> {
+    repo.reference("HEAD")?
+        .ok_or_else(|| Error::refused("the current branch has no commits yet").hint("commit the project first"))
+}
+
+/// A tree, as a plan sees it.
+pub struct TreeProject {
+    pub repo: Repo,
+    pub tree: Oid,
+    files: Vec<BString>,
+    ids: Vec<Oid>,
+    sizes: RefCell<HashMap<Oid, u64>>,
+}
+
+impl TreeProject {
+    pub fn at(repo: &Repo, tree: Oid) -> Result<Self> {
+        let entries = repo.files(tree)?.into_iter().filter(|entry| entry.kind != EntryKind::Submodule);
+        let (files, ids) = entries.map(|entry| (entry.name, entry.id)).unzip();
+        Ok(Self { repo: repo.clone(), tree, files, ids, sizes: RefCell::default() })
+    }
+}
+
+impl Project for TreeProject {
+    fn files(&self) -> &[BString] {
+        &self.files
+    }
+
+    fn sizes(&self, files: &[BString]) -> Result<Vec<u64>> {
+        let mut known = self.sizes.borrow_mut();
+        let size = |file| {
+            let Ok(index) = self.files.binary_search(file) else { return Ok(0) };
+            let id = self.ids[index];
+            let size = known.get(&id).map_or_else(|| self.repo.blob_size(id), |size| Ok(*size))?;
+            known.insert(id, size);
+            Ok(size)
+        };
+        files.iter().map(size).collect()
+    }
+
+    fn imports(&self, _files: &[BString]) -> Result<Vec<(BString, BString)>> {
+        Ok(Vec::new())
+    }
+}
