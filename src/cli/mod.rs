@@ -2,6 +2,7 @@
 
 mod check;
 mod output;
+mod run_arg;
 
 use std::process::ExitCode;
 
@@ -9,6 +10,7 @@ use clap::Parser;
 
 use crate::error::{Error, Result};
 pub use output::Output;
+pub use run_arg::RunArg;
 
 /// Run coding agents and codemods in parallel worktrees, and land only the work that still fits together
 #[derive(Parser)]

@@ -1,1 +1,16 @@
-//! A run's stored state: an immutable plan and an append-only journal.
+//! A run's stored state: an immutable header, and a journal of events whose fold is the state.
+//!
+//! docs/storage.md describes the files.
+
+mod event;
+mod journal;
+pub mod ledger;
+mod lock;
+pub mod private;
+mod state;
+mod store;
+
+pub use event::{Assignment, Event, Failure, FailureKind, Order, Outcome, Record, Work, random_id};
+pub use lock::Lock;
+pub use state::{Attempt, MemberState, MessageStatus, Phase, State};
+pub use store::{Header, Run};

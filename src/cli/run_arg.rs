@@ -1,0 +1,20 @@
+//! The option that picks a run.
+
+use crate::error::Result;
+use crate::git::Repo;
+use crate::run::Run;
+
+#[derive(clap::Args)]
+pub struct RunArg {
+    /// The run [default: the newest]
+    #[arg(long, value_name = "ID")]
+    pub run: Option<String>,
+}
+
+impl RunArg {
+    pub fn open(&self) -> Result<(Repo, Run)> {
+        let repo = Repo::discover()?;
+        let run = Run::find(&repo, self.run.as_deref())?;
+        Ok((repo, run))
+    }
+}

@@ -1,0 +1,228 @@
+//! Where runs are kept, and how one is made and found.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::journal::Journal;
+use super::{Event, Lock, Record, State, private, random_id};
+use crate::error::{Context, Error, Result};
+use crate::git::{Oid, Repo};
+use crate::plan::Plan;
+
+/// Rises when an older program would misread the stored files.
+const FORMAT: u32 = 1;
+const HEADER: &str = "run.json";
+/// Holds the newest run's id, so that finding it reads no folder.
+const NEWEST: &str = "newest";
+
+/// All that is fixed when a run starts.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Header {
+    pub id: String,
+    pub trace_id: String,
+    pub created: Timestamp,
+    pub plan: Plan,
+    /// One for each of the plan's members.
+    pub message_ids: Vec<String>,
+    /// As the plan names it, or else the branch that was checked out.
+    pub base: String,
+    /// The branch to land on: the plan's `into`, or else the base.
+    pub target: String,
+    pub snapshot: Oid,
+    /// The user's checkout in which the run was started, if it was started in one.
+    pub checkout: Option<PathBuf>,
+    /// The folder that holds each member's worktree.
+    pub worktrees: PathBuf,
+    /// A finished member's checkout may be handed to the next.
+    pub reuse: bool,
+    pub tmux: bool,
+    /// The git remote that carries tasks and results, if members run in other clones.
+    pub remote: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    format: u32,
+    run: T,
+}
+
+#[derive(Clone)]
+pub struct Run(Arc<Opened>);
+
+struct Opened {
+    header: Header,
+    dir: PathBuf,
+    /// Opened on first use, so that listing a thousand runs opens no thousand files.
+    journal: Mutex<Option<Journal>>,
+}
+
+impl Deref for Run {
+    type Target = Header;
+
+    fn deref(&self) -> &Header {
+        &self.0.header
+    }
+}
+
+impl Run {
+    /// Stores a new run as the newest. The caller holds its supervisor's lock, and must pass it to a supervisor.
+    pub fn create(repo: &Repo, header_for: impl FnOnce(String) -> Header) -> Result<(Self, Lock)> {
+        let (id, dir) = reserve(&runs_dir(repo))?;
+        let run = Self::of(header_for(id), dir);
+        let store = || {
+            let lock = Lock::wait(run.supervisor_lock())?;
+            run.append([Event::SupervisorStarted])?;
+            let text =
+                serde_json::to_vec(&Versioned { format: FORMAT, run: &*run }).context("cannot store the plan")?;
+            private::write(&run.dir().join(HEADER), text)?;
+            private::write(&runs_dir(repo).join(NEWEST), &run.id)?;
+            Ok(lock)
+        };
+        let lock = store().inspect_err(|_| drop(fs::remove_dir_all(run.dir())))?;
+        Ok((run, lock))
+    }
+
+    /// The run with this id, or else the newest.
+    pub fn find(repo: &Repo, id: Option<&str>) -> Result<Self> {
+        let runs = runs_dir(repo);
+        if let Some(id) = id {
+            let found = if id.contains(['/', '.']) { None } else { Self::open(runs.join(id))? };
+            let unknown = || Error::refused(format!("this repository has no run {id}"));
+            return found.ok_or_else(|| unknown().hint("leave out --run for the newest"));
+        }
+        if let Ok(id) = fs::read_to_string(runs.join(NEWEST))
+            && let Some(run) = Self::open(runs.join(id))?
+        {
+            return Ok(run);
+        }
+        let none = || Error::refused("this repository has no run yet");
+        Self::all(repo)?.pop().ok_or_else(|| none().hint("start one with `git teams run` or `git teams fanout`"))
+    }
+
+    /// Every run that can be read, oldest first, cleaned ones too.
+    pub fn all(repo: &Repo) -> Result<Vec<Self>> {
+        let entries = match fs::read_dir(runs_dir(repo)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.context("cannot list the runs")?,
+        };
+        let mut runs: Vec<_> = entries.flatten().filter_map(|entry| Self::open(entry.path()).ok()?).collect();
+        runs.sort_by_key(|run| run.created);
+        Ok(runs)
+    }
+
+    fn open(dir: PathBuf) -> Result<Option<Self>> {
+        let path = dir.join(HEADER);
+        let cannot_read = format_args!("cannot read {}", path.display());
+        let text = match fs::read(&path) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
+            text => text.context(cannot_read)?,
+        };
+        let stored: Versioned<serde::de::IgnoredAny> = serde_json::from_slice(&text).context(cannot_read)?;
+        if stored.format != FORMAT {
+            let message = format!("{} has format {}, and this program reads {FORMAT}", path.display(), stored.format);
+            return Err(Error::refused(message).hint("use the version of git-teams that started the run"));
+        }
+        let stored: Versioned<Header> = serde_json::from_slice(&text).context(cannot_read)?;
+        Ok(Some(Self::of(stored.run, dir)))
+    }
+
+    fn of(header: Header, dir: PathBuf) -> Self {
+        Self(Arc::new(Opened { header, dir, journal: Mutex::new(None) }))
+    }
+
+    /// The journal's fold. It may show members as running whose supervisor has died: see `fanout::refresh`.
+    pub fn state(&self) -> Result<State> {
+        self.with_journal(|journal| journal.state().cloned())
+    }
+
+    /// Grows whenever the state changes, and is cheap enough to poll.
+    pub fn version(&self) -> Result<u64> {
+        self.with_journal(Journal::version)
+    }
+
+    pub fn records(&self) -> Result<Vec<Record>> {
+        self.with_journal(Journal::records)
+    }
+
+    /// Records all of the events or none.
+    pub fn append(&self, events: impl IntoIterator<Item = Event>) -> Result<()> {
+        self.update(|_| Ok(events.into_iter().collect()))
+    }
+
+    /// Records what `decide` makes of the state, with no other writer in between. `decide` must not use the journal.
+    pub fn update(&self, decide: impl FnOnce(&State) -> Result<Vec<Event>>) -> Result<()> {
+        self.with_journal(|journal| journal.update(decide))
+    }
+
+    /// Waits until the journal is on the disk.
+    pub fn sync(&self) -> Result<()> {
+        self.with_journal(|journal| journal.sync())
+    }
+
+    fn with_journal<T>(&self, act: impl FnOnce(&mut Journal) -> Result<T>) -> Result<T> {
+        let mut slot: MutexGuard<_> = self.0.journal.lock().unwrap_or_else(PoisonError::into_inner);
+        match &mut *slot {
+            Some(journal) => act(journal),
+            None => act(slot.insert(Journal::open(&self.dir().join("journal.jsonl"), self.initial_state())?)),
+        }
+    }
+
+    fn initial_state(&self) -> State {
+        let mut state = State::default();
+        for (member, message_id) in self.plan.members.iter().zip(&self.message_ids) {
+            let added = Event::MemberAdded { member: Arc::new(member.clone()), message_id: message_id.clone() };
+            state.apply(self.created, &added);
+        }
+        state
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.0.dir
+    }
+
+    pub fn supervisor_lock(&self) -> PathBuf {
+        self.dir().join("supervisor.lock")
+    }
+
+    pub fn attempt_dir(&self, member: &str, attempt: u32) -> PathBuf {
+        self.dir().join(format!("attempts/{member}/{attempt}"))
+    }
+
+    pub fn log_path(&self, member: &str, attempt: u32) -> PathBuf {
+        self.attempt_dir(member, attempt).join("log")
+    }
+
+    /// The short name of a member's branch, or of `snapshot` or `result`.
+    pub fn branch(&self, name: &str) -> String {
+        format!("teams/{}/{name}", self.id)
+    }
+
+    /// The full name of a private ref, which keeps a commit from being pruned.
+    pub fn pin(&self, name: &str) -> String {
+        format!("refs/git-teams/{}/{name}", self.id)
+    }
+}
+
+fn runs_dir(repo: &Repo) -> PathBuf {
+    repo.state_dir().join("runs")
+}
+
+/// Picks an id that no run has, by making its folder.
+fn reserve(runs: &Path) -> Result<(String, PathBuf)> {
+    use std::os::unix::fs::DirBuilderExt;
+    private::create_dir(runs)?;
+    loop {
+        let id = format!("{}-{}", jiff::ZonedDateTime::now().strftime("%Y%m%d"), random_id(2));
+        let dir = runs.join(&id);
+        match fs::DirBuilder::new().mode(0o700).create(&dir) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            made => return made.context(format_args!("cannot create {}", dir.display())).map(|()| (id, dir)),
+        }
+    }
+}
