@@ -15,4 +15,5 @@ pub mod mcp;
 pub mod plan;
 pub mod planning;
 pub mod report;
+pub mod review;
 pub mod run;

@@ -87,7 +87,7 @@ impl Brief<'_> {
             writeln!(f, "\n# Conflicts to mend\nMend those that lie in your scope.")?;
         }
         for (index, finding) in findings.iter().enumerate() {
-            writeln!(f, "- {:?} in {}: {}", finding.kind, path(&finding.file), finding.message)?;
+            writeln!(f, "- {} in {}: {}", finding.kind.name(), path(&finding.file), finding.message)?;
             for at in finding.locations.iter().filter(|_| index < MAX_FINDINGS) {
                 let source = at.source.lines().next().unwrap_or_default().trim();
                 writeln!(f, "  - {}:{} ({} {}): {source}", path(&at.file), at.line, at.member, at.label)?;

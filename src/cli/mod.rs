@@ -2,6 +2,7 @@
 
 mod check;
 mod output;
+mod review;
 mod run_arg;
 
 use std::process::ExitCode;
@@ -10,6 +11,7 @@ use clap::Parser;
 
 use crate::error::{Error, Result};
 pub use output::Output;
+pub use review::ask_human;
 pub use run_arg::RunArg;
 
 /// Run coding agents and codemods in parallel worktrees, and land only the work that still fits together
