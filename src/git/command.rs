@@ -74,7 +74,7 @@ impl RunGit for Command {
     }
 }
 
-fn stdout_of(ended: std::io::Result<Output>) -> Result<BString> {
+pub(super) fn stdout_of(ended: std::io::Result<Output>) -> Result<BString> {
     let output = ended.context("cannot run git")?;
     match output.stderr.trim().as_bstr() {
         _ if output.status.success() => Ok(output.stdout.into()),

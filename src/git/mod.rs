@@ -3,14 +3,17 @@
 mod command;
 mod commit;
 mod history;
+pub mod land;
 mod merge;
 mod objects;
 mod oid;
 mod quote;
+mod records;
 mod refs;
 mod repo;
 mod rules;
 mod tree;
+pub mod worktree;
 
 pub use command::{LOCAL_ENV_VARS, RunGit, command};
 pub use commit::{Commit, NewCommit, Signature};

@@ -6,11 +6,12 @@ use bstr::{BStr, BString, ByteSlice};
 use gix::objs::tree::EntryKind as Mode;
 use gix::objs::{FindExt, Write};
 use itertools::{EitherOrBoth, Itertools};
+use serde::{Deserialize, Serialize};
 
 use super::{Oid, Repo};
 use crate::error::{Context, Result};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum EntryKind {
     File,
     Executable,
@@ -65,13 +66,13 @@ impl Entry {
 }
 
 /// A file, a symlink or a submodule's commit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Blob {
     pub id: Oid,
     pub kind: EntryKind,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
     pub path: BString,
     pub old: Option<Blob>,

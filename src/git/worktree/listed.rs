@@ -1,0 +1,110 @@
+//! Any of the repository's worktrees, the user's among them. Nothing here changes one.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+
+use super::capture::{self, Capture, Edits};
+use super::claim::Claim;
+use super::disk::Disk;
+use super::index::Index;
+use super::manifest::Manifest;
+use crate::error::{Context, Result};
+use crate::git::{Oid, Repo};
+
+#[derive(Debug, Clone)]
+pub struct Listed {
+    pub path: PathBuf,
+    pub git_dir: PathBuf,
+    /// The short name. None if HEAD is detached.
+    pub branch: Option<String>,
+    /// None on a branch with no commit yet.
+    pub head: Option<Oid>,
+}
+
+/// Every worktree that is on disk: the main one, unless the repository is bare, and then the others by path.
+pub fn list(repo: &Repo) -> Result<Vec<Listed>> {
+    let mut all = registered(repo)?;
+    all.retain(|worktree| worktree.path.join(".git").exists() || Some(worktree.path.as_path()) == repo.work_dir());
+    Ok(all)
+}
+
+/// Also those whose folder is missing.
+pub(in crate::git) fn registered(repo: &Repo) -> Result<Vec<Listed>> {
+    let main = main_folder(repo)?.map(|path| (path, repo.common_dir().to_owned()));
+    let gix = repo.gix();
+    let linked = gix.worktrees().context("cannot list the worktrees")?;
+    let linked = linked.iter().filter_map(|proxy| {
+        let path = proxy.base().ok()?;
+        Some((
+            path.canonicalize().unwrap_or(path),
+            repo.common_dir().join("worktrees").join(proxy.git_dir().file_name()?),
+        ))
+    });
+    let listed = main.into_iter().chain(linked.sorted()).map(|(path, git_dir)| {
+        let (branch, head) = read_head(repo, &git_dir);
+        Listed { path, git_dir, branch, head }
+    });
+    Ok(listed.collect())
+}
+
+fn main_folder(repo: &Repo) -> Result<Option<PathBuf>> {
+    if repo.git_dir() == repo.common_dir() {
+        return Ok(repo.work_dir().map(Path::to_owned));
+    }
+    Ok(Repo::open(repo.common_dir())?.work_dir().map(Path::to_owned))
+}
+
+/// The branch and the commit of the worktree with this git directory.
+pub(super) fn read_head(repo: &Repo, git_dir: &Path) -> (Option<String>, Option<Oid>) {
+    let head = std::fs::read_to_string(git_dir.join("HEAD")).unwrap_or_default();
+    match head.trim_end().strip_prefix("ref: ") {
+        Some(name) => (name.strip_prefix("refs/heads/").map(str::to_owned), repo.reference(name).ok().flatten()),
+        None => (None, head.trim_end().parse().ok()),
+    }
+}
+
+/// The user's own checkout: the one that we were started in unless we made it, or else the first that we did not make.
+pub(super) fn users(repo: &Repo) -> Result<Option<PathBuf>> {
+    match repo.work_dir() {
+        Some(here) if !Claim::covers(repo, repo.git_dir()) => Ok(Some(here.to_owned())),
+        _ => Ok(list(repo)?.into_iter().find(|found| !Claim::covers(repo, &found.git_dir)).map(|found| found.path)),
+    }
+}
+
+/// The tree that `git add --all` and `git write-tree` would give there, in memory, leaving out nested repositories.
+pub fn capture_listed(repo: &Repo, worktree: &Listed) -> Result<Oid> {
+    let head = worktree.head.map_or(Ok(repo.empty_tree()), |head| repo.tree_of(head))?;
+    let index = match Index::read(repo, &worktree.git_dir.join("index"))? {
+        Some(index) => index,
+        None if worktree.head.is_some() => return Ok(head),
+        None => Index::of(repo, []),
+    };
+    let (disk, manifest) = (&Disk::open(&worktree.path)?, &index.to_manifest());
+    let mut on_disk =
+        Capture { repo, disk, manifest, staged: None, secrets: &BTreeSet::new(), nested: false }.edits()?;
+    on_disk.retain(|path, _| !index.overlooks(path.as_bstr()));
+    let mut edits = staged(&Manifest::of_tree(repo, head, None)?, manifest, &index);
+    edits.extend(on_disk);
+    capture::apply(repo, head, &edits)
+}
+
+fn staged(head: &Manifest, indexed: &Manifest, index: &Index) -> Edits {
+    let pairs = head.files.iter().merge_join_by(&indexed.files, |old, new| old.path.cmp(&new.path));
+    let edits = pairs.filter_map(|pair| match pair.left_and_right() {
+        (Some(old), None) if !index.overlooks(old.path.as_bstr()) => Some((old.path.clone(), None)),
+        (old, Some(new)) if old.is_none_or(|old| old.blob != new.blob) => Some((new.path.clone(), Some(new.blob))),
+        _ => None,
+    });
+    edits.collect()
+}
+
+/// Whether the files of the worktree that we were started in differ from its HEAD. Untracked files count.
+pub fn has_uncommitted_changes(repo: &Repo) -> Result<bool> {
+    let Some(path) = repo.work_dir() else { return Ok(false) };
+    let (branch, head) = read_head(repo, repo.git_dir());
+    let here = Listed { path: path.to_owned(), git_dir: repo.git_dir().to_owned(), branch, head };
+    Ok(capture_listed(repo, &here)? != head.map_or(Ok(repo.empty_tree()), |head| repo.tree_of(head))?)
+}

@@ -1,0 +1,105 @@
+//! Making a worktree, from nothing or from one whose member has finished.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use bstr::BStr;
+
+use super::capture::Capture;
+use super::checkout::Checkout;
+use super::claim::Claim;
+use super::disk::Disk;
+use super::index::Index;
+use super::manifest::Manifest;
+use super::{Spec, State, Worktree, include, listed, nested};
+use crate::crash;
+use crate::error::Result;
+use crate::git::{Expect, Repo};
+
+impl Worktree {
+    /// Makes a real git worktree. One of ours that is at that path already is reset, and its edits are dropped.
+    pub fn create(repo: &Repo, spec: &Spec<'_>) -> Result<Self> {
+        match Self::open(repo, spec.path) {
+            Ok(Some(existing)) => existing.hand_over(spec),
+            _ => Self::create_afresh(repo, spec),
+        }
+    }
+
+    fn create_afresh(repo: &Repo, spec: &Spec<'_>) -> Result<Self> {
+        let claim = Claim::on(repo, spec.path)?;
+        claim.remove()?;
+        claim.stake(None).and_then(|folder| Self::fill(repo, spec, folder, None)).inspect_err(|_| drop(claim.remove()))
+    }
+
+    /// Turns this worktree into what [`Worktree::create`] would have made, apart from the paths in `spec.keep`.
+    pub(super) fn hand_over(self, spec: &Spec<'_>) -> Result<Self> {
+        self.claim.give_up()?;
+        let moved = match self.path() == spec.path {
+            true => Ok(self.folder.clone()),
+            false => self.move_to(spec.path),
+        };
+        // A member can leave a checkout in a state that is easier to delete than to mend.
+        moved.and_then(|folder| Self::fill(&self.repo, spec, folder, Some(&self.state))).or_else(|_| {
+            self.claim.remove()?;
+            Self::create_afresh(&self.repo, spec)
+        })
+    }
+
+    fn move_to(&self, path: &Path) -> Result<PathBuf> {
+        let folder = Claim::on(&self.repo, path)?.stake(Some(&self.folder))?;
+        crash::point("worktree-moved");
+        self.claim.remove()?;
+        Ok(folder)
+    }
+
+    fn fill(repo: &Repo, spec: &Spec<'_>, folder: PathBuf, old: Option<&State>) -> Result<Self> {
+        let disk = Disk::open(&folder)?;
+        let folder_mode = old.map_or(disk.stamp(b"")?.unwrap_or_default().mode, |old| old.folder_mode);
+        let checkout = Checkout { repo, disk: &disk, folder_mode, keep: spec.keep };
+        let mut manifest = write_files(&checkout, spec, old.map_or(&Manifest::new(Vec::new()), |old| &old.manifest))?;
+        crash::point("worktree-checked-out");
+
+        let claim = Claim::on(repo, spec.path)?;
+        claim.register(&folder, &point_head(repo, spec)?, Index::of(repo, &manifest.files))?;
+        manifest.seal(&disk)?;
+        let mut secrets = BTreeSet::new();
+        if let Some(users) = listed::users(repo)? {
+            let users = Disk::open(&users)?;
+            nested::fill(&disk, &manifest, &users)?;
+            secrets = include::copy(repo, &users, &disk, &manifest)?;
+        }
+        let index = Disk::open(&claim.git_dir)?.stamp(b"index")?;
+        let state = State { start: spec.commit, manifest, folder_mode, index, secrets, noise: Vec::new() };
+        let worktree = Self { repo: repo.clone(), claim, folder, state };
+        worktree.save()?;
+        crash::point("worktree-ready");
+        Ok(worktree)
+    }
+}
+
+/// Returns the manifest of the start commit, even where other files were asked for.
+fn write_files(checkout: &Checkout<'_>, spec: &Spec<'_>, old: &Manifest) -> Result<Manifest> {
+    let Checkout { repo, disk, .. } = *checkout;
+    let start = repo.tree_of(spec.commit)?;
+    let tree = spec.files.unwrap_or(start);
+    repo.persist(tree)?;
+    let edited = repo.changes(start, tree)?;
+    let is_edited = |path: &BStr| edited.binary_search_by(|change| change.path.as_slice().cmp(path)).is_ok();
+    let is_wanted = |path: &BStr| spec.only.is_none_or(|only| only(path)) || is_edited(path);
+    let mut manifest = Manifest::of_tree(repo, tree, Some(&is_wanted))?;
+    if checkout.switch(old, &mut manifest)? {
+        // Only ignored paths may pass on: anything else would count as the next member's work.
+        let secrets = &BTreeSet::new();
+        let unignored = Capture { repo, disk, manifest: &manifest, staged: None, secrets, nested: true }.edits()?;
+        unignored.keys().filter(|path| manifest.file(path).is_none()).try_for_each(|path| disk.remove(path))?;
+    }
+    if tree == start { Ok(manifest) } else { manifest.against(repo, start) }
+}
+
+/// Sets the worktree's branch, and returns what its HEAD file should hold.
+fn point_head(repo: &Repo, spec: &Spec<'_>) -> Result<String> {
+    let Some(branch) = spec.branch else { return Ok(spec.commit.to_string()) };
+    let name = format!("refs/heads/{branch}");
+    repo.set_reference(&name, spec.commit, Expect::Any, "git teams: start a worktree")?;
+    Ok(format!("ref: {name}"))
+}

@@ -1,0 +1,145 @@
+//! Worktrees on disk: making them, handing them on, reading the work in them and removing them.
+//!
+//! Nothing here knows of runs or members' states, and nothing trusts a member's HEAD or index to say what changed.
+
+mod capture;
+mod checkout;
+mod claim;
+mod convert;
+mod disk;
+mod hash;
+mod include;
+mod index;
+mod listed;
+mod make;
+mod manifest;
+mod nested;
+mod partial;
+mod pool;
+mod room;
+mod rules;
+mod scan;
+mod touched;
+mod work;
+
+use std::collections::BTreeSet;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use bstr::{BStr, BString};
+use serde::{Deserialize, Serialize};
+
+use self::claim::Claim;
+use self::disk::{Disk, Stamp};
+pub(super) use self::listed::registered;
+pub use self::listed::{Listed, capture_listed, has_uncommitted_changes, list};
+use self::manifest::Manifest;
+pub use self::nested::is_rescued;
+pub use self::pool::{Lease, Pool};
+pub use self::room::ensure_room;
+pub(super) use self::touched::{Obstacle, Touched};
+use super::{Change, Oid, Repo};
+use crate::error::{Context, Result};
+
+/// Picks the files that are put on disk. None: all of them.
+pub type Only<'a> = Option<&'a (dyn Fn(&BStr) -> bool + Sync)>;
+
+#[derive(Clone, Copy)]
+pub struct Spec<'a> {
+    /// Absolute. Missing folders above it are made.
+    pub path: &'a Path,
+    pub commit: Oid,
+    /// The short name of a branch to make or reset at `commit`. None leaves HEAD detached.
+    pub branch: Option<&'a str>,
+    /// A tree to put on disk in place of the commit's, as uncommitted edits.
+    pub files: Option<Oid>,
+    pub only: Only<'a>,
+    /// Patterns, as in `.gitignore`, of ignored paths that a checkout's previous user may pass on.
+    pub keep: &'a [String],
+}
+
+impl<'a> Spec<'a> {
+    pub fn new(path: &'a Path, commit: Oid) -> Self {
+        Self { path, commit, branch: None, files: None, only: None, keep: &[] }
+    }
+}
+
+/// A whole worktree that this product made.
+pub struct Worktree {
+    repo: Repo,
+    claim: Claim,
+    /// The path, with symlinks resolved.
+    folder: PathBuf,
+    state: State,
+}
+
+/// What another process needs to capture a worktree.
+#[derive(Serialize, Deserialize)]
+struct State {
+    start: Oid,
+    manifest: Manifest,
+    folder_mode: u32,
+    /// How git's index looked when it still matched the manifest.
+    index: Option<Stamp>,
+    /// The copies that `.worktreeinclude` asked for.
+    secrets: BTreeSet<BString>,
+    /// From what counts as work, to what `setup` or `test` made of it.
+    noise: Vec<Change>,
+}
+
+impl Worktree {
+    /// None if the folder is not ours, is half made or half removed, or has vanished.
+    pub fn open(repo: &Repo, path: &Path) -> Result<Option<Self>> {
+        let claim = Claim::on(repo, path)?;
+        let Some(folder) = claim.folder() else { return Ok(None) };
+        let what = format!("cannot read what is known of {}", path.display());
+        let state = match std::fs::read(claim.state_file()) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            bytes => postcard::from_bytes(&bytes.context(&what)?).context(&what)?,
+        };
+        Ok(Some(Self { repo: repo.clone(), claim, folder, state }))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.claim.path
+    }
+
+    pub fn start(&self) -> Oid {
+        self.state.start
+    }
+
+    /// False once its `.git` has been deleted or replaced. Its files can still be captured.
+    pub fn is_linked(&self) -> bool {
+        self.claim.is_linked(&self.folder)
+    }
+
+    fn save(&self) -> Result<()> {
+        super::records::replace_file(
+            &self.claim.state_file(),
+            &postcard::to_stdvec(&self.state).context("cannot encode a state")?,
+        )
+    }
+}
+
+/// Whether the worktree's files differ from a tree that was captured from it. False if it is gone.
+pub fn edited(repo: &Repo, path: &Path, captured_tree: Oid) -> Result<bool> {
+    Worktree::open(repo, path)?.map_or(Ok(false), |worktree| Ok(worktree.capture()? != captured_tree))
+}
+
+/// Removes the worktree, even a half-made one, if this product made it. Its branch stays.
+pub fn remove(repo: &Repo, path: &Path) -> Result<()> {
+    Claim::on(repo, path)?.remove()
+}
+
+/// Removes the worktrees in a folder that a crash left half made or half removed. Nobody may be making one there.
+pub fn remove_unfinished(repo: &Repo, under: &Path) -> Result<()> {
+    Claim::all_in(repo, under)?.iter().filter(|claim| !claim.state_file().exists()).try_for_each(Claim::remove)
+}
+
+/// `git` in `folder`, with no hook and no file system monitor.
+pub(super) fn quiet_git(folder: &Path) -> Command {
+    let mut git = super::command(folder);
+    git.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
+    git
+}

@@ -1,0 +1,95 @@
+//! Repositories inside a worktree: submodules, and any that a member makes.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::process::Command;
+
+use bstr::ByteSlice;
+
+use super::capture::{self, Capture};
+use super::disk::Disk;
+use super::manifest::Manifest;
+use super::quiet_git;
+use crate::error::{Context, Result};
+use crate::git::{Blob, Change, EntryKind, Expect, NewCommit, Oid, Repo, RunGit};
+
+/// Fills each submodule from its checkout under `source`, with no network. One that is not there stays empty.
+pub fn fill(disk: &Disk, manifest: &Manifest, source: &Disk) -> Result<()> {
+    for module in manifest.files.iter().filter(|file| file.blob.kind == EntryKind::Submodule && !file.sparse) {
+        let (from, to) = (source.full_path(&module.path), disk.full_path(&module.path));
+        let Some(theirs) = Repo::open(&from).ok().filter(|theirs| theirs.contains(module.blob.id)) else { continue };
+        let fill_one = || {
+            let mut clone = quiet_git(disk.root());
+            clone
+                .args(["clone", "-q", "--shared", "--no-checkout", "--origin=origin", "--"])
+                .args([&from, &to])
+                .run()?;
+            if let Some(url) = theirs.config("remote.origin.url") {
+                git_in(&to).args(["config", "remote.origin.url"]).arg(url.to_os_str_lossy()).run()?;
+            }
+            git_in(&to).args(["checkout", "-q", "--detach", &module.blob.id.to_string()]).run()?;
+            let inner = Manifest::of_tree(&theirs, theirs.tree_of(module.blob.id)?, None)?;
+            fill(&Disk::open(&to)?, &inner, &Disk::open(&from.canonicalize().context("cannot open it")?)?)
+        };
+        fill_one().context(format_args!("cannot fill the submodule {}", module.path))?;
+    }
+    Ok(())
+}
+
+/// The tree entry for the repository in `folder`, which began at the commit `start` if it is a submodule.
+///
+/// That is its HEAD if all its work can be had elsewhere. Otherwise it is a tree of its files in our own
+/// repository, so that they outlive the worktree.
+pub fn link(repo: &Repo, folder: &Path, start: Option<Oid>) -> Result<Blob> {
+    let disk = Disk::open(folder)?;
+    let id = match if disk.list(b"")?.is_empty() { start } else { published_head(folder, start) } {
+        Some(commit) => commit,
+        None => {
+            let (manifest, secrets) = (&Manifest::new(Vec::new()), &BTreeSet::new());
+            let files = Capture { repo, disk: &disk, manifest, staged: None, secrets, nested: true }.edits()?;
+            capture::apply(repo, repo.empty_tree(), &files)?
+        }
+    };
+    Ok(Blob { id, kind: EntryKind::Submodule })
+}
+
+fn published_head(folder: &Path, start: Option<Oid>) -> Option<Oid> {
+    let ask = |args: &[&str]| git_in(folder).args(args).run().ok();
+    let head: Oid = ask(&["rev-parse", "HEAD"])?.to_str().ok()?.trim().parse().ok()?;
+    let is_clean = ask(&["status", "--porcelain", "--untracked-files=normal"])?.is_empty();
+    let is_fetched = || ask(&["for-each-ref", "--count=1", "--contains=HEAD", "refs/remotes", "refs/tags"]);
+    (is_clean && (Some(head) == start || !is_fetched()?.is_empty())).then_some(head)
+}
+
+/// Whether a submodule's entry stands for files that a member left in a repository that has them nowhere else.
+/// `git ls-tree -r` lists them.
+pub fn is_rescued(repo: &Repo, gitlink: Oid) -> Result<bool> {
+    Ok(gitlink == repo.empty_tree() || (repo.contains(gitlink) && repo.entries(gitlink).is_ok()))
+}
+
+/// The rescued trees that these changes bring in.
+pub fn rescued(repo: &Repo, changes: &[Change]) -> Result<Vec<Oid>> {
+    let mut trees = Vec::new();
+    for link in changes.iter().filter_map(|change| change.new).filter(|blob| blob.kind == EntryKind::Submodule) {
+        if is_rescued(repo, link.id)? {
+            trees.push(link.id);
+            trees.extend(rescued(repo, &repo.changes(repo.empty_tree(), link.id)?)?);
+        }
+    }
+    Ok(trees)
+}
+
+/// Keeps a rescued tree from `git gc`, which follows no submodule's entry.
+pub fn pin(repo: &Repo, tree: Oid) -> Result<()> {
+    let message = "Files of a repository that a member left in its worktree";
+    let commit = NewCommit { tree, parents: &[], message: message.into(), author: None, sign: false };
+    let name = format!("refs/git-teams/nested/{tree}");
+    repo.set_reference(&name, repo.write_commit(&commit)?, Expect::Absent, message).map(drop)
+}
+
+/// Never falls through to the repository around `folder`.
+fn git_in(folder: &Path) -> Command {
+    let mut git = quiet_git(folder);
+    git.args(["--git-dir=.git", "--work-tree=.", "--no-optional-locks"]);
+    git
+}
