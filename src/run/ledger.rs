@@ -1,23 +1,272 @@
 //! What collect has decided about a run.
 
+use std::sync::Arc;
+
+use bstr::BString;
+use itertools::Itertools;
 use jiff::Timestamp;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
+
+use super::{MemberState, State};
+use crate::agent::Tokens;
+use crate::conflict::Finding;
+use crate::git::Oid;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Event {
+    Judged(Arc<Judgement>),
+    /// The user overruled a finding, by which these attempts were held.
+    Accepted {
+        finding: Box<Finding>,
+        held: Vec<Entry>,
+    },
+    /// The attempt `by` starts with the edits of others, whose text conflicts, and stands in for them.
+    Carries {
+        by: Entry,
+        carried: Vec<Entry>,
+    },
+    Reviewed {
+        approved: Vec<Entry>,
+        tokens: Tokens,
+    },
+    /// The latest judgement's result could not land.
+    Blocked(Obstacle),
+    /// The latest judgement's result is on the base.
+    Landed {
+        result: Oid,
+    },
+    Undone {
+        result: Oid,
+        revert: Option<Oid>,
+    },
     Cleaned,
+}
+
+/// One attempt of one member.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Entry {
+    pub member: String,
+    pub attempt: u32,
+}
+
+impl Entry {
+    pub fn of(member: &MemberState) -> Self {
+        Self { member: member.name().to_owned(), attempt: member.current().number }
+    }
+
+    pub fn is_current(&self, state: &State) -> bool {
+        state.position(&self.member).is_some_and(|position| *self == Self::of(&state.members[position]))
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Judgement {
+    /// The base's commit that the members were merged onto.
+    pub onto: Oid,
+    /// The base had moved, other than by this run's landings.
+    pub stale: bool,
+    /// The result's tree, if any member merged.
+    pub tree: Option<Oid>,
+    /// In the order of the merge.
+    pub merged: Vec<Merged>,
+    pub held: Vec<Held>,
+    pub findings: Vec<Finding>,
+    pub line_checked: Vec<BString>,
+    pub verify: Option<Verification>,
+    /// Under `require_all`, the members without which nothing lands.
+    pub required: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Merged {
+    pub entry: Entry,
+    /// The result up to and including this member.
+    pub commit: Oid,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Held {
+    pub entry: Entry,
+    pub why: Why,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(tag = "reason", rename_all = "kebab-case")]
+pub enum Why {
+    Finding { finding: String },
+    Verify { finding: String, output: Output },
+    Dependency { member: String },
+    Veto { message: String },
+}
+
+/// What a failed `verify` printed.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Output {
+    pub log: String,
+    pub tail: String,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Verification {
+    /// The tree on which the command passed: the result's, unless a `verify` finding was accepted.
+    pub passed: Option<Oid>,
+    pub runs: u32,
+    pub duration_ms: u64,
+    /// It both failed and passed on one tree.
+    pub flaky: bool,
+    /// It fails on the base too.
+    pub base_failure: Option<Output>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Obstacle {
+    pub message: String,
+    pub hints: Vec<String>,
+}
+
+impl Judgement {
+    pub fn result(&self) -> Option<Oid> {
+        self.merged.last().map(|merged| merged.commit)
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.merged.iter().map(|merged| &merged.entry).chain(self.held.iter().map(|held| &held.entry))
+    }
+
+    pub fn has_merged(&self, member: &str) -> bool {
+        self.merged.iter().any(|merged| merged.entry.member == member)
+    }
+
+    pub fn base_failure(&self) -> Option<&Output> {
+        self.verify.as_ref()?.base_failure.as_ref()
+    }
+
+    pub fn finding(&self, id: &str) -> Option<&Finding> {
+        self.findings.iter().find(|finding| finding.id == id)
+    }
+}
+
+impl Why {
+    pub fn finding(&self) -> Option<&str> {
+        match self {
+            Self::Finding { finding } | Self::Verify { finding, .. } => Some(finding),
+            Self::Dependency { .. } | Self::Veto { .. } => None,
+        }
+    }
+}
+
+/// Where a member's current attempt stands with collect.
+#[derive(Debug, Clone, Copy)]
+pub enum Standing<'a> {
+    Unjudged,
+    Held(&'a Why, &'a Judgement),
+    /// In a result that has not landed.
+    Merged,
+    Landed,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct Ledger {
+    pub latest: Option<Arc<Judgement>>,
+    /// Those that have not been undone, oldest first.
+    pub landings: Vec<Arc<Judgement>>,
+    pub blocked: Option<Obstacle>,
+    pub accepted: FxHashSet<String>,
+    /// The attempts that an accepted finding had held, each with that finding's id.
+    pub pardoned: FxHashSet<(Entry, String)>,
+    /// For an attempt, the one that stands in for it.
+    pub carriers: FxHashMap<Entry, Entry>,
+    pub approved: FxHashSet<Entry>,
+    /// The trees on which `verify` has passed.
+    pub verified: FxHashSet<Oid>,
     pub cleaned: bool,
+    holds: FxHashMap<Entry, (Why, Arc<Judgement>)>,
+    latest_landed: bool,
 }
 
 impl Ledger {
     pub fn apply(&mut self, _at: Timestamp, event: &Event) {
         match event {
+            Event::Judged(judgement) => self.note_judgement(judgement),
+            Event::Accepted { finding, held } => {
+                self.accepted.insert(finding.id.clone());
+                self.pardoned.extend(held.iter().map(|entry| (entry.clone(), finding.id.clone())));
+            }
+            Event::Carries { by, carried } => {
+                self.carriers.extend(carried.iter().map(|entry| (entry.clone(), by.clone())));
+            }
+            Event::Reviewed { approved, .. } => self.approved.extend(approved.iter().cloned()),
+            Event::Blocked(obstacle) => self.blocked = Some(obstacle.clone()),
+            Event::Landed { .. } => {
+                self.landings.extend(self.latest.clone());
+                (self.latest_landed, self.blocked) = (true, None);
+            }
+            Event::Undone { result, .. } => {
+                self.landings.retain(|landing| landing.result() != Some(*result));
+                self.holds.clear();
+                (self.latest, self.blocked, self.cleaned) = (None, None, false);
+            }
             Event::Cleaned => self.cleaned = true,
         }
     }
+
+    fn note_judgement(&mut self, judgement: &Arc<Judgement>) {
+        for merged in &judgement.merged {
+            self.holds.remove(&merged.entry);
+        }
+        self.holds
+            .extend(judgement.held.iter().map(|held| (held.entry.clone(), (held.why.clone(), judgement.clone()))));
+        self.verified.extend(judgement.verify.as_ref().and_then(|verify| verify.passed));
+        (self.latest, self.latest_landed, self.blocked) = (Some(judgement.clone()), false, None);
+    }
+
+    /// The latest judgement, if it has a result that has not landed.
+    pub fn waiting(&self) -> Option<&Arc<Judgement>> {
+        self.latest.as_ref().filter(|latest| !self.latest_landed && latest.result().is_some())
+    }
+
+    pub fn landing_of(&self, member: &str) -> Option<&Judgement> {
+        self.landings.iter().map(Arc::as_ref).find(|landing| landing.has_merged(member))
+    }
+
+    pub fn standing(&self, member: &MemberState) -> Standing<'_> {
+        if self.landing_of(member.name()).is_some() {
+            Standing::Landed
+        } else if self.waiting().is_some_and(|waiting| waiting.has_merged(member.name())) {
+            Standing::Merged
+        } else {
+            self.holds
+                .get(&Entry::of(member))
+                .map_or(Standing::Unjudged, |(why, judgement)| Standing::Held(why, judgement))
+        }
+    }
+
+    /// The members that `require_all` still misses in the waiting result.
+    pub fn missing(&self) -> Vec<&str> {
+        let Some(waiting) = self.waiting() else { return Vec::new() };
+        let required = waiting.required.iter().map(String::as_str);
+        required.filter(|member| !waiting.has_merged(member) && self.landing_of(member).is_none()).collect()
+    }
+}
+
+impl State {
+    /// The findings that still apply: those about what has landed or waits to, and those about each held member.
+    pub fn findings(&self) -> Vec<&Finding> {
+        let ledger = &self.ledger;
+        let about_held = self.members.iter().flat_map(|member| match ledger.standing(member) {
+            Standing::Held(_, judgement) => findings_about(judgement, member.name()).collect(),
+            _ => Vec::new(),
+        });
+        let about_merged = ledger.waiting().into_iter().chain(&ledger.landings).flat_map(|judgement| {
+            let is_held = |name: &String| judgement.held.iter().any(|held| held.entry.member == *name);
+            judgement.findings.iter().filter(move |finding| !finding.modified_by.iter().any(is_held))
+        });
+        about_held.chain(about_merged).unique_by(|finding| &finding.id).collect()
+    }
+}
+
+pub fn findings_about<'a>(judgement: &'a Judgement, member: &str) -> impl Iterator<Item = &'a Finding> {
+    judgement.findings.iter().filter(move |finding| finding.modified_by.iter().any(|name| name == member))
 }

@@ -6,6 +6,7 @@ mod event;
 mod journal;
 pub mod ledger;
 mod lock;
+pub mod message;
 pub mod private;
 mod state;
 mod store;
