@@ -19,6 +19,21 @@ fn rust() {
     check_language("rust");
 }
 
+#[test]
+fn typescript() {
+    check_language("typescript");
+}
+
+#[test]
+fn go() {
+    check_language("go");
+}
+
+#[test]
+fn data() {
+    check_language("data");
+}
+
 type Files = BTreeMap<String, String>;
 
 #[derive(Deserialize)]
