@@ -7,7 +7,7 @@ use std::{fs, io};
 use git_teams::git::worktree::{self, Pool, Spec};
 use git_teams::git::{Oid, Repo};
 
-use crate::sandbox::{Ran, Sandbox};
+use crate::sandbox::Sandbox;
 
 const NAMES: [&str; 6] = ["a", "b", "a.b", "c.log", "build", "d.crlf"];
 
@@ -51,7 +51,7 @@ fn clear(path: &Path) {
 }
 
 fn shell(sandbox: &Sandbox, folder: &Path, line: &str) -> String {
-    Ran::of(sandbox.command("sh").current_dir(folder).args(["-ec", line])).exits(0).stdout
+    sandbox.sh(&format!("cd '{}'; {line}", folder.display()))
 }
 
 /// Every name, type, mode and content on disk, and what git thinks of it.
@@ -71,8 +71,8 @@ fn captures_equal_gits_and_a_reused_checkout_equals_a_fresh_one() {
     for round in 0..25 {
         scramble(&sandbox.repo, &mut rng, 10);
         let listed = worktree::capture_listed(&repo, &worktree::list(&repo).unwrap()[0]).unwrap();
-        assert_eq!(listed.to_string(), shell(&sandbox, &sandbox.repo, GITS_TREE).trim(), "round {round}");
-        shell(&sandbox, &sandbox.repo, "git read-tree HEAD; git add -A 2>/dev/null; git commit -q --allow-empty -m x");
+        assert_eq!(listed.to_string(), sandbox.sh(GITS_TREE), "round {round}");
+        sandbox.sh("git read-tree HEAD; git add -A 2>/dev/null; git commit -q --allow-empty -m x");
         let commit: Oid = sandbox.git(&["rev-parse", "HEAD"]).parse().unwrap();
 
         let path = sandbox.root.join(format!("repo.teams/run/m{round}"));
@@ -84,7 +84,7 @@ fn captures_equal_gits_and_a_reused_checkout_equals_a_fresh_one() {
 
         scramble(&path, &mut rng, 8);
         let tree = lease.capture().unwrap();
-        assert_eq!(tree.to_string(), shell(&sandbox, &path, GITS_TREE).trim(), "round {round}");
+        assert_eq!(tree.to_string(), shell(&sandbox, &path, GITS_TREE), "round {round}");
         shell(&sandbox, &path, "git rev-parse HEAD > $(git rev-parse --git-dir)/MERGE_HEAD; chmod 700 .");
         assert!(lease.give_back(tree).unwrap());
     }

@@ -72,6 +72,12 @@ impl Sandbox {
         Ran::of(self.command("git").args(args)).exits(0).stdout.trim_end().to_owned()
     }
 
+    /// Runs shell lines in the repository, which must all succeed, and returns their output without the last newline.
+    #[track_caller]
+    pub fn sh(&self, lines: &str) -> String {
+        Ran::of(self.command("sh").args(["-ec", lines])).exits(0).stdout.trim_end().to_owned()
+    }
+
     pub fn teams(&self, args: &[&str]) -> Ran {
         Ran::of(self.command("git").arg("teams").args(args))
     }

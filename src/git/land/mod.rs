@@ -106,6 +106,7 @@ impl Move {
         // Git finishes even if Ctrl-C or a kill ends this process, and it holds the lock until it has.
         git.process_group(0).stdin(lock.try_clone().context("cannot share a lock")?);
         let ended = git.output();
+        crash::point("land-git-ended");
         if ended.as_ref().is_ok_and(|ended| ended.status.code().is_none()) {
             recovery::remove_stale_locks(repo, self)?;
         }
