@@ -1,6 +1,7 @@
 """Running git and other programs, sealed from the user's own git settings."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +14,14 @@ ENVIRONMENT = {
     **{f"GIT_{who}_NAME": "Accuracy" for who in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{who}_EMAIL": "accuracy@example.com" for who in ("AUTHOR", "COMMITTER")},
 }
+
+
+def program(name: str) -> str:
+    """The full path of a program, so that it can be started from any folder."""
+    path = shutil.which(name)
+    if path is None:
+        raise ValueError(name)
+    return os.path.abspath(path)
 
 
 def run(folder: Path, *command: str | Path) -> subprocess.CompletedProcess[str]:
