@@ -142,6 +142,7 @@ impl Claim {
         crash::point("worktree-removed");
         let _lock = self.lock()?;
         for folder in self.path.ancestors().skip(1) {
+            self.unlink_if_alone(folder)?;
             let marker = self.marker(folder)?;
             if !marker.exists() || (fs::remove_dir(folder).is_err() && folder.exists()) {
                 break;
@@ -151,13 +152,37 @@ impl Claim {
         remove_all(&self.record("claim"))
     }
 
+    /// Makes a symlink in a folder above the worktree, unless something is there.
+    pub fn link_beside(&self, link: &Path, target: &Path) -> Result<()> {
+        let _lock = self.lock()?;
+        if link.symlink_metadata().is_ok() {
+            return Ok(());
+        }
+        replace_file(&self.marker(link)?, b"")?;
+        std::os::unix::fs::symlink(target, link).context(format_args!("cannot create {}", link.display()))
+    }
+
+    /// Removes our symlinks from a folder that has no folder left in it.
+    fn unlink_if_alone(&self, folder: &Path) -> Result<()> {
+        let entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
+        if entries.iter().all(|entry| entry.file_type().is_ok_and(|kind| !kind.is_dir())) {
+            for link in entries.iter().map(fs::DirEntry::path).filter(|path| path.is_symlink()) {
+                if self.marker(&link)?.exists() {
+                    remove_all(&link)?;
+                    remove_all(&self.marker(&link)?)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn record(&self, kind: &str) -> PathBuf {
         self.records.join(&self.key).with_extension(kind)
     }
 
-    /// The file that says that we made this folder above a worktree.
-    fn marker(&self, folder: &Path) -> Result<PathBuf> {
-        Ok(self.records.join(key(folder)?).with_extension("parent"))
+    /// The file that says that we made this folder or symlink above a worktree.
+    fn marker(&self, path: &Path) -> Result<PathBuf> {
+        Ok(self.records.join(key(path)?).with_extension("made"))
     }
 
     /// Keeps one worktree's parent folders from being removed while another is being put in them.

@@ -10,8 +10,8 @@ use super::disk::Disk;
 use super::manifest::{Manifest, ancestors};
 use super::quiet_git;
 use super::rules::Rules;
-use crate::error::{Context, Result};
-use crate::git::{EntryKind, Repo, RunGit, quote_for_terminal};
+use crate::error::{Context, Error, Result};
+use crate::git::{Change, EntryKind, Oid, Repo, RunGit, quote_for_terminal};
 
 const LIST: &str = ".worktreeinclude";
 
@@ -34,6 +34,31 @@ pub fn copy(repo: &Repo, source: &Disk, disk: &Disk, manifest: &Manifest) -> Res
             _ => Ok(()),
         };
         copied.context(format_args!("cannot copy {}, which {LIST} lists", quote_for_terminal(path)))?;
+    }
+    Ok(copies)
+}
+
+/// The changes that put a listed file's content under another name, each with that file's path.
+pub fn included_copies(repo: &Repo, start_tree: Oid, changes: &[Change]) -> Result<Vec<(BString, BString)>> {
+    /// Shorter files, such as `{}`, are equal by chance.
+    const SHORTEST_SECRET: u64 = 8;
+    let Some(users) = super::listed::users(repo)? else { return Ok(Vec::new()) };
+    let source = Disk::open(&users)?;
+    let mut by_size = Vec::new();
+    for path in listed(repo, &source)? {
+        by_size.extend(source.stamp(&path)?.map(|stamp| (stamp.size, path)));
+    }
+    let by_size = by_size.into_iter().filter(|(size, _)| *size >= SHORTEST_SECRET).into_group_map();
+    let mut copies = Vec::new();
+    for change in changes.iter().filter(|_| !by_size.is_empty()) {
+        let Some(new) = change.new.filter(|new| new.kind.is_file()) else { continue };
+        for secret in by_size.get(&repo.blob_size(new.id)?).into_iter().flatten() {
+            let is_public = || Ok::<_, Error>(repo.files(start_tree)?.iter().any(|file| file.id == new.id));
+            if source.read(secret, new.kind)? == Some(repo.blob(new.id)?) && !is_public()? {
+                copies.push((change.path.clone(), secret.clone()));
+                break;
+            }
+        }
     }
     Ok(copies)
 }

@@ -11,7 +11,7 @@ use super::claim::Claim;
 use super::disk::Disk;
 use super::index::Index;
 use super::manifest::Manifest;
-use super::{Spec, State, Worktree, include, listed, nested};
+use super::{Spec, State, Worktree, include, listed, neighbours, nested};
 use crate::crash;
 use crate::error::Result;
 use crate::git::{Expect, Repo};
@@ -64,6 +64,9 @@ impl Worktree {
         manifest.seal(&disk)?;
         let mut secrets = BTreeSet::new();
         if let Some(users) = listed::users(repo)? {
+            if old.is_none() {
+                neighbours::link(repo, &claim, &manifest, &users)?;
+            }
             let users = Disk::open(&users)?;
             nested::fill(&disk, &manifest, &users)?;
             secrets = include::copy(repo, &users, &disk, &manifest)?;
