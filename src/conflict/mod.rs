@@ -1,9 +1,26 @@
 //! Trees in, findings out.
 
+mod analysis;
+mod case;
+pub mod check;
+mod collision;
+mod data;
+mod files;
 mod finding;
+mod lines;
+mod markers;
+mod member;
+mod migration_names;
+mod migrations;
+mod overlap;
+mod pending;
+mod shape;
 mod side;
 mod step;
 pub mod symbols;
+mod union;
 
+pub use analysis::{Analysis, Request, analyse, merge};
 pub use finding::{Finding, Kind, Location, Severity, arrange, listed};
+pub use member::{scope_findings, stray_findings};
 pub use side::{Combination, Side, Standard};

@@ -1,4 +1,4 @@
-//! The `.gitattributes` and `.gitignore` rules of a tree, which need not be checked out anywhere.
+//! The `.gitattributes`, `.gitignore` and `.gitmodules` of a tree, which need not be checked out anywhere.
 
 use std::collections::BTreeSet;
 
@@ -31,6 +31,18 @@ impl Repo {
             }
         }
         Ok(ignored)
+    }
+
+    /// The paths that the `.gitmodules` of `tree` declares.
+    pub fn submodule_paths(&self, tree: Oid) -> Result<Vec<BString>> {
+        let text = self.file_at(tree, ".gitmodules".into())?.unwrap_or_default();
+        let Ok(modules) = gix::config::File::try_from(text.as_bstr()) else { return Ok(Vec::new()) };
+        Ok(modules
+            .sections_by_name("submodule")
+            .into_iter()
+            .flatten()
+            .filter_map(|module| module.value("path"))
+            .collect())
     }
 
     /// An index with only the files called `name` in the folders above `paths`. A whole index would cost as much as

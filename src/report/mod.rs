@@ -1,5 +1,7 @@
 //! What people and scripts read: terminal, JSON and HTML.
 
+pub mod check;
+pub mod findings;
 pub mod style;
 
 use serde::Serialize;

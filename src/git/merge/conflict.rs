@@ -4,7 +4,8 @@ use bstr::BString;
 use gix::diff::tree_with_rewrites::Change;
 use gix::merge::plumbing::tree::{Conflict, ResolutionFailure};
 
-use crate::git::{EntryKind, Oid};
+use crate::error::Result;
+use crate::git::{EntryKind, Oid, Repo};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct MergeConflict {
@@ -26,7 +27,7 @@ pub enum Cause {
     Shape,
 }
 
-/// What one side did to a file. With neither end missing and two paths, it is a rename.
+/// What one side did to a file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Edit {
     pub old: Option<Version>,
@@ -65,6 +66,25 @@ impl MergeConflict {
         };
         Self { path: path.into(), cause, ours: Edit::of(ours), theirs: Edit::of(theirs) }
     }
+
+    /// Every path that either side's edit touches.
+    pub fn paths(&self) -> impl Iterator<Item = &BString> {
+        self.ours.paths().chain(self.theirs.paths())
+    }
+
+    pub fn is_about_same_file(&self, other: &Self) -> bool {
+        self.paths().any(|path| other.paths().any(|other| other == path))
+    }
+
+    /// The base's, our and their content, if both sides have a regular file. The base of an added file is empty.
+    pub fn texts(&self, repo: &Repo) -> Result<Option<[Vec<u8>; 3]>> {
+        let file =
+            |version: &Option<Version>| version.as_ref().filter(|at| at.kind.is_file()).map(|at| repo.blob(at.id));
+        let (Some(ours), Some(theirs)) = (file(&self.ours.new), file(&self.theirs.new)) else { return Ok(None) };
+        let source = |edit: &Edit| edit.old.as_ref().map(|old| old.path.clone());
+        let base = if source(&self.ours) == source(&self.theirs) { file(&self.ours.old) } else { None };
+        Ok(Some([base.transpose()?.unwrap_or_default(), ours?, theirs?]))
+    }
 }
 
 impl Edit {
@@ -82,8 +102,12 @@ impl Edit {
         }
     }
 
-    /// The paths that it touches.
-    pub fn paths(&self) -> impl Iterator<Item = &BString> {
+    pub fn is_rename(&self) -> bool {
+        matches!((&self.old, &self.new), (Some(old), Some(new)) if old.path != new.path)
+    }
+
+    /// The old path and the new, as far as it has them.
+    pub fn paths(&self) -> impl DoubleEndedIterator<Item = &BString> {
         [&self.old, &self.new].into_iter().flatten().map(|version| &version.path)
     }
 }

@@ -58,7 +58,9 @@ impl<'r> Engine<'r> {
         let tree = Oid(outcome.tree.write(|tree| objects.write(tree)).context("cannot write a tree")?);
         let unresolved = outcome.conflicts.iter().filter(|conflict| conflict.is_unresolved(TreatAsUnresolved::git()));
         let conflicts = unresolved.map(MergeConflict::of).sorted_by(|a, b| a.path.cmp(&b.path)).collect();
-        Ok(TreeMerge { tree, conflicts })
+        let edits = outcome.conflicts.iter().flat_map(|conflict| [&conflict.ours, &conflict.theirs]);
+        let paths = edits.map(|edit| (edit.source_location().into(), edit.location().into()));
+        Ok(TreeMerge { tree, conflicts, moved: paths.filter(|(old, new)| old != new).collect() })
     }
 
     /// Merges two or more merge bases, given newest first, into the tree of an imagined ancestor.

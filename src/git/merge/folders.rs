@@ -17,7 +17,7 @@ pub(super) fn merge(repo: &Repo, trees: [Oid; 3], labels: [&str; 2]) -> Result<O
     let mut walk = Walk { repo, edited_twice: Vec::new() };
     let Some(tree) = walk.folder(b"", trees)? else { return Ok(None) };
     if walk.edited_twice.is_empty() {
-        return Ok(Some(TreeMerge { tree, conflicts: Vec::new() }));
+        return Ok(Some(TreeMerge { tree, conflicts: Vec::new(), moved: Vec::new() }));
     }
     let only_these = |side: usize| {
         let files = walk.edited_twice.iter().map(|(path, versions)| (path.as_bstr(), Some(versions[side])));

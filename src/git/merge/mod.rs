@@ -4,7 +4,7 @@ mod conflict;
 mod engine;
 mod folders;
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 
 pub use conflict::{Cause, Edit, MergeConflict, Version};
 use engine::Engine;
@@ -18,6 +18,8 @@ pub struct TreeMerge {
     pub tree: Oid,
     /// Those that git would stop for, by path.
     pub conflicts: Vec<MergeConflict>,
+    /// Files that one side renamed and the other edited: the old path and the new.
+    pub moved: Vec<(BString, BString)>,
 }
 
 impl Repo {
@@ -33,7 +35,7 @@ impl Repo {
         let in_doubt = !merge.conflicts.is_empty()
             && (renormalizes() || merge.conflicts.iter().all(|conflict| conflict.cause == Cause::Submodule));
         match in_doubt.then(|| self.merge_with_git(trees)) {
-            Some(Ok(tree)) => Ok(TreeMerge { tree, conflicts: Vec::new() }),
+            Some(Ok(tree)) => Ok(TreeMerge { tree, conflicts: Vec::new(), ..merge }),
             _ => Ok(merge),
         }
     }

@@ -1,0 +1,113 @@
+//! Finds out with whom a side's text conflicts. A merge only says that it conflicts with all the work before it.
+
+use bstr::BString;
+use itertools::Itertools;
+
+use super::{Finding, Request, Side, overlap, shape, step};
+use crate::error::Result;
+use crate::git::{Cause, MergeConflict};
+
+pub struct Collisions<'a> {
+    pub request: &'a Request<'a>,
+    pub side: &'a Side,
+}
+
+/// A conflict between `theirs` and the earlier sides `ours`: one, unless only their sum conflicts.
+pub struct Collision<'a> {
+    pub request: &'a Request<'a>,
+    pub ours: &'a [&'a Side],
+    pub theirs: &'a Side,
+    pub conflict: &'a MergeConflict,
+}
+
+impl Collision<'_> {
+    pub fn names(&self) -> Vec<String> {
+        self.ours.iter().chain([&self.theirs]).map(|side| side.name.clone()).collect()
+    }
+
+    /// The earlier sides as the subject of a sentence.
+    pub fn our_name(&self) -> String {
+        match self.ours {
+            [] => self.request.base_name.to_owned(),
+            sides => sides.iter().map(|side| &side.name).join(" with "),
+        }
+    }
+}
+
+impl Collisions<'_> {
+    /// One finding for each file and each earlier side that collides there.
+    pub fn with_merged(&self, merged: &[Side], conflicts: &[MergeConflict]) -> Result<Vec<Finding>> {
+        let mut pairs: Vec<Option<Vec<MergeConflict>>> = vec![None; merged.len()];
+        let mut findings = Vec::new();
+        for conflict in conflicts {
+            let suspects = suspects(merged, conflict);
+            let found_before = findings.len();
+            for &suspect in suspects.iter().filter(|_| suspects.len() > 1) {
+                if pairs[suspect].is_none() {
+                    pairs[suspect] = Some(self.with_only(&merged[suspect])?);
+                }
+                for pair in pairs[suspect].iter().flatten().filter(|pair| pair.is_about_same_file(conflict)) {
+                    findings.push(self.finding(&[&merged[suspect]], pair)?);
+                }
+            }
+            if findings.len() == found_before {
+                findings.push(self.finding(&suspects.iter().map(|&at| &merged[at]).collect_vec(), conflict)?);
+            }
+        }
+        Ok(findings)
+    }
+
+    /// Adds the conflicts with sides that were themselves left out, in files that have no finding yet.
+    pub fn with_left_out(&self, left_out: &[Side], findings: &mut Vec<Finding>) -> Result<()> {
+        let repo = self.request.repo;
+        for other in left_out {
+            let is_new = |path: &BString, findings: &[Finding]| findings.iter().all(|finding| finding.file != *path);
+            let mut paths = self.side.changes.iter().map(|change| &change.path);
+            if !paths.any(|path| other.changes_at(path).next().is_some() && is_new(path, findings)) {
+                continue;
+            }
+            // Of two stacked branches, the upper one has the lower one's changes as its own, and may build on them.
+            let (one, another) = (other.commit, self.side.commit);
+            if one != another && (repo.is_ancestor(one, another)? || repo.is_ancestor(another, one)?) {
+                continue;
+            }
+            for conflict in self.with_only(other)? {
+                if is_new(&conflict.path, findings) {
+                    findings.push(self.finding(&[other], &conflict)?);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The conflicts that the side would have if `other` were the only work since its start.
+    fn with_only(&self, other: &Side) -> Result<Vec<MergeConflict>> {
+        let Request { repo, union, .. } = *self.request;
+        let rebased = step::apply(repo, self.side.start_tree, other, union)?;
+        // A side that forked part way along the base has some of the base's work already.
+        if other.is_base && !rebased.conflicts.is_empty() {
+            return Ok(step::apply(repo, other.tree, self.side, union)?.conflicts);
+        }
+        let mut conflicts = step::apply(repo, rebased.tree, self.side, union)?.conflicts;
+        conflicts.retain(|conflict| !rebased.conflicts.iter().any(|unclear| unclear.is_about_same_file(conflict)));
+        Ok(conflicts)
+    }
+
+    fn finding(&self, ours: &[&Side], conflict: &MergeConflict) -> Result<Finding> {
+        let collision = Collision { request: self.request, ours, theirs: self.side, conflict };
+        match conflict.cause {
+            Cause::Content => overlap::finding(&collision),
+            _ => shape::finding(&collision),
+        }
+    }
+}
+
+/// The sides that touched what conflicts.
+fn suspects(merged: &[Side], conflict: &MergeConflict) -> Vec<usize> {
+    let touches = |side: &Side| conflict.paths().any(|path| side.changes_at(path).next().is_some());
+    match conflict.cause {
+        // Whoever moved the folder need not have touched the file that was added to it.
+        Cause::FolderMoved => (0..merged.len()).collect(),
+        _ => merged.iter().positions(touches).collect(),
+    }
+}

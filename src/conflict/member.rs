@@ -1,0 +1,117 @@
+//! `scope` and `stray`: what a member should not have handed in, whatever the others did.
+
+use bstr::{BStr, BString, ByteSlice};
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::files::{MAX_FILE_BYTES, first_edit};
+use super::{Finding, Kind, Severity, Side};
+use crate::error::Result;
+use crate::git::{Change, EntryKind, Oid, Repo, quote_for_terminal, split_path, worktree};
+
+/// As many as Linux follows before it calls them a loop.
+const MAX_SYMLINKS: usize = 40;
+
+pub fn scope_findings(
+    repo: &Repo,
+    side: &Side,
+    in_scope: impl Fn(&Change) -> bool,
+    severity: Severity,
+) -> Result<Vec<Finding>> {
+    let finding = |change: &Change| {
+        let verb = match (change.old, change.new) {
+            (None, _) => "added",
+            (_, None) => "deleted",
+            _ => "changed",
+        };
+        let finding = about(Kind::Scope, side, change, verb, "which is outside its scope").severity(severity);
+        Ok(finding.at_each(first_edit(repo, side, &change.path, change.old, change.new)?))
+    };
+    side.changes.iter().filter(|change| !in_scope(change)).map(finding).collect()
+}
+
+pub fn stray_findings(repo: &Repo, side: &Side) -> Result<Vec<Finding>> {
+    let ignored = newly_ignored(repo, side)?;
+    let mut findings = Vec::new();
+    for change in &side.changes {
+        let reason = match ignored.contains(&change.path) {
+            true => Some("which git is told to ignore".to_owned()),
+            false => strange_content(repo, side, change)?,
+        };
+        let verb = if change.old.is_none() { "added" } else { "changed" };
+        findings.extend(reason.map(|reason| about(Kind::Stray, side, change, verb, &reason)));
+    }
+    Ok(findings)
+}
+
+fn about(kind: Kind, side: &Side, change: &Change, verb: &str, reason: &str) -> Finding {
+    let message = format!("{} {verb} {}, {reason}", side.name, quote_for_terminal(&change.path));
+    Finding::new(kind, change.path.clone(), vec![side.name.clone()], message)
+}
+
+/// The ignored files that the side added. One that was tracked before and has only moved is not new.
+fn newly_ignored(repo: &Repo, side: &Side) -> Result<FxHashSet<BString>> {
+    let deleted: FxHashSet<_> =
+        side.changes.iter().filter(|change| change.new.is_none()).map(|change| change.old).collect();
+    let added = side.changes.iter().filter(|change| change.old.is_none() && !deleted.contains(&change.new));
+    let added = added.map(|change| change.path.as_bstr()).collect_vec();
+    Ok(if added.is_empty() { FxHashSet::default() } else { repo.ignored(side.tree, &added)?.into_iter().collect() })
+}
+
+fn strange_content(repo: &Repo, side: &Side, change: &Change) -> Result<Option<String>> {
+    let Some(new) = change.new else { return Ok(None) };
+    let old = change.old.filter(|old| old.kind == new.kind || old.kind.is_file() && new.kind.is_file());
+    Ok(match new.kind {
+        EntryKind::Submodule if old.is_none() && !is_declared_submodule(repo, side.tree, change.path.as_bstr())? => {
+            Some("which is a repository of its own and not a submodule".to_owned())
+        }
+        EntryKind::Submodule => worktree::is_rescued(repo, new.id)?.then(|| {
+            format!("a submodule whose new work is in no other repository; `git show {}` has it", new.id.short())
+        }),
+        EntryKind::Symlink => {
+            let target = repo.blob(new.id)?;
+            leaves_tree(repo, side.tree, change.path.as_bstr())?
+                .then(|| format!("a symlink that leads out of the tree, to {}", quote_for_terminal(&target)))
+        }
+        _ => {
+            let size = repo.blob_size(new.id)?;
+            let grew_past = size > MAX_FILE_BYTES && old.map_or(Ok(0), |old| repo.blob_size(old.id))? <= MAX_FILE_BYTES;
+            grew_past
+                .then(|| format!("which at {} MB is over {} MB", size.div_ceil(1_000_000), MAX_FILE_BYTES / 1_000_000))
+        }
+    })
+}
+
+fn is_declared_submodule(repo: &Repo, tree: Oid, path: &BStr) -> Result<bool> {
+    Ok(repo.submodule_paths(tree)?.iter().any(|declared| declared == path))
+}
+
+/// Follows the symlink at `path`, and any others on its way, as the file system would. `.git` counts as outside.
+fn leaves_tree(repo: &Repo, tree: Oid, path: &BStr) -> Result<bool> {
+    let mut ahead: Vec<BString> = path.rsplit_str("/").map(BString::from).collect();
+    let mut here = BString::default();
+    let mut followed = 0;
+    while let Some(name) = ahead.pop().filter(|_| followed <= MAX_SYMLINKS) {
+        match name.as_slice() {
+            b"" | b"." => {}
+            b".." if here.is_empty() => return Ok(true),
+            b".." => here = split_path(&here).0.into(),
+            _ if name.eq_ignore_ascii_case(b".git") => return Ok(true),
+            _ => {
+                let next = crate::git::join_path(&here, &name);
+                match repo.entry_at(tree, next.as_bstr())?.filter(|entry| entry.kind == EntryKind::Symlink) {
+                    Some(link) => {
+                        let target = repo.blob(link.id)?;
+                        if target.starts_with(b"/") {
+                            return Ok(true);
+                        }
+                        ahead.extend(target.rsplit_str("/").map(BString::from));
+                        followed += 1;
+                    }
+                    None => here = next,
+                }
+            }
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,69 @@
+//! What `check` prints: a verdict for people, or annotations for GitHub Actions.
+
+use super::findings::{draw_all, line_checked, tally};
+use super::style::{self, paint, plain};
+use crate::conflict::check::Check;
+use crate::conflict::{Finding, Kind, Severity, listed};
+use crate::git::{quote, quote_for_terminal};
+
+/// More branches than this are counted, not named.
+const NAMED_BRANCHES: usize = 5;
+
+pub fn draw(check: &Check) -> String {
+    let mut text = draw_all(&check.conflicts, |finding| next_step(check, finding).into_iter().collect());
+    if !check.line_checked.is_empty() {
+        text += &(line_checked(&check.line_checked) + "\n");
+    }
+    let colour = if check.has_errors() { style::ERROR } else { style::GOOD };
+    text + &paint(colour, verdict(check))
+}
+
+fn verdict(check: &Check) -> String {
+    let Check { base, branches, conflicts, .. } = check;
+    let who = if branches.len() > NAMED_BRANCHES { format!("{} branches", branches.len()) } else { listed(branches) };
+    let verdict = match (check.tree, check.has_errors()) {
+        _ if branches.is_empty() => format!("Nothing to check: there is no work that {base} lacks"),
+        (None, _) => format!("{who} would not merge into {base}"),
+        (Some(_), true) => format!("{who} would merge into {base}, but the result is broken"),
+        (Some(_), false) => format!("{who} would merge into {base} cleanly"),
+    };
+    plain(&if conflicts.is_empty() { format!("{verdict}.") } else { format!("{verdict}: {}.", tally(conflicts)) })
+}
+
+/// The last side is the one to adapt, and it can once it has the others' work.
+fn next_step(check: &Check, finding: &Finding) -> Option<String> {
+    let (last, earlier) = finding.modified_by.split_last().filter(|_| finding.severity == Severity::Error)?;
+    let earlier = if earlier.is_empty() { std::slice::from_ref(&check.base) } else { earlier };
+    let merge = shlex::try_join(earlier.iter().map(String::as_str)).ok()?;
+    let task = match finding.kind {
+        Kind::Overlap | Kind::Tree if check.tree.is_none() => "resolve the conflict".to_owned(),
+        _ => format!("mend {}", quote_for_terminal(&finding.file)),
+    };
+    Some(format!("on {last}, run `git merge {merge}` and {task}"))
+}
+
+/// One workflow command for each finding, then the verdict.
+pub fn github(check: &Check) -> String {
+    check.conflicts.iter().map(annotation).collect::<String>() + &escape(&verdict(check))
+}
+
+fn annotation(finding: &Finding) -> String {
+    let level = if finding.severity == Severity::Note { "notice" } else { finding.severity.name() };
+    // A pull request shows the last side's version, so only its line numbers are right there.
+    let of_last_side = finding.locations.iter().find(|at| Some(&at.member) == finding.modified_by.last());
+    let property = |path: &[u8]| escape(&quote(path)).replace(':', "%3A").replace(',', "%2C");
+    let place = match of_last_side.or(finding.locations.first()) {
+        Some(at) => format!("file={},line={},endLine={}", property(&at.file), at.line, at.end_line),
+        None => format!("file={}", property(&finding.file)),
+    };
+    let mut message = finding.message.clone();
+    for at in &finding.locations {
+        message += &format!("\n{}:{} in {}: {}", quote_for_terminal(&at.file), at.line, at.member, at.label);
+    }
+    message.extend(finding.help.iter().map(|help| format!("\n{help}")));
+    format!("::{level} {place},title=git teams {}::{}\n", finding.kind.name(), escape(&plain(&message)))
+}
+
+fn escape(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}

@@ -1,0 +1,94 @@
+//! Findings for people, drawn like a compiler's errors.
+
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
+use bstr::BString;
+use itertools::Itertools;
+
+use super::style::{self, paint, plain};
+use crate::conflict::{Finding, Location, Severity, listed};
+use crate::git::quote_for_terminal;
+
+/// Past these limits, more detail only pushes the first findings off the screen. `--json` has everything.
+const FULL_FINDINGS: usize = 20;
+const SHORT_FINDINGS: usize = 20;
+const LOCATIONS: usize = 6;
+const LISTED_FILES: usize = 5;
+
+/// `next` is what to type next.
+pub fn draw(finding: &Finding, next: &[String]) -> String {
+    let (shown, hidden) = finding.locations.split_at(finding.locations.len().min(LOCATIONS));
+    let mut group = Group::with_title(level(finding).primary_title(plain(&finding.message)).id(finding.kind.name()));
+    if shown.is_empty() && !finding.file.is_empty() {
+        group = group.element(Origin::path(quote_for_terminal(&finding.file)));
+    }
+    group = group.elements(shown.iter().map(excerpt));
+    if !hidden.is_empty() {
+        group = group.element(Level::NOTE.message(format!("and {} more", counted(hidden.len(), "place"))));
+    }
+    let advice = finding.help.iter().chain(next).map(|line| Level::HELP.message(plain(line)));
+    Renderer::styled().term_width(width()).render(&[group.elements(advice)])
+}
+
+/// Draws errors and warnings in full, and notes in a line each. Ends in a newline unless there are none.
+pub fn draw_all(findings: &[Finding], next: impl Fn(&Finding) -> Vec<String>) -> String {
+    let grave = findings.iter().take(FULL_FINDINGS).take_while(|finding| finding.severity > Severity::Note).count();
+    let (full, rest) = findings.split_at(grave);
+    let (short, hidden) = rest.split_at(rest.len().min(SHORT_FINDINGS));
+    let mut text: String = full.iter().map(|finding| draw(finding, &next(finding)) + "\n\n").collect();
+    for finding in short {
+        let title = level(finding).primary_title(plain(&finding.message)).id(finding.kind.name());
+        text += &(Renderer::styled().render(&[Group::with_title(title)]) + "\n");
+    }
+    if !hidden.is_empty() {
+        text += &format!("... and {} more; --json lists them all\n", tally(hidden));
+    }
+    text
+}
+
+/// As in "2 errors and 1 note".
+pub fn tally(findings: &[Finding]) -> String {
+    let counts = findings.iter().map(|finding| finding.severity).counts();
+    let by_severity = counts.into_iter().sorted().rev().map(|(severity, count)| counted(count, severity.name()));
+    listed(&by_severity.collect_vec())
+}
+
+/// Says which changed files no check understands. Empty if there are none.
+pub fn line_checked(files: &[BString]) -> String {
+    let mut names = files.iter().take(LISTED_FILES).map(|file| quote_for_terminal(file).into_owned()).collect_vec();
+    if files.len() > LISTED_FILES {
+        names.push(format!("{} more", files.len() - LISTED_FILES));
+    }
+    if names.is_empty() {
+        String::new()
+    } else {
+        paint(style::DIM, format!("Only the lines were checked in {}.", listed(&names)))
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn level(finding: &Finding) -> Level<'static> {
+    match finding.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    }
+}
+
+fn excerpt(location: &Location) -> Element<'_> {
+    let source = plain(&location.source);
+    let cut = location.end_line.saturating_sub(location.line) as usize > source.matches('\n').count();
+    let reach = if cut { format!(", to line {}", location.end_line) } else { String::new() };
+    let label = plain(&format!("{}: {}{reach}", location.member, location.label));
+    let end = source.trim_end().len();
+    let span = (source.len() - source.trim_start().len()).min(end)..end;
+    let snippet = Snippet::source(source + "\n").line_start(location.line as usize).fold(false);
+    snippet.path(quote_for_terminal(&location.file)).annotation(AnnotationKind::Primary.span(span).label(label)).into()
+}
+
+fn width() -> usize {
+    let columns = rustix::termios::tcgetwinsize(std::io::stdout()).map_or(0, |size| size.ws_col.into());
+    if columns == 0 { annotate_snippets::renderer::DEFAULT_TERM_WIDTH } else { columns }
+}
