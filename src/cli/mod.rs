@@ -1,9 +1,14 @@
 //! The command line: one file for each command, which parses, calls and prints.
 
+mod attach;
 mod check;
+mod keep;
+mod logs;
 mod output;
 mod review;
 mod run_arg;
+mod supervise;
+mod work;
 
 use std::process::ExitCode;
 
@@ -55,6 +60,11 @@ macro_rules! commands {
 
 commands! {
     Check check,
+    Logs logs,
+    Attach attach,
+    Work work,
+    Supervise supervise,
+    Keep keep,
 }
 
 pub fn main() -> ExitCode {

@@ -1,1 +1,36 @@
-//! Starts members and sees them to their end.
+//! The life of a member: who starts next, where and how it runs, and what it leaves behind.
+//!
+//! docs/members.md describes it from the outside.
+
+mod attempt;
+mod baseline;
+mod capture;
+mod control;
+mod job;
+mod local;
+pub mod log;
+mod ports;
+pub mod process;
+mod remote;
+mod schedule;
+mod shared;
+mod site;
+mod start;
+mod supervisor;
+pub mod tmux;
+
+pub use capture::live_work;
+pub use control::{await_supervisor, cancel, cancel_on_interrupt, done, refresh, release, submit, wait};
+pub use ports::Ports;
+pub use remote::{Worked, Worker};
+pub use schedule::is_with_a_person;
+pub use site::Site;
+pub use start::{Launched, Options, start};
+pub use supervisor::supervise;
+
+use crate::run::{MemberState, Run, State};
+
+/// Whether the member runs, or will start or fail with no help from collect. A round is over when none is at work.
+pub fn at_work(run: &Run, state: &State, member: &MemberState) -> bool {
+    schedule::at_work(&run.plan, state, member)
+}

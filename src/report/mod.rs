@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod findings;
+pub mod progress;
 pub mod style;
 
 use serde::Serialize;

@@ -14,4 +14,4 @@ mod store;
 pub use event::{Assignment, Event, Failure, FailureKind, Order, Outcome, Record, Work, random_id};
 pub use lock::Lock;
 pub use state::{Attempt, MemberState, MessageStatus, Phase, State};
-pub use store::{Header, Run};
+pub use store::{FORMAT, Header, Run};

@@ -46,7 +46,7 @@ pub struct Attempt {
     pub started_at: Option<Timestamp>,
     pub finished_at: Option<Timestamp>,
     pub outcome: Option<Arc<Outcome>>,
-    pub cancel_asked: bool,
+    pub cancel_asked_at: Option<Timestamp>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -133,7 +133,7 @@ impl MemberState {
                 let next = Attempt::queued(attempt.number + 1, order.clone(), at);
                 self.attempts.push(next);
             }
-            Event::CancelAsked { .. } => attempt.cancel_asked = true,
+            Event::CancelAsked { .. } => attempt.cancel_asked_at = attempt.cancel_asked_at.or(Some(at)),
             _ if attempt.outcome.is_some() => {}
             Event::Assigned { assignment, .. } => {
                 self.worktree.clone_from(&assignment.worktree);
@@ -216,7 +216,7 @@ impl MemberState {
         let may_pass = |kind| matches!(kind, FailureKind::Exit | FailureKind::Timeout | FailureKind::Test);
         self.failure().is_some_and(|failure| may_pass(failure.kind))
             && !self.is_manual()
-            && !self.current().cancel_asked
+            && self.current().cancel_asked_at.is_none()
             && self.current().number <= plan.collect.max_retries
     }
 }
@@ -232,7 +232,7 @@ impl Attempt {
             started_at: None,
             finished_at: None,
             outcome: None,
-            cancel_asked: false,
+            cancel_asked_at: None,
         }
     }
 

@@ -16,7 +16,7 @@ use crate::git::{Oid, Repo};
 use crate::plan::Plan;
 
 /// Rises when an older program would misread the stored files.
-const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 1;
 const HEADER: &str = "run.json";
 /// Holds the newest run's id, so that finding it reads no folder.
 const NEWEST: &str = "newest";
@@ -44,6 +44,18 @@ pub struct Header {
     pub tmux: bool,
     /// The git remote that carries tasks and results, if members run in other clones.
     pub remote: Option<String>,
+}
+
+impl Header {
+    /// The short name of a member's branch, or of `snapshot` or `result`.
+    pub fn branch(&self, name: &str) -> String {
+        format!("teams/{}/{name}", self.id)
+    }
+
+    /// The full name of a private ref, which keeps a commit from being pruned.
+    pub fn pin(&self, name: &str) -> String {
+        format!("refs/git-teams/{}/{name}", self.id)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -196,16 +208,6 @@ impl Run {
 
     pub fn log_path(&self, member: &str, attempt: u32) -> PathBuf {
         self.attempt_dir(member, attempt).join("log")
-    }
-
-    /// The short name of a member's branch, or of `snapshot` or `result`.
-    pub fn branch(&self, name: &str) -> String {
-        format!("teams/{}/{name}", self.id)
-    }
-
-    /// The full name of a private ref, which keeps a commit from being pruned.
-    pub fn pin(&self, name: &str) -> String {
-        format!("refs/git-teams/{}/{name}", self.id)
     }
 }
 

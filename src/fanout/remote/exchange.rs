@@ -1,0 +1,146 @@
+//! The coordinator's side: fetch what workers have pushed, record it, and push the tasks that are ready.
+//!
+//! Each exchange works from the journal and the remote alone, so one that was cut short is simply done again.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use super::mailbox::{Address, Listing, Mailbox, Slot};
+use super::{is_away, parcel};
+use crate::crash;
+use crate::error::{Error, Result};
+use crate::fanout::job::{Job, record_if_still_waiting};
+use crate::fanout::site::Site;
+use crate::fanout::{capture, local, schedule};
+use crate::git::{Oid, Repo, RunGit};
+use crate::plan::format_duration;
+use crate::run::{Event, FailureKind, Lock, MemberState, Outcome, Run, private};
+
+/// How long a worker has to hand in its edits after a cancel. It looks for one more often than that.
+const CANCEL_GRACE: Duration = Duration::from_secs(15);
+/// A worker keeps to the timeout itself. This, and a tenth of the timeout, is for its checkout and its push.
+const TIMEOUT_GRACE: Duration = Duration::from_secs(5);
+
+/// Refuses a remote that cannot be reached.
+pub fn check(repo: &Repo, remote: &str) -> Result<()> {
+    let listed = repo.git().args(["ls-remote", "--", remote, "HEAD"]).run();
+    let refuse = |error| Error::refused(format!("cannot use the remote {remote}: {error}"));
+    listed.map(drop).map_err(|error| refuse(error).hint("`git remote -v` lists the remotes"))
+}
+
+pub(super) fn mailbox<'a>(repo: &'a Repo, run: &'a Run) -> Mailbox<'a> {
+    Mailbox::new(repo, run.remote.as_deref().unwrap_or_default(), &run.id, run.pin("fetched/"))
+}
+
+/// A remote that cannot be reached is no error here, but goes on the record: what has been fetched can still land.
+pub fn exchange(repo: &Repo, run: &Run) -> Result<()> {
+    let _turn = Lock::wait(run.dir().join("exchange.lock"))?;
+    let state = run.state()?;
+    if state.ledger.cleaned || state.members.iter().all(|member| member.is_finished() && !is_abandoned(member)) {
+        return Ok(());
+    }
+    let mailbox = mailbox(repo, run);
+    let fetched = mailbox.fetch(None);
+    let listing = fetched.as_ref().ok();
+    for member in state.members.iter().filter(|member| is_away(member) && !member.is_finished()) {
+        run.append(news_of(repo, run, member, listing)?)?;
+    }
+    run.update(|state| Ok(schedule::failures(&run.plan, state)))?;
+    assign_ready(repo, run)?;
+    let fault = fetched.and_then(|listing| send(repo, run, &mailbox, &listing)).err().map(|error| error.message);
+    run.update(|state| Ok(Vec::from_iter((state.remote_fault != fault).then_some(Event::RemoteFault(fault)))))
+}
+
+pub fn remove_refs(repo: &Repo, run: &Run) -> Result<()> {
+    let _turn = Lock::wait(run.dir().join("exchange.lock"))?;
+    if run.state()?.ledger.cleaned { Ok(()) } else { mailbox(repo, run).empty() }
+}
+
+/// It was given up with no result from a worker, which may yet be running.
+fn is_abandoned(member: &MemberState) -> bool {
+    is_away(member) && member.failure().is_some() && member.work().is_none()
+}
+
+/// What there is to record about an attempt that is away. Only a cancel does without a listing.
+fn news_of(repo: &Repo, run: &Run, member: &MemberState, listing: Option<&Listing>) -> Result<Vec<Event>> {
+    let (address, attempt) = (Address::of(member), member.current());
+    let found = |slot| listing.and_then(|listing| listing.get(&address, slot));
+    let started = Event::Started { member: member.name().into() };
+    let is_past = |since: Option<Timestamp>, length: Duration| {
+        since.is_some_and(|since| Timestamp::now().duration_since(since).unsigned_abs() > length)
+    };
+    let fail = |kind, message: String| Ok(vec![give_up(run, member, kind, message)]);
+    if let Some(result) = found(Slot::Result) {
+        Ok(vec![started, local::finished(run, member, receive(repo, run, member, result)?)])
+    } else if attempt.cancel_asked_at.is_some() {
+        let is_over = found(Slot::Claim).is_none() || is_past(attempt.cancel_asked_at, CANCEL_GRACE);
+        if is_over { fail(FailureKind::Cancelled, "it was cancelled".into()) } else { Ok(Vec::new()) }
+    } else if found(Slot::Claim).is_some() && attempt.started_at.is_none() {
+        Ok(vec![started])
+    } else if let Some(timeout) = member.spec.timeout.filter(|_| listing.is_some())
+        && is_past(attempt.started_at, timeout.saturating_add(timeout / 10 + TIMEOUT_GRACE))
+    {
+        fail(FailureKind::Timeout, format!("no result came from its worker within {}", format_duration(timeout)))
+    } else {
+        Ok(Vec::new())
+    }
+}
+
+/// The end of an attempt for which no result came. What its launcher printed becomes its log.
+pub(super) fn give_up(run: &Run, member: &MemberState, kind: FailureKind, message: String) -> Event {
+    let site = Site::current(run, member);
+    let _ = std::fs::rename(site.launcher_log(), site.log());
+    Event::finished(member.name(), Outcome::failed(kind, message))
+}
+
+fn receive(repo: &Repo, run: &Run, member: &MemberState, result: Oid) -> Result<Outcome> {
+    let site = Site::current(run, member);
+    let start = member.current().assignment.as_ref().map_or(run.snapshot, |assignment| assignment.start);
+    private::create_dir(&site.records)?;
+    capture::pin(repo, &format!("{}-result", site.pin), result)?;
+    let outcome = parcel::unpack_result(repo, result, start, &site.log());
+    let outcome =
+        outcome.unwrap_or_else(|it| Outcome::failed(FailureKind::Lost, format!("its result is unusable: {it}")));
+    outcome.work.map_or(Ok(()), |work| capture::shelve(repo, &site, work.commit))?;
+    crash::point("result-received");
+    Ok(outcome)
+}
+
+fn task_pin(run: &Run, member: &MemberState) -> String {
+    run.pin(&format!("tasks/{}/{}", member.name(), member.current().number))
+}
+
+fn assign_ready(repo: &Repo, run: &Run) -> Result<()> {
+    let state = run.state()?;
+    for member in schedule::ready(&run.plan, &state).filter(|member| !member.is_manual()) {
+        let Some(job) = Job::prepare(repo, run, &state, member)? else { continue };
+        capture::pin(repo, &task_pin(run, member), parcel::pack_task(repo, &job)?)?;
+        let assigned = Event::Assigned { member: job.name().into(), assignment: job.assignment(None) };
+        record_if_still_waiting(run, member, assigned)?;
+    }
+    crash::point("tasks-assigned");
+    Ok(())
+}
+
+/// Pushes the tasks and the stops that the remote lacks.
+fn send(repo: &Repo, run: &Run, mailbox: &Mailbox, listing: &Listing) -> Result<()> {
+    let (mut refs, mut starts) = (Vec::new(), Vec::new());
+    for member in run.state()?.members.iter().filter(|member| is_away(member)) {
+        let (address, attempt) = (Address::of(member), member.current());
+        let is_unwanted = is_abandoned(member) || (attempt.cancel_asked_at.is_some() && !member.is_finished());
+        match listing.get(&address, Slot::Task) {
+            Some(task) if is_unwanted && listing.get(&address, Slot::Stop).is_none() => {
+                refs.push((address.slot(Slot::Stop), task));
+            }
+            None if !member.is_finished() => {
+                refs.extend(repo.reference(&task_pin(run, member))?.map(|task| (address.slot(Slot::Task), task)));
+                starts.extend(attempt.assignment.as_ref().map(|assignment| assignment.start));
+            }
+            _ => {}
+        }
+    }
+    mailbox.upload_large_files(starts.into_iter().unique())?;
+    mailbox.post(&refs)
+}

@@ -1,0 +1,100 @@
+//! Where an attempt takes place, and where its traces go.
+
+use std::path::{Path, PathBuf};
+
+use crate::git::Repo;
+use crate::plan::Plan;
+use crate::run::{MemberState, Run};
+
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+pub struct Site {
+    pub worktree: PathBuf,
+    /// The short name. `None` for a detached HEAD.
+    pub branch: Option<String>,
+    /// The private ref for the attempt's work.
+    pub pin: String,
+    /// The folder of the brief and the log.
+    pub records: PathBuf,
+    /// The user's own checkout, whose code the attempt must not run by mistake.
+    pub checkout: Option<PathBuf>,
+}
+
+impl Site {
+    /// For one of a member's attempts on this machine.
+    pub fn of(run: &Run, member: &MemberState, attempt: u32) -> Self {
+        let name = member.name();
+        Self {
+            worktree: run.worktrees.join(name),
+            branch: Some(run.branch(name)),
+            pin: run.pin(&format!("attempts/{name}/{attempt}")),
+            records: run.attempt_dir(name, attempt),
+            checkout: run.checkout.clone(),
+        }
+    }
+
+    pub fn current(run: &Run, member: &MemberState) -> Self {
+        Self::of(run, member, member.current().number)
+    }
+
+    pub fn branch_ref(&self) -> Option<String> {
+        self.branch.as_ref().map(|branch| format!("refs/heads/{branch}"))
+    }
+
+    pub fn brief(&self) -> PathBuf {
+        self.records.join("brief.md")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.records.join("log")
+    }
+
+    /// What the launcher printed that submitted a remote attempt.
+    pub fn launcher_log(&self) -> PathBuf {
+        self.records.join("launcher.log")
+    }
+
+    /// A folder that the member may write to. It lies beside the worktree, since agents refuse to write under `.git`.
+    pub fn scratch(&self) -> PathBuf {
+        self.worktree.with_file_name(format!(".{}", self.worktree.file_name().unwrap_or_default().display()))
+    }
+
+    pub fn result(&self) -> PathBuf {
+        self.scratch().join("result.json")
+    }
+
+    pub fn remove_scratch(&self) {
+        let _ = std::fs::remove_dir_all(self.scratch());
+    }
+}
+
+/// The folder that holds every run's worktrees: `fanout.worktrees`, or else `../REPO.teams`.
+pub fn worktrees_folder(repo: &Repo, plan: &Plan) -> PathBuf {
+    let common = repo.common_dir();
+    // From a linked worktree too, the default lies beside the repository itself.
+    let is_hidden = common.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let is_inside_another = common.ancestors().skip(1).any(|above| above.ends_with(".git"));
+    let home = match (common.parent(), repo.work_dir()) {
+        (Some(parent), _) if is_hidden => parent,
+        (_, Some(top)) if is_inside_another || repo.git_dir() == common => top,
+        _ => common,
+    };
+    match &plan.fanout.worktrees {
+        Some(typed) => {
+            let from_home = typed.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
+            resolve(&from_home.unwrap_or_else(|| repo.work_dir().unwrap_or(home).join(typed)))
+        }
+        None => {
+            let name = home.file_name().unwrap_or_default().to_string_lossy();
+            resolve(&home.with_file_name(format!("{}.teams", name.strip_suffix(".git").unwrap_or(&name))))
+        }
+    }
+}
+
+/// Without links or `..`, as far as it exists.
+fn resolve(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => resolve(parent).join(name),
+        (Some(parent), None) => resolve(parent).parent().unwrap_or(parent).to_owned(),
+        (None, _) => path.to_owned(),
+    })
+}

@@ -1,0 +1,147 @@
+//! Starting a run: the checks that can still refuse it, the snapshot, and its supervisor.
+
+use std::path::Path;
+
+use bstr::BStr;
+
+use super::site::worktrees_folder;
+use super::{capture, remote, supervisor, tmux};
+use crate::crash;
+use crate::error::{Error, Result};
+use crate::git::{Oid, Repo, is_valid_branch_name, worktree};
+use crate::plan::{Checkout, Mode, Plan};
+use crate::planning::Loaded;
+use crate::run::{Header, Run, random_id};
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// Hand a finished member's checkout to the next.
+    pub reuse: bool,
+    /// Send the tasks through this git remote.
+    pub remote: Option<String>,
+    /// Standard error is a terminal, which `mode: auto` asks.
+    pub terminal: bool,
+}
+
+pub struct Launched {
+    pub run: Run,
+    pub warnings: Vec<String>,
+}
+
+/// Returns without waiting for any checkout. If it refuses, nothing was changed.
+pub fn start(repo: &Repo, loaded: Loaded, options: Options) -> Result<Launched> {
+    let Loaded { plan, commit: snapshot, mut warnings, .. } = loaded;
+    let (base, target) = base_and_target(repo, &plan)?;
+    check_branch_names(repo, &plan, &target)?;
+    check_launcher(repo, &plan)?;
+    let tmux = options.remote.is_none() && uses_tmux(plan.fanout.mode, options.terminal)?;
+    let folder = worktrees_folder(repo, &plan);
+    match &options.remote {
+        Some(name) => remote::check(repo, name)?,
+        None => {
+            check_folder(repo, &plan, &folder, snapshot, options.reuse)?;
+            let names: Vec<_> = plan.members.iter().map(|member| member.name.as_str()).collect();
+            warnings.extend(worktree::check_neighbours(repo, snapshot, &names)?);
+        }
+    }
+    let (run, lock) = Run::create(repo, |id| Header {
+        worktrees: folder.join(&id),
+        id,
+        trace_id: random_id(16),
+        created: jiff::Timestamp::now(),
+        message_ids: plan.members.iter().map(|_| random_id(6)).collect(),
+        plan,
+        base,
+        target,
+        snapshot,
+        checkout: repo.work_dir().map(Path::to_owned),
+        reuse: options.reuse,
+        tmux,
+        remote: options.remote,
+    })?;
+    crash::point("run-created");
+    capture::pin(repo, &run.pin("snapshot"), snapshot)?;
+    capture::pin(repo, &format!("refs/heads/{}", run.branch("snapshot")), snapshot)?;
+    crash::point("snapshot-made");
+    if run.remote.is_some() {
+        remote::exchange(repo, &run)?;
+    }
+    supervisor::spawn(repo, &run, lock)?;
+    // Last, since it reads the whole checkout, and the members need not wait for that.
+    if repo.work_dir().is_some() && worktree::has_uncommitted_changes(repo).unwrap_or(false) {
+        let snapshot = snapshot.short();
+        warnings.push(format!("your uncommitted changes are not in the snapshot: the members start from {snapshot}"));
+    }
+    Ok(Launched { run, warnings })
+}
+
+/// The base as people name it, and the branch to land on.
+fn base_and_target(repo: &Repo, plan: &Plan) -> Result<(String, String)> {
+    let typed = plan.base.as_deref().filter(|base| !matches!(*base, "HEAD" | "@"));
+    let full_name = typed.map_or_else(|| repo.symbolic_target("HEAD"), |base| repo.full_ref_name(base))?;
+    let branch = full_name.as_deref().and_then(|name| name.strip_prefix("refs/heads/"));
+    let base = branch.or(typed).unwrap_or("HEAD");
+    match plan.into.as_deref().or(branch) {
+        Some(target) => Ok((base.to_owned(), target.to_owned())),
+        None if typed.is_none() => Err(Error::refused("HEAD is detached, so there is no branch to land on")
+            .hint("switch to a branch, or name one with `base:` or `into:` in the plan")),
+        None => Err(Error::refused(format!("the base {base} is not a local branch, so nothing can land on it"))
+            .hint("add `into: BRANCH` to the plan")),
+    }
+}
+
+/// Git keeps branches as files, so `a` and `a/b` cannot both exist.
+fn check_branch_names(repo: &Repo, plan: &Plan, target: &str) -> Result<()> {
+    let exists = |branch: &str| Ok::<_, Error>(repo.reference(&format!("refs/heads/{branch}"))?.is_some());
+    if exists("teams")? || target == "teams" {
+        let error = Error::refused("a branch named `teams` is in the way of the branches teams/RUN/MEMBER");
+        return Err(error.hint("rename it: `git branch -m teams NEW-NAME`"));
+    }
+    if plan.into.is_none() {
+        return Ok(());
+    }
+    if !is_valid_branch_name(target) {
+        return Err(Error::refused(format!("`into: {target}` is not a valid branch name")));
+    }
+    let below = repo.references(&format!("refs/heads/{target}/"))?.into_iter().map(|(name, _)| name);
+    let mut others: Vec<_> = below.map(|name| name.trim_start_matches("refs/heads/").to_owned()).collect();
+    for (end, _) in target.match_indices('/') {
+        others.extend(exists(&target[..end])?.then(|| target[..end].to_owned()));
+    }
+    match others.first() {
+        Some(other) => Err(Error::refused(format!("the branch {target} cannot be made while {other} exists"))),
+        None => Ok(()),
+    }
+}
+
+fn check_launcher(repo: &Repo, plan: &Plan) -> Result<()> {
+    let Some(program) = plan.fanout.launcher.first() else { return Ok(()) };
+    let top = repo.work_dir().unwrap_or(repo.common_dir());
+    match which::which_in(program, std::env::var_os("PATH"), top) {
+        Ok(_) => Ok(()),
+        Err(_) => Err(Error::refused(format!("the launcher {program} is not installed, or not on the PATH"))),
+    }
+}
+
+fn uses_tmux(mode: Mode, terminal: bool) -> Result<bool> {
+    match mode {
+        Mode::InProcess => Ok(false),
+        Mode::Auto => Ok(terminal && tmux::is_installed()),
+        Mode::Tmux if tmux::is_installed() => Ok(true),
+        Mode::Tmux => Err(Error::refused("the plan asks for tmux, which is not installed, or not on the PATH")
+            .hint("install it, or set `fanout.mode` to in-process")),
+    }
+}
+
+fn check_folder(repo: &Repo, plan: &Plan, folder: &Path, snapshot: Oid, reuse: bool) -> Result<()> {
+    if folder.to_str().is_none() || repo.work_dir().is_some_and(|top| top.to_str().is_none()) {
+        return Err(Error::refused(format!("the path of the repository or of {} is not UTF-8", folder.display())));
+    }
+    let members = plan.members.len();
+    let checkouts = if reuse { members.min(plan.fanout.max_workers) } else { members };
+    if plan.fanout.checkout == Checkout::Full {
+        return worktree::ensure_room(repo, folder, snapshot, None, checkouts + usize::from(plan.verify.is_some()));
+    }
+    let in_a_scope = |path: &BStr| plan.members.iter().any(|member| member.scope.assigned(path));
+    worktree::ensure_room(repo, folder, snapshot, Some(&in_a_scope), 1)
+}
