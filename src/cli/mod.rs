@@ -2,12 +2,22 @@
 
 mod attach;
 mod check;
+mod clean;
+mod collect;
+mod collecting;
+mod diff;
+mod fix;
 mod keep;
+mod land;
 mod logs;
 mod output;
+mod resolve;
+mod retry;
 mod review;
+mod run;
 mod run_arg;
 mod supervise;
+mod undo;
 mod work;
 
 use std::process::ExitCode;
@@ -59,9 +69,18 @@ macro_rules! commands {
 }
 
 commands! {
+    Run run,
+    Collect collect,
+    Land land,
     Check check,
+    Retry retry,
+    Fix fix,
+    Resolve resolve,
     Logs logs,
+    Diff diff,
     Attach attach,
+    Clean clean,
+    Undo undo,
     Work work,
     Supervise supervise,
     Keep keep,

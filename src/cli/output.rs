@@ -28,6 +28,10 @@ impl Output {
         let _ = writeln!(anstream::stderr(), "{line}");
     }
 
+    pub fn warning(&self, text: impl Display) {
+        self.note(format_args!("{}: {}", style::paint(style::WARNING, "warning"), style::plain(&text.to_string())));
+    }
+
     pub(super) fn error(&self, error: &Error) -> ExitCode {
         self.note(format_args!("{}: {}", style::paint(style::ERROR, "error"), style::plain(&error.message)));
         for hint in &error.hints {

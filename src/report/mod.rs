@@ -3,6 +3,7 @@
 pub mod check;
 pub mod findings;
 pub mod progress;
+pub mod run;
 pub mod style;
 
 use serde::Serialize;

@@ -234,7 +234,10 @@ impl Ledger {
     pub fn standing(&self, member: &MemberState) -> Standing<'_> {
         if self.landing_of(member.name()).is_some() {
             Standing::Landed
-        } else if self.waiting().is_some_and(|waiting| waiting.has_merged(member.name())) {
+        } else if self
+            .waiting()
+            .is_some_and(|waiting| waiting.merged.iter().any(|merged| merged.entry == Entry::of(member)))
+        {
             Standing::Merged
         } else {
             self.holds

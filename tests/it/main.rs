@@ -2,5 +2,7 @@
 
 mod cases;
 mod checkouts;
+mod collect;
+mod runs;
 mod sandbox;
 mod usage;

@@ -1,0 +1,21 @@
+use super::collecting::Watcher;
+use super::{Exit, Output, RunArg};
+use crate::collect;
+use crate::error::Result;
+
+/// Add a member that starts on the held members' combined work, with the findings as its task
+#[derive(clap::Args)]
+pub struct Args {
+    /// claude, codex, gemini, aider, opencode or manual [default: the plan's agent]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    #[command(flatten)]
+    run: RunArg,
+}
+
+pub fn run(args: Args, out: &Output) -> Result<Exit> {
+    let (repo, run) = args.run.open()?;
+    let mut watcher = Watcher::new(out, &run);
+    let state = collect::fix(&repo, &run, args.agent.as_deref(), &mut watcher)?;
+    watcher.report_start(&repo, &state)
+}

@@ -1,0 +1,21 @@
+use super::collecting::Watcher;
+use super::{Exit, Output, RunArg};
+use crate::collect;
+use crate::error::Result;
+
+/// Start failed or held members again on the merged baseline, with the reason in their brief
+#[derive(clap::Args)]
+pub struct Args {
+    /// Names or message ids [default: every member that failed or is held]
+    #[arg(value_name = "MEMBER")]
+    members: Vec<String>,
+    #[command(flatten)]
+    run: RunArg,
+}
+
+pub fn run(args: Args, out: &Output) -> Result<Exit> {
+    let (repo, run) = args.run.open()?;
+    let mut watcher = Watcher::new(out, &run);
+    let state = collect::retry(&repo, &run, &args.members, &mut watcher)?;
+    watcher.report_start(&repo, &state)
+}

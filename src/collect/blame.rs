@@ -1,0 +1,262 @@
+//! Whom a failing `verify` holds: a pure search over whatever says if a combination of members passes.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::hold::{self, Checker, Verdict};
+use super::lineup::{Lineup, Set};
+use crate::error::Result;
+
+/// How often `verify` must have failed with some members before they are blamed.
+const EVIDENCE: usize = 4;
+/// How often in a row a command that is known to be flaky must fail before that counts as one failure.
+const FLAKY_TRIES: usize = 5;
+
+pub trait Verifier: Checker {
+    /// Runs `verify` on the base together with these members.
+    fn verify(&mut self, members: &Set) -> Result<bool>;
+}
+
+#[derive(Debug, Clone)]
+pub struct Blame {
+    /// The member or the pair at fault.
+    pub culprits: Set,
+    /// A combination in which they were seen to fail.
+    pub failing: Set,
+}
+
+pub type Blamed = BTreeMap<usize, Blame>;
+
+#[derive(Debug)]
+pub struct Outcome {
+    /// About the members that are not blamed. What it keeps has passed, unless `base_fails`.
+    pub verdict: Verdict,
+    pub blamed: Blamed,
+    pub base_fails: bool,
+    /// The same combination was seen both to fail and to pass.
+    pub flaky: bool,
+}
+
+/// Like `hold::judge`, and also holds the members that `verify` fails with.
+/// `suspects` were blamed before. Trying without them first saves the search.
+pub fn judge(lineup: &Lineup, members: &Set, mut suspects: Blamed, verifier: &mut impl Verifier) -> Result<Outcome> {
+    let mut search = Search { lineup, verifier, passed: HashSet::new(), failures: HashMap::new(), flaky: false };
+    let mut blamed = Blamed::new();
+    let mut base_fails = false;
+    loop {
+        let kept = search.sound(&without(members, &blamed))?;
+        if kept.is_empty() || search.passes(&kept)? {
+            break;
+        }
+        if !suspects.is_empty() {
+            blamed = std::mem::take(&mut suspects);
+            continue;
+        }
+        if !search.passes(&Set::new())? {
+            base_fails = true;
+            blamed.clear();
+            break;
+        }
+        match search.find_culprits(&kept)? {
+            Some(blame) => blamed.extend(lineup.yielder(&blame.culprits).map(|member| (member, blame))),
+            // The command has shown itself to be flaky, so nothing that was concluded from it stands.
+            None => blamed.clear(),
+        }
+    }
+    search.acquit(members, &mut blamed)?;
+    let verdict = hold::judge(lineup, &without(members, &blamed), search.verifier)?;
+    Ok(Outcome { verdict, blamed, base_fails, flaky: search.flaky })
+}
+
+fn without(members: &Set, blamed: &Blamed) -> Set {
+    members.iter().copied().filter(|member| !blamed.contains_key(member)).collect()
+}
+
+struct Search<'a, V> {
+    lineup: &'a Lineup,
+    verifier: &'a mut V,
+    passed: HashSet<Set>,
+    failures: HashMap<Set, usize>,
+    flaky: bool,
+}
+
+impl<V: Verifier> Search<'_, V> {
+    /// Those of `members` that the checks let through. One half of a rename would fail `verify` through no fault.
+    fn sound(&mut self, members: &Set) -> Result<Set> {
+        Ok(hold::judge(self.lineup, members, self.verifier)?.kept)
+    }
+
+    fn tries(&self) -> usize {
+        if self.flaky { FLAKY_TRIES } else { 1 }
+    }
+
+    fn failures(&self, members: &Set) -> usize {
+        self.failures.get(members).copied().unwrap_or(0)
+    }
+
+    fn passes(&mut self, members: &Set) -> Result<bool> {
+        self.passes_within(members, self.tries())
+    }
+
+    /// Runs `verify` until it has passed once or failed `limit` times in all.
+    fn passes_within(&mut self, members: &Set, limit: usize) -> Result<bool> {
+        while !self.passed.contains(members) && self.failures(members) < limit {
+            if self.verifier.verify(members)? {
+                self.flaky |= self.failures.remove(members).is_some();
+                self.passed.insert(members.clone());
+            } else {
+                *self.failures.entry(members.clone()).or_default() += 1;
+            }
+        }
+        Ok(self.passed.contains(members))
+    }
+
+    /// The member or pair that makes `failing` fail, or `None` if a failure does not repeat.
+    fn find_culprits(&mut self, failing: &Set) -> Result<Option<Blame>> {
+        let order = self.lineup.in_merge_order(failing);
+        let count = self.shortest_failing(&order, &Set::new())?;
+        if count == order.len() && self.passes_within(failing, 2 * self.tries())? {
+            return Ok(None);
+        }
+        let (last, earlier) = (order[count - 1], &order[..count - 1]);
+        let mut alone = self.lineup.follows(last) & failing;
+        alone.insert(last);
+        let mut blame = Blame { culprits: Set::from([last]), failing: self.sound(&alone)? };
+        if !earlier.is_empty() && self.passes(&blame.failing)? {
+            let count = self.shortest_failing(earlier, &alone)?;
+            blame.culprits.insert(earlier[count - 1]);
+            alone.extend(&earlier[..count]);
+            blame.failing = self.sound(&alone)?;
+        }
+        Ok(self.confirms(&blame)?.then_some(blame))
+    }
+
+    /// How many of `order` it takes to fail together with `extra`, given that none pass and all fail.
+    fn shortest_failing(&mut self, order: &[usize], extra: &Set) -> Result<usize> {
+        let (mut passing, mut failing) = (0, order.len());
+        while failing - passing > 1 {
+            let middle = passing.midpoint(failing);
+            let members = self.sound(&order[..middle].iter().chain(extra).copied().collect())?;
+            if self.passes(&members)? { passing = middle } else { failing = middle }
+        }
+        Ok(failing)
+    }
+
+    /// A search finds a failure even in noise, so the failure that it ends on has to repeat.
+    fn confirms(&mut self, blame: &Blame) -> Result<bool> {
+        let with_culprits = self.failures.iter().filter(|(members, _)| members.is_superset(&blame.culprits));
+        let seen: usize = with_culprits.map(|(_, count)| count).sum();
+        let more = EVIDENCE.saturating_sub(seen).max(self.tries());
+        Ok(!self.passes_within(&blame.failing, self.failures(&blame.failing) + more)?)
+    }
+
+    /// Frees members that failed only for the lack of another, or only beside one that is now held.
+    fn acquit(&mut self, members: &Set, blamed: &mut Blamed) -> Result<()> {
+        let suspects = Vec::from_iter(blamed.keys().copied());
+        for &suspect in &suspects {
+            let kept = self.sound(&(&without(members, blamed) | &Set::from([suspect])))?;
+            if kept.contains(&suspect) && self.passes(&kept)? {
+                blamed.remove(&suspect);
+            }
+        }
+        // Two that need each other fail singly, and can only be freed together.
+        for &suspect in &suspects {
+            if blamed.len() > 2 && blamed.contains_key(&suspect) {
+                let kept = self.sound(&(members - &Set::from([suspect])))?;
+                if self.passes(&kept)? {
+                    blamed.retain(|&member, _| member == suspect);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::super::model::{Rule, World, config, rules, worlds};
+    use super::*;
+
+    fn run(world: &mut World) -> Outcome {
+        judge(&world.lineup(), &world.everyone(), Blamed::new(), world).unwrap()
+    }
+
+    fn blamed(world: &mut World) -> Vec<usize> {
+        run(world).blamed.into_keys().collect()
+    }
+
+    #[test]
+    fn a_passing_command_runs_once() {
+        let mut world = World::new(8);
+        assert_eq!(run(&mut world).verdict.kept, world.everyone());
+        assert_eq!(world.runs, 1);
+    }
+
+    #[test]
+    fn a_failing_base_blames_nobody() {
+        let mut world = World::new(8).breaking(Rule::clash(&[]));
+        let outcome = run(&mut world);
+        assert!(outcome.base_fails && outcome.blamed.is_empty());
+        assert_eq!(world.runs, 2);
+    }
+
+    #[test]
+    fn any_member_or_pair_is_named_in_a_logarithmic_number_of_runs() {
+        for (size, log) in [(8, 3), (16, 4), (32, 5)] {
+            for (first, second) in (0..size).flat_map(|second| (0..=second).map(move |first| (first, second))) {
+                let mut world = World::new(size).breaking(Rule::clash(&[first, second]));
+                let outcome = run(&mut world);
+                assert_eq!(outcome.blamed[&second].culprits, Set::from([first, second]));
+                assert_eq!(outcome.verdict.kept.len(), size - 1);
+                let limit = if first == second { log + 6 } else { 2 * log + 6 };
+                assert!(world.runs <= limit, "{} runs for {first} and {second} of {size}", world.runs);
+            }
+        }
+    }
+
+    #[test]
+    fn an_earlier_culprit_needs_no_second_search() {
+        let mut world = World::new(16).breaking(Rule::clash(&[5]));
+        let suspects = run(&mut world.clone()).blamed;
+        let outcome = judge(&world.lineup(), &world.everyone(), suspects, &mut world).unwrap();
+        assert_eq!((outcome.verdict.kept.len(), world.runs), (15, 2));
+    }
+
+    #[test]
+    fn halves_are_not_blamed_for_a_third_member() {
+        let bad = || World::new(4).breaking(Rule::clash(&[2]));
+        assert_eq!(blamed(&mut bad().breaking(Rule::half(0, 3))), [2]);
+        assert_eq!(blamed(&mut bad().breaking(Rule::half(0, 3)).breaking(Rule::half(3, 0))), [2]);
+        assert_eq!(blamed(&mut bad().with(Rule::half(0, 3)).breaking(Rule::half(0, 3))), [2]);
+    }
+
+    #[test]
+    fn a_member_that_lost_to_a_blamed_one_lands() {
+        let mut world = World::new(2).with(Rule::overlap(0, 1)).breaking(Rule::clash(&[0]));
+        assert_eq!(run(&mut world).verdict.kept, Set::from([1]));
+    }
+
+    proptest! {
+        #![proptest_config(config(1000))]
+
+        #[test]
+        fn what_is_kept_has_passed(mut world in worlds(true), breaks in rules(true), flakes in any::<u64>()) {
+            world.breaks = breaks;
+            world.flakes = flakes;
+            let outcome = run(&mut world);
+            let kept = outcome.verdict.kept;
+            prop_assert!(outcome.base_fails || kept.is_empty() || world.passed.contains(&kept));
+            prop_assert_eq!(world.faults(&kept).unwrap(), []);
+        }
+
+        #[test]
+        fn a_command_that_never_flakes_twice_in_a_row_blames_only_the_guilty(
+            size in 1..20_usize, guilty in 0..40_usize, flakes in any::<u64>(),
+        ) {
+            let mut world = World::new(size).breaking(Rule::clash(&[guilty]));
+            world.flakes = flakes & !(flakes << 1);
+            prop_assert!(blamed(&mut world).iter().all(|&member| member == guilty));
+        }
+    }
+}

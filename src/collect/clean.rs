@@ -1,0 +1,223 @@
+//! Removes what a run made, and never work that exists nowhere else.
+
+use std::fmt::{self, Display, Formatter};
+use std::path::Path;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::Quiet;
+use super::session::{Session, branch_ref, pin_name};
+use super::verify::checkout_path;
+use crate::error::Result;
+use crate::git::{Expect, Oid, Repo, worktree};
+use crate::run::ledger::{self, Entry};
+use crate::run::{Attempt, Event, MemberState, Run};
+use crate::{crash, fanout};
+
+#[derive(Debug, Default, Serialize)]
+pub struct Cleaned {
+    pub run_id: String,
+    /// The members that were still at work.
+    pub cancelled: Vec<String>,
+    pub removed_worktrees: Vec<String>,
+    pub removed_branches: Vec<Branch>,
+    pub kept: Vec<Kept>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Branch {
+    pub branch: String,
+    pub commit: Oid,
+    /// Whether `--force` removed work that had not landed.
+    pub unlanded: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Kept {
+    /// A branch, a ref or a folder.
+    pub name: String,
+    pub reason: &'static str,
+}
+
+impl Display for Kept {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "kept {}: {}", self.name, self.reason)
+    }
+}
+
+/// Ends a run. With `force`, work that has not landed goes too.
+pub fn clean(repo: &Repo, run: &Run, force: bool) -> Result<Cleaned> {
+    let mut quiet = Quiet;
+    let mut session = Session::open(repo, run, &mut quiet)?;
+    let unfinished = session.state.members.iter().filter(|member| !member.is_finished());
+    let cancelled: Vec<_> = unfinished.map(|member| member.name().to_owned()).collect();
+    if !cancelled.is_empty() {
+        session.state = fanout::cancel(repo, run, &cancelled)?;
+    }
+    Ok(Cleaned { cancelled, ..Sweep::new(&mut session, force)?.end_run()? })
+}
+
+/// Ends every run that has anything left; those with members at work only with `force`.
+pub fn clean_all(repo: &Repo, force: bool) -> Result<Vec<Cleaned>> {
+    let mut all = Vec::new();
+    for run in Run::all(repo)? {
+        let state = fanout::refresh(repo, &run)?;
+        if !force && state.members.iter().any(|member| fanout::at_work(&run, &state, member)) {
+            let kept = vec![Kept { name: "everything".into(), reason: "members are at work" }];
+            all.push(Cleaned { run_id: run.id.clone(), kept, ..Cleaned::default() });
+            continue;
+        }
+        let cleaned = clean(repo, &run, force)?;
+        if !(cleaned.removed_worktrees.is_empty() && cleaned.removed_branches.is_empty() && cleaned.kept.is_empty()) {
+            all.push(cleaned);
+        }
+    }
+    Ok(all)
+}
+
+/// Removes the worktrees and branches of the members that have landed, and ends the run if that is all of them.
+pub fn remove_landed(repo: &Repo, run: &Run) -> Result<Cleaned> {
+    let mut quiet = Quiet;
+    let mut session = Session::open(repo, run, &mut quiet)?;
+    let members = session.state.members.clone();
+    let mut sweep = Sweep::new(&mut session, false)?;
+    let landed: Vec<_> = members.iter().filter(|member| sweep.has_landed(member)).map(MemberState::name).collect();
+    if landed.len() == members.len() {
+        return sweep.end_run();
+    }
+    // While members are at work, a landed one's checkout may be on its way to another.
+    if !members.iter().any(|member| fanout::at_work(run, &sweep.session.state, member)) {
+        fanout::release(repo, run)?;
+        sweep.remove_members(|member| landed.contains(&member.name()))?;
+    }
+    Ok(sweep.done)
+}
+
+struct Sweep<'s, 'a> {
+    session: &'s mut Session<'a>,
+    force: bool,
+    /// The members whose landing the base still holds.
+    landed: Vec<Entry>,
+    done: Cleaned,
+}
+
+impl<'s, 'a> Sweep<'s, 'a> {
+    fn new(session: &'s mut Session<'a>, force: bool) -> Result<Self> {
+        let mut landed = Vec::new();
+        for landing in &session.state.ledger.landings {
+            if landing.result().map_or(Ok(false), |result| session.has_landed(result))? {
+                landed.extend(landing.merged.iter().map(|merged| merged.entry.clone()));
+            }
+        }
+        let done = Cleaned { run_id: session.run.id.clone(), ..Cleaned::default() };
+        Ok(Self { session, force, landed, done })
+    }
+
+    fn has_landed(&self, member: &MemberState) -> bool {
+        self.landed.contains(&Entry::of(member))
+    }
+
+    fn end_run(mut self) -> Result<Cleaned> {
+        let (repo, run) = (self.session.repo, self.session.run);
+        fanout::release(repo, run)?;
+        // Recorded first: after a kill, nobody may start work on a run that is half removed.
+        if !self.session.state.ledger.cleaned {
+            self.session.record(ledger::Event::Cleaned)?;
+        }
+        worktree::remove_unfinished(repo, &run.worktrees)?;
+        worktree::remove(repo, &checkout_path(run))?;
+        self.remove_members(|_| true)?;
+        let checked_out = self.session.checked_out()?;
+        self.remove_branch("snapshot", &[run.snapshot], &checked_out)?;
+        let waits = self.remove_branch("result", &[], &checked_out)?;
+        crash::point("clean-branches-removed");
+        self.remove_pins(waits)?;
+        Ok(self.done)
+    }
+
+    fn remove_members(&mut self, chosen: impl Fn(&MemberState) -> bool) -> Result<()> {
+        let (repo, run, force) = (self.session.repo, self.session.run, self.force);
+        let members: Vec<_> = run.state()?.members.into_iter().filter(chosen).collect();
+        let remove = |member: &MemberState| {
+            let Some(path) = &member.worktree else { return Ok(None) };
+            let removed = force || !is_edited(repo, member, path)?;
+            if removed {
+                worktree::remove(repo, path)?;
+                crash::point("clean-worktree-removed");
+                run.append([Event::WorktreeGone { member: member.name().to_owned() }])?;
+            }
+            Ok(Some((path.display().to_string(), removed)))
+        };
+        for (path, removed) in members.par_iter().map(remove).collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+            match removed {
+                true => self.done.removed_worktrees.push(path),
+                false => self.keep(path, "it was edited after its work was captured"),
+            }
+        }
+        let checked_out = self.session.checked_out()?;
+        for member in &members {
+            let starts = member.attempts.iter().filter_map(|attempt| Some(attempt.assignment.as_ref()?.start));
+            let landed = member.work().filter(|_| self.has_landed(member)).map(|work| work.commit);
+            self.remove_branch(member.name(), &starts.chain(landed).collect::<Vec<_>>(), &checked_out)?;
+        }
+        Ok(())
+    }
+
+    /// Removes a branch that is at one of the `spent` commits. Returns its tip if it stays.
+    fn remove_branch(&mut self, name: &str, spent: &[Oid], checked_out: &[String]) -> Result<Option<Oid>> {
+        let (repo, branch) = (self.session.repo, self.session.run.branch(name));
+        let Some(commit) = repo.reference(&branch_ref(&branch))? else { return Ok(None) };
+        let unlanded = !spent.contains(&commit);
+        if checked_out.contains(&branch) {
+            self.keep(branch, "it is checked out");
+        } else if unlanded && !self.force {
+            self.keep(branch, "its work has not landed");
+        } else if repo.delete_reference(&branch_ref(&branch), Expect::At(commit))? {
+            self.done.removed_branches.push(Branch { branch, commit, unlanded });
+            return Ok(None);
+        }
+        Ok(Some(commit))
+    }
+
+    /// Drops the private refs, but for those of attempts whose files did not land, and that of a result that waits.
+    fn remove_pins(&mut self, result: Option<Oid>) -> Result<()> {
+        let (repo, run) = (self.session.repo, self.session.run);
+        let members = self.session.state.members.clone();
+        for (name, commit) in repo.references(&run.pin(""))? {
+            let owner = name.strip_prefix(&run.pin("attempts/")).and_then(|rest| attempt_at(&members, rest));
+            let unlanded = owner.is_some_and(|(member, attempt)| {
+                let is_current = attempt.number == member.current().number;
+                let is_start = attempt.assignment.as_ref().is_some_and(|assignment| assignment.start == commit);
+                !(is_start || (is_current && self.has_landed(member)))
+            });
+            if self.force || !(unlanded || result.is_some_and(|result| name == pin_name(run, result))) {
+                repo.delete_reference(&name, Expect::At(commit))?;
+            } else if owner.is_some_and(|(member, attempt)| attempt.number < member.current().number) {
+                self.keep(name, "it holds an earlier attempt");
+            }
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, name: String, reason: &'static str) {
+        self.done.kept.push(Kept { name, reason });
+    }
+}
+
+/// Whether a worktree holds anything that no commit does.
+fn is_edited(repo: &Repo, member: &MemberState, path: &Path) -> Result<bool> {
+    let captured = member.attempts.iter().rev().find_map(|attempt| {
+        let start = attempt.assignment.as_ref()?.start;
+        Some(attempt.work().map_or_else(|| repo.tree_of(start), |work| Ok(work.tree)))
+    });
+    captured.map_or(Ok(false), |tree| worktree::edited(repo, path, tree?))
+}
+
+/// The attempt that a pin such as `MEMBER/2` or `MEMBER/2-head` belongs to.
+fn attempt_at<'a>(members: &'a [MemberState], pin: &str) -> Option<(&'a MemberState, &'a Attempt)> {
+    let (name, rest) = pin.split_once('/')?;
+    let number: u32 = rest.split('-').next()?.parse().ok()?;
+    let member = members.iter().find(|member| member.name() == name)?;
+    Some((member, member.attempts.iter().find(|attempt| attempt.number == number)?))
+}

@@ -1,0 +1,145 @@
+//! The commits of a result. No commit of a member that does not land, and none that the base dropped, is among
+//! their ancestors.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::bench::Bench;
+use super::lineup::Set;
+use crate::conflict::Finding;
+use crate::error::Result;
+use crate::git::{Commit, NewCommit, Oid, Repo, Signature};
+use crate::plan::History;
+use crate::run::ledger::{Entry, Merged};
+use crate::run::{Attempt, Work, message};
+
+/// Writes a commit for each kept member that changes anything, on top of the base.
+pub fn write(bench: &mut Bench, kept: &Set, findings: &[Finding]) -> Result<Vec<Merged>> {
+    if kept.is_empty() {
+        return Ok(Vec::new());
+    }
+    let trees = bench.analysis(kept)?.after.iter().map(|tree| tree.expect("kept members merge")).collect_vec();
+    let writer = Writer { bench, findings, foreign: commits_of_others(bench, kept)? };
+    let mut merged = Vec::new();
+    let mut head = bench.onto;
+    for (member, tree) in bench.lineup.in_merge_order(kept).into_iter().zip(trees) {
+        let entry = |&at: &usize| Entry::of(&bench.state.members[at]);
+        let carried = bench.carriers.iter().filter(|&(_, &carrier)| carrier == member).map(|(carried, _)| carried);
+        let entries = carried.chain([&member]).map(entry).collect_vec();
+        if tree != bench.repo.tree_of(head)? {
+            head = match writer.written_before(&entry(&member), head, tree)? {
+                Some(commit) => commit,
+                None => writer.add(member, &entries, head, tree)?,
+            };
+        }
+        merged.extend(entries.into_iter().map(|entry| Merged { entry, commit: head }));
+    }
+    Ok(merged)
+}
+
+struct Writer<'a> {
+    bench: &'a Bench<'a>,
+    findings: &'a [Finding],
+    /// Commits that must not land.
+    foreign: FxHashSet<Oid>,
+}
+
+impl Writer<'_> {
+    /// The same commit in the waiting result. A retry may have started from it, and it is signed already.
+    fn written_before(&self, entry: &Entry, parent: Oid, tree: Oid) -> Result<Option<Oid>> {
+        let waiting = self.bench.state.ledger.waiting();
+        let Some(before) = waiting.and_then(|waiting| waiting.merged.iter().find(|merged| merged.entry == *entry))
+        else {
+            return Ok(None);
+        };
+        let commit = self.bench.repo.commit(before.commit)?;
+        Ok((commit.tree == tree && commit.parents.first() == Some(&parent)).then_some(commit.id))
+    }
+
+    /// Puts one member on top of `head`, giving `tree`. `entries` are its own and those that it stands in for.
+    fn add(&self, at: usize, entries: &[Entry], head: Oid, tree: Oid) -> Result<Oid> {
+        let Bench { repo, run, state, .. } = *self.bench;
+        let member = &state.members[at];
+        let work = member.work().expect("a kept member has work");
+        let summary = member.outcome().map_or("", |outcome| &outcome.summary);
+        let message = message::of_work(run, &member.spec, summary) + &self.extra_trailers(member.name(), entries);
+        if run.plan.collect.history == History::Squash {
+            return commit(repo, tree, &[head], message.as_bytes(), None);
+        }
+        let own = match self.own_commits(work, head, tree)? {
+            Some(tip) => tip,
+            None => commit(repo, tree, &[head], message.as_bytes(), None)?,
+        };
+        commit(repo, tree, &[head, own], format!("Merge {message}").as_bytes(), None)
+    }
+
+    fn extra_trailers(&self, member: &str, entries: &[Entry]) -> String {
+        let carried = entries.iter().filter(|entry| entry.member != member);
+        let accepted = self.findings.iter().filter(|finding| {
+            self.bench.state.ledger.accepted.contains(&finding.id)
+                && finding.modified_by.iter().any(|name| name == member)
+        });
+        let carried = carried.map(|entry| format!("Teams-Member: {}\n", entry.member));
+        carried
+            .chain(accepted.map(|finding| format!("Teams-Accepted: {} {}\n", finding.id, finding.kind.name())))
+            .collect()
+    }
+
+    /// The last of the member's commits: as they are if they may land so, or else copies on top of `head`.
+    /// `None` if they cannot be kept.
+    fn own_commits(&self, work: &Work, head: Oid, tree: Oid) -> Result<Option<Oid>> {
+        let repo = self.bench.repo;
+        let commits = repo.commits_between(&[work.start], work.commit)?;
+        if commits.iter().any(|commit| commit.parents.len() != 1 || self.foreign.contains(&commit.id)) {
+            return Ok(None);
+        }
+        let must_sign = repo.config_bool("commit.gpgSign") == Some(true);
+        // They are on the base already if a landing of theirs was reverted.
+        if !must_sign && repo.is_ancestor(work.start, head)? && !repo.is_ancestor(work.commit, head)? {
+            return Ok(Some(work.commit));
+        }
+        replay(repo, &commits, head, tree)
+    }
+}
+
+/// Copies commits onto `head`, as a rebase does. `None` if that conflicts or does not end in `tree`.
+fn replay(repo: &Repo, commits: &[Commit], head: Oid, tree: Oid) -> Result<Option<Oid>> {
+    let mut trees = vec![repo.tree_of(head)?];
+    for original in commits {
+        let (before, so_far) = (repo.tree_of(original.parents[0])?, trees[trees.len() - 1]);
+        let merge = repo.merge_trees(before, so_far, original.tree, ["ours", "theirs"])?;
+        if !merge.conflicts.is_empty() {
+            return Ok(None);
+        }
+        trees.push(merge.tree);
+    }
+    if trees.last() != Some(&tree) {
+        return Ok(None);
+    }
+    let copy = |parent, (original, &tree): (&Commit, &Oid)| {
+        commit(repo, tree, &[parent], &original.message, Some(&original.author))
+    };
+    commits.iter().zip(&trees[1..]).try_fold(head, copy).map(Some)
+}
+
+fn commit(repo: &Repo, tree: Oid, parents: &[Oid], message: &[u8], author: Option<&Signature>) -> Result<Oid> {
+    repo.write_commit(&NewCommit { tree, parents, message: message.into(), author, sign: true })
+}
+
+/// The commits of the members that are neither kept nor landed. A member may have pulled them into its branch.
+fn commits_of_others(bench: &Bench, kept: &Set) -> Result<FxHashSet<Oid>> {
+    let Bench { repo, run, state, .. } = *bench;
+    let mut commits = FxHashSet::default();
+    for (at, member) in state.members.iter().enumerate() {
+        if kept.contains(&at) || state.ledger.landing_of(member.name()).is_some() {
+            continue;
+        }
+        let tip = repo.reference(&super::session::branch_ref(&run.branch(member.name())))?;
+        let so_far = member.current().assignment.as_ref().map(|assignment| assignment.start).zip(tip);
+        let finished = member.attempts.iter().filter_map(Attempt::work).map(|work| (work.start, work.commit));
+        for (start, tip) in finished.chain(so_far).filter(|&(_, tip)| repo.contains(tip)) {
+            commits.extend(repo.commits_between(&[start], tip)?.into_iter().map(|commit| commit.id));
+        }
+    }
+    Ok(commits)
+}

@@ -1,0 +1,162 @@
+//! Takes a judged result past the review and onto the base.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::Observer;
+use super::judge::Docket;
+use super::session::{Session, branch_ref};
+use super::verify::checkout_path;
+use crate::crash;
+use crate::error::{Error, Result};
+use crate::git::land::{self, Landing};
+use crate::git::worktree::{self, Spec, Worktree};
+use crate::git::{Oid, Repo};
+use crate::plan::Review;
+use crate::review::{self, Decision, Digest, Verdict};
+use crate::run::ledger::{Entry, Event, Judgement, Obstacle};
+use crate::run::{Run, State};
+
+/// How many results are made for a base that moves each time.
+const TRIES: u32 = 3;
+
+/// Lands the result that waits.
+pub fn land(repo: &Repo, run: &Run, observer: &mut dyn Observer) -> Result<State> {
+    let mut session = Session::open(repo, run, observer)?;
+    let ledger = &session.state.ledger;
+    let Some(waiting) = ledger.waiting().cloned() else {
+        if !ledger.landings.is_empty() {
+            return Ok(session.state);
+        }
+        let hint = if ledger.cleaned { "the run has ended" } else { "`git teams collect` makes one, and lands it" };
+        return Err(Error::refused(format!("run {} has no result that waits to land", run.id)).hint(hint));
+    };
+    let members = waiting.merged.iter().filter_map(|merged| session.state.position(&merged.entry.member)).collect();
+    let docket = Docket { members, required: waiting.required.clone(), ..Docket::default() };
+    if waiting.base_failure().is_some() || !session.is_up_to_date(&waiting)? {
+        session.judge(&docket)?;
+    }
+    session.land(docket)?;
+    Ok(session.state)
+}
+
+/// Whether the branch that the run lands on holds this commit.
+pub fn is_on_target(repo: &Repo, run: &Run, commit: Oid) -> Result<bool> {
+    let tip = repo.reference(&branch_ref(&run.target))?.filter(|_| repo.contains(commit));
+    tip.map_or(Ok(false), |tip| repo.is_ancestor(commit, tip))
+}
+
+impl Session<'_> {
+    /// Lands the waiting result if it may land, judging `docket` again after a veto or a move of the base.
+    pub fn land(&mut self, mut docket: Docket) -> Result<()> {
+        let mut tries = 1;
+        while let Some(waiting) = self.landable() {
+            match self.review(&waiting)? {
+                Decision::Approve if self.move_base(&waiting)? => break,
+                Decision::Approve if tries == TRIES => {
+                    let moved = format!("{} moved {TRIES} times while the result was being checked", self.run.target);
+                    return self.block(Error::failed(moved));
+                }
+                Decision::Approve => {
+                    tries += 1;
+                    self.step(format_args!("{} has moved; checking again", self.run.target));
+                }
+                Decision::Veto(vetoes) => {
+                    docket
+                        .vetoes
+                        .extend(vetoes.into_iter().filter_map(|(name, why)| Some((self.state.position(&name)?, why))));
+                }
+                Decision::Unclear(why) => return self.block(Error::failed(why)),
+            }
+            self.judge(&docket)?;
+        }
+        Ok(())
+    }
+
+    /// False if the base has moved, or a person has handed in more work for a member of the result.
+    pub fn is_up_to_date(&self, waiting: &Judgement) -> Result<bool> {
+        let state = self.run.state()?;
+        Ok(waiting.onto == self.target()?.onto && waiting.merged.iter().all(|merged| merged.entry.is_current(&state)))
+    }
+
+    fn landable(&self) -> Option<Arc<Judgement>> {
+        let ledger = &self.state.ledger;
+        ledger.waiting().filter(|waiting| waiting.base_failure().is_none() && ledger.missing().is_empty()).cloned()
+    }
+
+    /// Lands, or records what stands in the way. False if the base is no longer where the result was merged onto.
+    fn move_base(&mut self, waiting: &Judgement) -> Result<bool> {
+        let target = self.target()?;
+        let up_to_date = target.onto == waiting.onto && self.is_up_to_date(waiting)?;
+        let Some(result) = waiting.result().filter(|_| up_to_date) else { return Ok(false) };
+        if target.tip == Some(result) {
+            return self.note_landing(result).map(|()| true);
+        }
+        self.run.sync()?;
+        crash::point("collect-judged");
+        match land::land(self.repo, &self.run.target, target.tip, result, &format!("git teams: land {}", self.run.id))?
+        {
+            Landing::Landed => self.note_landing(result).map(|()| true),
+            Landing::Blocked(error) => self.block(error).map(|()| true),
+            Landing::Moved(_) => Ok(false),
+        }
+    }
+
+    fn block(&mut self, error: Error) -> Result<()> {
+        self.record(Event::Blocked(Obstacle { message: error.message, hints: error.hints }))
+    }
+
+    /// Asks the plan's reviewer, unless it has approved all of this work before.
+    fn review(&mut self, waiting: &Judgement) -> Result<Decision> {
+        let (run, entries) = (self.run, waiting.merged.iter().map(|merged| &merged.entry));
+        if entries.clone().all(|entry| self.state.ledger.approved.contains(entry)) {
+            return Ok(Decision::Approve);
+        }
+        let Verdict { decision, tokens } = match &run.plan.collect.review {
+            Review::None => return Ok(Decision::Approve),
+            Review::Human => {
+                let digests = self.digests(waiting)?;
+                self.observer.review(&digests).into()
+            }
+            Review::Agent(agent) => {
+                self.step("waiting for the review");
+                let (digests, folder) = (self.digests(waiting)?, checkout_path(run));
+                Worktree::create(self.repo, &Spec::new(&folder, waiting.result().unwrap_or(waiting.onto)))?;
+                let verdict = review::by_agent(agent, &run.plan, &digests, &folder, &run.trace_id);
+                worktree::remove(self.repo, &folder)?;
+                verdict?
+            }
+        };
+        let passed = |entry: &&Entry| match &decision {
+            Decision::Approve => true,
+            Decision::Veto(vetoes) => vetoes.iter().all(|(name, _)| *name != entry.member),
+            Decision::Unclear(_) => false,
+        };
+        let approved = entries.filter(passed).cloned().collect();
+        self.record(Event::Reviewed { approved, tokens })?;
+        Ok(decision)
+    }
+
+    fn digests(&self, waiting: &Judgement) -> Result<Vec<Digest>> {
+        let repo = self.repo;
+        let digest = |name: &str| {
+            let outcome = self.state.member(name)?.outcome().expect("a merged member has finished");
+            let work = outcome.work.expect("a merged member has work");
+            let changes = repo.changes(repo.tree_of(work.start)?, work.tree)?;
+            review::digest(
+                repo,
+                name,
+                Some(outcome.summary.as_str()).filter(|text| !text.is_empty()),
+                &outcome.risks,
+                &changes,
+            )
+        };
+        // One that a later member stands in for has no change of its own in the result.
+        let own = waiting.merged.iter().filter(|merged| {
+            let carrier = self.state.ledger.carriers.get(&merged.entry);
+            !carrier.is_some_and(|carrier| waiting.merged.iter().any(|merged| merged.entry == *carrier))
+        });
+        own.map(|merged| digest(&merged.entry.member)).try_collect()
+    }
+}

@@ -1,0 +1,148 @@
+//! One command's turn at a run. While it lasts, no other judges, lands or cleans that run.
+
+use std::fmt::Display;
+
+use super::Observer;
+use crate::error::{Error, Result};
+use crate::git::{Expect, Oid, Repo, land, worktree};
+use crate::run::{Event, Lock, Run, State, ledger};
+use crate::{crash, fanout};
+
+pub struct Session<'a> {
+    pub repo: &'a Repo,
+    pub run: &'a Run,
+    /// As of the last thing recorded.
+    pub state: State,
+    pub observer: &'a mut dyn Observer,
+    _lock: Lock,
+}
+
+/// Where the branch to land on stands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Target {
+    /// `None` for an `into` branch that has yet to be made.
+    pub tip: Option<Oid>,
+    /// The commit to merge onto.
+    pub onto: Oid,
+}
+
+pub fn branch_ref(branch: &str) -> String {
+    format!("refs/heads/{branch}")
+}
+
+/// Keeps a commit of collect's own from being pruned, until the run ends.
+pub fn pin(repo: &Repo, run: &Run, commit: Oid) -> Result<()> {
+    repo.set_reference(&pin_name(run, commit), commit, Expect::Any, "git teams").map(drop)
+}
+
+pub fn pin_name(run: &Run, commit: Oid) -> String {
+    run.pin(&format!("collect/{commit}"))
+}
+
+impl<'a> Session<'a> {
+    /// Waits its turn, and finishes what a killed command left half done.
+    pub fn open(repo: &'a Repo, run: &'a Run, observer: &'a mut dyn Observer) -> Result<Self> {
+        let path = run.dir().join("collect.lock");
+        let lock = match Lock::try_take(&path)? {
+            Some(lock) => lock,
+            None => {
+                observer.step("waiting for another command that is collecting this run");
+                Lock::wait(&path)?
+            }
+        };
+        land::recover(repo)?;
+        let mut session = Self { repo, run, state: fanout::refresh(repo, run)?, observer, _lock: lock };
+        session.notice_landing()?;
+        Ok(session)
+    }
+
+    /// Like `open`, for a command that needs the run's worktrees and branches.
+    pub fn open_unended(repo: &'a Repo, run: &'a Run, observer: &'a mut dyn Observer) -> Result<Self> {
+        let session = Self::open(repo, run, observer)?;
+        if session.state.ledger.cleaned {
+            let error = Error::refused(format!("run {} has ended", run.id));
+            return Err(error.hint(format!("`git branch --list '{}'` shows any work that it kept", run.branch("*"))));
+        }
+        Ok(session)
+    }
+
+    /// The waiting result may be on the base already: after a kill, or because the user merged it.
+    fn notice_landing(&mut self) -> Result<()> {
+        if let Some(waiting) = self.state.ledger.waiting()
+            && let Some(result) = waiting.result().filter(|&result| result != waiting.onto)
+            && self.has_landed(result)?
+        {
+            return self.note_landing(result);
+        }
+        Ok(())
+    }
+
+    pub fn has_landed(&self, result: Oid) -> Result<bool> {
+        super::landing::is_on_target(self.repo, self.run, result)
+    }
+
+    pub fn note_landing(&mut self, result: Oid) -> Result<()> {
+        self.point_result_branch(None)?;
+        crash::point("collect-landed");
+        self.record(ledger::Event::Landed { result })
+    }
+
+    pub fn record(&mut self, event: ledger::Event) -> Result<()> {
+        self.run.append([Event::Collect(event)])?;
+        self.state = self.run.state()?;
+        Ok(())
+    }
+
+    /// Records events that give the supervisor work.
+    pub fn submit(&mut self, events: Vec<Event>) -> Result<()> {
+        fanout::submit(self.repo, self.run, |_| Ok(events))?;
+        self.state = self.run.state()?;
+        Ok(())
+    }
+
+    pub fn step(&mut self, line: impl Display) {
+        self.observer.step(&line.to_string());
+    }
+
+    pub fn target(&self) -> Result<Target> {
+        let (repo, run) = (self.repo, self.run);
+        let tip = repo.reference(&branch_ref(&run.target))?;
+        if run.target == run.base {
+            let gone = || Error::refused(format!("the branch {} no longer exists", run.target));
+            let remedy = format!("make it again, as with `git branch {} {}`", run.target, run.snapshot.short());
+            return Ok(Target { tip, onto: tip.ok_or_else(|| gone().hint(remedy))? });
+        }
+        // A base such as `HEAD~2` meant one commit; only a branch can move on.
+        let moves = repo
+            .full_ref_name(&run.base)?
+            .is_some_and(|name| name.starts_with("refs/") && !name.starts_with("refs/tags/"));
+        let base = if moves { repo.resolve(&run.base)? } else { run.snapshot };
+        let onto = match tip {
+            Some(tip) if !repo.is_ancestor(tip, base)? => tip,
+            _ => base,
+        };
+        Ok(Target { tip, onto })
+    }
+
+    /// Moves or removes the result's branch, unless someone has committed to it or has it checked out.
+    pub fn point_result_branch(&self, result: Option<Oid>) -> Result<()> {
+        let (repo, branch) = (self.repo, self.run.branch("result"));
+        let name = branch_ref(&branch);
+        let old = repo.reference(&name)?;
+        if let Some(old) = old
+            && (repo.reference(&pin_name(self.run, old))?.is_none() || self.checked_out()?.contains(&branch))
+        {
+            return Ok(());
+        }
+        let expect = old.map_or(Expect::Absent, Expect::At);
+        match result {
+            Some(result) => repo.set_reference(&name, result, expect, "git teams: result").map(drop),
+            None => repo.delete_reference(&name, expect).map(drop),
+        }
+    }
+
+    /// The branches that some worktree is on.
+    pub fn checked_out(&self) -> Result<Vec<String>> {
+        Ok(worktree::list(self.repo)?.into_iter().filter_map(|listed| listed.branch).collect())
+    }
+}

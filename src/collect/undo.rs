@@ -1,0 +1,126 @@
+//! Takes a landing back.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::Quiet;
+use super::session::{Session, branch_ref, pin};
+use crate::crash;
+use crate::error::{Error, Result};
+use crate::git::land::{self, Landing};
+use crate::git::{Expect, NewCommit, Oid, Repo, quote_for_terminal};
+use crate::run::ledger::{Event, Judgement};
+use crate::run::{Run, message};
+
+#[derive(Debug, Serialize)]
+pub struct Undone {
+    pub run_id: String,
+    /// The branch that the result had landed on.
+    pub base: String,
+    /// The result that was taken back.
+    pub undone: Oid,
+    /// Where the base is now.
+    pub commit: Oid,
+    /// Whether that took a new commit.
+    pub reverted: bool,
+    pub members: Vec<String>,
+    /// The branch that still holds the result.
+    pub branch: String,
+}
+
+pub fn undo(repo: &Repo, run: &Run) -> Result<Undone> {
+    let mut quiet = Quiet;
+    let mut session = Session::open(repo, run, &mut quiet)?;
+    let mut landings = session.state.ledger.landings.iter().rev();
+    let last = landings
+        .find_map(|landing| Some((landing.clone(), landing.result().filter(|&result| result != landing.onto)?)));
+    let Some((landing, result)) = last else {
+        return Err(Error::refused(format!("run {} has no landing to take back", run.id))
+            .hint("for an earlier run, add --run ID; the id is in the trailers of what it landed"));
+    };
+    let target = session.target()?;
+    let tip = target.tip.unwrap_or(target.onto);
+    let members = landing.merged.iter().map(|merged| merged.entry.member.clone()).collect_vec();
+    let commit = if !session.has_landed(result)? {
+        // A killed undo got this far, or the user took it off by hand.
+        if !repo.contains(result) || repo.tree_of(tip)? != repo.tree_of(landing.onto)? {
+            return Err(Error::refused(format!("{} no longer holds the landing {}", run.target, result.short()))
+                .hint("its history was rewritten; use `git revert` on the commits that replaced it"));
+        }
+        tip
+    } else if tip == result && !is_pushed(repo, result)? {
+        landing.onto
+    } else {
+        revert(&session, &landing, result, tip)?
+    };
+    keep_work(&session, &members, result)?;
+    crash::point("undo-work-kept");
+    if commit != tip {
+        match land::land(repo, &run.target, Some(tip), commit, &format!("git teams: undo {}", run.id))? {
+            Landing::Landed => crash::point("undo-moved"),
+            Landing::Blocked(error) => return Err(Error { kind: crate::error::ErrorKind::Failed, ..error }),
+            Landing::Moved(_) => return Err(Error::failed(format!("{} moved meanwhile", run.target)).hint("try again")),
+        }
+    }
+    let reverted = session.has_landed(result)?;
+    session.record(Event::Undone { result, revert: reverted.then_some(commit) })?;
+    let (run_id, base) = (run.id.clone(), run.target.clone());
+    Ok(Undone { run_id, base, undone: result, commit, reverted, members, branch: run.branch("result") })
+}
+
+fn is_pushed(repo: &Repo, commit: Oid) -> Result<bool> {
+    let remote = repo.references("refs/remotes/")?;
+    repo.with_history(|history| {
+        remote
+            .iter()
+            .map(|&(_, tip)| history.is_ancestor(commit, tip))
+            .process_results(|mut held| held.any(|held| held))
+    })
+}
+
+/// A commit on `tip` without the landing's changes; `tip` itself if it is without them already.
+fn revert(session: &Session, landing: &Judgement, result: Oid, tip: Oid) -> Result<Oid> {
+    let (repo, run) = (session.repo, session.run);
+    let [after, now, before] = [repo.tree_of(result)?, repo.tree_of(tip)?, repo.tree_of(landing.onto)?];
+    let merge = repo.merge_trees(after, now, before, [&run.target, "undo"])?;
+    if !merge.conflicts.is_empty() {
+        let files = merge.conflicts.iter().map(|conflict| quote_for_terminal(&conflict.path)).unique().join(", ");
+        let range = format!("{}..{}", landing.onto.short(), result.short());
+        return Err(Error::failed(format!(
+            "the landing cannot be reverted, since later commits changed the same lines of {files}"
+        ))
+        .hint(format!("revert it by hand: `git revert --no-commit -m 1 $(git rev-list --first-parent {range})`")));
+    }
+    if merge.tree == now {
+        return Ok(tip);
+    }
+    let names = landing.merged.iter().map(|merged| merged.entry.member.as_str()).collect_vec();
+    let text = format!(
+        "Revert the landing of run {}\n\nThis reverts {}..{result}.\n\n{}",
+        run.id,
+        landing.onto,
+        message::trailers(run, &names)
+    );
+    let commit = repo.write_commit(&NewCommit {
+        tree: merge.tree,
+        parents: &[tip],
+        message: text.as_str().into(),
+        author: None,
+        sign: true,
+    })?;
+    pin(repo, run, commit).map(|()| commit)
+}
+
+/// Puts the work back on the branches that were removed when it landed.
+fn keep_work(session: &Session, members: &[String], result: Oid) -> Result<()> {
+    let (repo, run) = (session.repo, session.run);
+    pin(repo, run, result)?;
+    session.point_result_branch(Some(result))?;
+    for name in members {
+        if let Some(work) = session.state.member(name)?.work().filter(|work| repo.contains(work.commit)) {
+            pin(repo, run, work.commit)?;
+            repo.set_reference(&branch_ref(&run.branch(name)), work.commit, Expect::Absent, "git teams: undo")?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,186 @@
+//! One member's entry in the report.
+
+use serde::Serialize;
+
+use super::Commands;
+use crate::agent::{TestResult, Tokens};
+use crate::conflict::{Finding, Kind};
+use crate::error::Result;
+use crate::git::{Change, Repo, quote};
+use crate::run::ledger::{Standing, Why};
+use crate::run::{FailureKind, MemberState, MessageStatus, Outcome, Phase, Run, State, Work};
+
+/// What every entry has.
+#[derive(Debug, Serialize)]
+pub struct Who {
+    pub member: String,
+    pub message_id: String,
+    pub status: MessageStatus,
+    pub branch: String,
+    pub worktree: Option<String>,
+    pub attempts: u32,
+    /// Of the current attempt.
+    pub duration_ms: u64,
+    pub files_modified: Vec<String>,
+    /// Over all attempts.
+    pub tokens: Tokens,
+    /// Commands that would move it on, the likeliest first.
+    pub next: Vec<String>,
+    /// Its place in the plan.
+    #[serde(skip)]
+    pub position: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Completed {
+    #[serde(flatten)]
+    pub who: Who,
+    /// `None` until collect has judged it.
+    pub merged: Option<bool>,
+    pub landed: bool,
+    pub held: Option<Why>,
+    /// The member's own summary.
+    pub result: String,
+    pub changed_files: Vec<ChangedFile>,
+    pub test_results: Vec<TestResult>,
+    pub risks: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Failed {
+    #[serde(flatten)]
+    pub who: Who,
+    pub error: FailureKind,
+    pub message: String,
+    pub test_results: Vec<TestResult>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Pending {
+    #[serde(flatten)]
+    pub who: Who,
+    /// `waiting`, `running`, or `manual` while a person has it.
+    pub state: &'static str,
+}
+
+#[derive(Debug, Serialize)]
+pub struct ChangedFile {
+    pub path: String,
+    pub change_type: &'static str,
+    pub language: Option<&'static str>,
+}
+
+/// Empty once a run has ended and git has pruned the work's commit.
+pub fn changed_files(repo: &Repo, work: Option<&Work>) -> Result<Vec<ChangedFile>> {
+    let Some(work) = work.filter(|work| repo.contains(work.start) && repo.contains(work.tree)) else {
+        return Ok(Vec::new());
+    };
+    let describe = |change: Change| ChangedFile {
+        path: quote(&change.path).into(),
+        change_type: match (change.old, change.new) {
+            (None, _) => "added",
+            (_, None) => "deleted",
+            _ => "modified",
+        },
+        language: None,
+    };
+    Ok(repo.changes(repo.tree_of(work.start)?, work.tree)?.into_iter().map(describe).collect())
+}
+
+pub struct Describe<'a> {
+    pub repo: &'a Repo,
+    pub run: &'a Run,
+    pub state: &'a State,
+    pub commands: &'a Commands,
+}
+
+impl Describe<'_> {
+    pub fn completed(&self, member: &MemberState) -> Result<Completed> {
+        let Outcome { summary, test_results, risks, .. } = member.outcome().expect("a completed member has an outcome");
+        let changed_files = changed_files(self.repo, member.work())?;
+        let (name, standing) = (member.name(), self.state.ledger.standing(member));
+        let (merged, held, next) = match standing {
+            Standing::Unjudged => (None, None, Vec::new()),
+            Standing::Merged | Standing::Landed => (Some(true), None, Vec::new()),
+            Standing::Held(why, judgement) => {
+                (Some(false), Some(why.clone()), ways_on(name, why, why.finding().and_then(|id| judgement.finding(id))))
+            }
+        };
+        Ok(Completed {
+            who: self.who(member, &changed_files, next),
+            merged,
+            landed: matches!(standing, Standing::Landed),
+            held,
+            result: summary.clone(),
+            changed_files,
+            test_results: test_results.clone(),
+            risks: risks.clone(),
+        })
+    }
+
+    pub fn failed(&self, member: &MemberState) -> Result<Failed> {
+        let (name, failure) = (member.name(), member.failure().expect("a failed member has a failure"));
+        let files = changed_files(self.repo, member.work())?;
+        let mut next = Vec::new();
+        // Mending its dependency starts it too.
+        if failure.kind != FailureKind::Dependency || self.dependencies_succeeded(member) {
+            next.extend(member.current().started_at.map(|_| format!("logs {name}")));
+            next.push(if member.will_retry(&self.run.plan) { "collect".into() } else { format!("retry {name}") });
+            next.extend((!files.is_empty()).then(|| format!("resolve {name}")));
+        }
+        Ok(Failed {
+            who: self.who(member, &files, next),
+            error: failure.kind,
+            message: failure.message.clone(),
+            test_results: member.outcome().map(|outcome| outcome.test_results.clone()).unwrap_or_default(),
+        })
+    }
+
+    fn dependencies_succeeded(&self, member: &MemberState) -> bool {
+        let succeeded = |name: &String| self.state.member(name).is_ok_and(|member| member.phase() == Phase::Succeeded);
+        member.spec.depends_on.iter().all(succeeded)
+    }
+
+    pub fn pending(&self, member: &MemberState) -> Pending {
+        let (state, next) = match member.phase() {
+            Phase::Running if member.is_manual() => ("manual", vec![format!("done {}", member.name())]),
+            Phase::Running => ("running", Vec::new()),
+            _ => ("waiting", Vec::new()),
+        };
+        Pending { who: self.who(member, &[], next), state }
+    }
+
+    fn who(&self, member: &MemberState, files: &[ChangedFile], next: Vec<String>) -> Who {
+        let outcomes = member.attempts.iter().filter_map(|attempt| attempt.outcome.as_ref());
+        Who {
+            member: member.name().to_owned(),
+            message_id: member.message_id.clone(),
+            status: member.status(),
+            branch: self.run.branch(member.name()),
+            worktree: member.worktree.as_ref().map(|path| path.display().to_string()),
+            attempts: member.started_attempts(),
+            duration_ms: member.current().duration().as_millis() as u64,
+            files_modified: files.iter().map(|file| file.path.clone()).collect(),
+            tokens: outcomes.fold(Tokens::default(), |sum, outcome| sum + outcome.tokens),
+            next: next.iter().filter(|_| !self.state.ledger.cleaned).map(|words| self.commands.spell(words)).collect(),
+            position: self.state.position(member.name()).unwrap_or_default(),
+        }
+    }
+}
+
+/// The commands that can get a held member landed.
+fn ways_on(member: &str, why: &Why, finding: Option<&Finding>) -> Vec<String> {
+    let [retry, resolve] = ["retry", "resolve"].map(|command| format!("{command} {member}"));
+    match (why, finding) {
+        (Why::Dependency { .. }, _) => Vec::new(),
+        (_, None) => vec![retry, resolve],
+        (_, Some(finding)) => {
+            let accept = format!("collect --accept {}", finding.id);
+            match finding.kind {
+                Kind::Overlap | Kind::Tree => vec![resolve, retry, "fix".into()],
+                Kind::Scope | Kind::Stray => vec![resolve, retry, accept],
+                _ => vec![retry, "fix".into(), resolve, accept],
+            }
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The report on a run: what became of each member, and what to type next.
+
+mod member;
+mod summary;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+pub use member::{ChangedFile, Completed, Failed, Pending, Who, changed_files};
+pub use summary::count;
+
+use crate::collect;
+use crate::conflict::Finding;
+use crate::error::Result;
+use crate::git::{Oid, Repo, quote};
+use crate::run::ledger::{Judgement, Obstacle, Verification};
+use crate::run::{Phase, Run, State};
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub run_id: String,
+    pub trace_id: String,
+    pub message_ids: Vec<String>,
+    pub base: String,
+    /// The branch to land on.
+    pub into: String,
+    pub snapshot: Oid,
+    /// The base had moved on from the snapshot, and its new commits were checked as one more side.
+    pub stale: bool,
+    pub result: Option<Oid>,
+    pub tree: Option<Oid>,
+    pub landed: bool,
+    /// Why the result could not land.
+    pub blocked: Option<Obstacle>,
+    pub verify: Option<Verification>,
+    pub completed: Vec<Completed>,
+    pub failed: Vec<Failed>,
+    pub pending: Vec<Pending>,
+    pub conflicts: Vec<Conflict>,
+    /// The changed files that got only the line check.
+    pub line_checked: Vec<String>,
+    pub notes: Vec<String>,
+    /// The members without which `require_all` lets nothing land.
+    #[serde(skip)]
+    missing: Vec<String>,
+    #[serde(skip)]
+    commands: Commands,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Conflict {
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// Overruled with `collect --accept`.
+    pub accepted: bool,
+}
+
+/// Spells the commands that act on one run.
+#[derive(Debug)]
+pub struct Commands {
+    /// Empty for the newest run.
+    option: String,
+}
+
+impl Commands {
+    pub fn of(repo: &Repo, run: &Run) -> Self {
+        let newest = Run::find(repo, None).is_ok_and(|newest| newest.id == run.id);
+        Self { option: if newest { String::new() } else { format!(" --run {}", run.id) } }
+    }
+
+    pub fn spell(&self, words: impl std::fmt::Display) -> String {
+        format!("git teams {words}{}", self.option)
+    }
+}
+
+impl Report {
+    pub fn of(repo: &Repo, run: &Run, state: &State) -> Result<Self> {
+        let ledger = &state.ledger;
+        let shown: Option<&Judgement> = ledger.waiting().or(ledger.landings.last()).map(AsRef::as_ref);
+        let result = shown.and_then(Judgement::result);
+        let on_target = result.map_or(Ok(false), |result| collect::is_on_target(repo, run, result))?;
+        let commands = Commands::of(repo, run);
+        let describe = member::Describe { repo, run, state, commands: &commands };
+        let in_phase =
+            |phases: &'static [Phase]| state.members.iter().filter(|member| phases.contains(&member.phase()));
+        let notes =
+            state.members.iter().flat_map(|member| &member.attempts).filter_map(|attempt| attempt.outcome.as_ref());
+        let mut report = Self {
+            run_id: run.id.clone(),
+            trace_id: run.trace_id.clone(),
+            message_ids: state.members.iter().map(|member| member.message_id.clone()).collect(),
+            base: run.base.clone(),
+            into: run.target.clone(),
+            snapshot: run.snapshot,
+            stale: ledger.latest.as_ref().is_some_and(|latest| latest.stale),
+            result,
+            tree: shown.and_then(|shown| shown.tree),
+            // A result that changes nothing is on the base from the start.
+            landed: on_target && ledger.waiting().is_none_or(|waiting| result != Some(waiting.onto)),
+            blocked: ledger.blocked.clone().or_else(|| base_failure(run, ledger.waiting()?)),
+            verify: ledger.latest.as_ref().and_then(|latest| latest.verify.clone()).or_else(|| shown?.verify.clone()),
+            completed: in_phase(&[Phase::Succeeded]).map(|member| describe.completed(member)).try_collect()?,
+            failed: in_phase(&[Phase::Failed]).map(|member| describe.failed(member)).try_collect()?,
+            pending: in_phase(&[Phase::Waiting, Phase::Running]).map(|member| describe.pending(member)).collect(),
+            conflicts: Vec::new(),
+            line_checked: shown.iter().flat_map(|shown| &shown.line_checked).map(|path| quote(path).into()).collect(),
+            notes: notes.flat_map(|outcome| &outcome.notes).chain(&state.remote_fault).unique().cloned().collect(),
+            missing: ledger.missing().into_iter().map(String::from).collect(),
+            commands,
+        };
+        report.add_findings(state.findings().into_iter().cloned());
+        for conflict in &mut report.conflicts {
+            conflict.accepted = ledger.accepted.contains(&conflict.finding.id);
+        }
+        Ok(report)
+    }
+
+    /// Adds those that the report lacks, such as conflicts that are forming between members at work.
+    pub fn add_findings(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        let added = findings.into_iter().map(|finding| Conflict { finding, accepted: false });
+        let all = std::mem::take(&mut self.conflicts).into_iter().chain(added);
+        self.conflicts = all.unique_by(|conflict| conflict.finding.id.clone()).collect();
+        self.conflicts.sort_by_cached_key(|Conflict { finding, .. }| {
+            (std::cmp::Reverse(finding.severity), finding.file.clone(), finding.kind, finding.symbol.clone())
+        });
+    }
+
+    /// A member failed or is held, or the landing was blocked.
+    pub fn has_problem(&self) -> bool {
+        self.has_problem_among(|_| true)
+    }
+
+    pub fn has_problem_among(&self, matters: impl Fn(&str) -> bool) -> bool {
+        let held = self.completed.iter().filter(|member| member.held.is_some()).map(|member| &member.who);
+        self.blocked.is_some()
+            || held.chain(self.failed.iter().map(|member| &member.who)).any(|who| matters(&who.member))
+    }
+}
+
+fn base_failure(run: &Run, waiting: &Judgement) -> Option<Obstacle> {
+    waiting.base_failure()?;
+    let message = format!("verify fails on the base too ({}), so no member is blamed", run.target);
+    Some(Obstacle { message, hints: vec![format!("mend {} or the command's environment first", run.target)] })
+}

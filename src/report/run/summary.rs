@@ -1,0 +1,215 @@
+//! The report on a run, for people.
+
+use std::time::Duration;
+
+use anstyle::Style;
+use itertools::Itertools;
+
+use super::{Completed, Conflict, Failed, Pending, Report, Who};
+use crate::conflict::{Finding, Kind, listed};
+use crate::git::unquote;
+use crate::plan::format_duration;
+use crate::report::findings;
+use crate::report::style::{BOLD, DIM, ERROR, GOOD, HINT, WARNING, paint, plain};
+use crate::run::ledger::{Output, Why};
+
+const STATE_WIDTH: usize = 8;
+const SUMMARY_CHARS: usize = 80;
+const OUTPUT_LINES: usize = 12;
+
+/// One member's line, and the lines under it.
+struct Row<'a> {
+    who: &'a Who,
+    state: &'static str,
+    style: Style,
+    text: String,
+    output: Option<&'a Output>,
+}
+
+impl Report {
+    pub fn draw(&self) -> String {
+        let open = self.conflicts.iter().filter(|conflict| !conflict.accepted);
+        let open = open.map(|conflict| conflict.finding.clone()).collect_vec();
+        let parts =
+            [findings::draw_all(&open, |finding| self.advice(finding)), self.table(), self.remarks(), self.verdict()];
+        parts.iter().map(|part| part.trim_end()).filter(|part| !part.is_empty()).join("\n\n")
+    }
+
+    /// What to type about a finding that holds a member.
+    fn advice(&self, finding: &Finding) -> Vec<String> {
+        let mut held =
+            self.completed.iter().rev().filter(|member| member.held.is_some() && !member.who.next.is_empty());
+        let Some(member) = held.find(|member| finding.modified_by.contains(&member.who.member)) else {
+            return Vec::new();
+        };
+        let name = &member.who.member;
+        vec![match finding.kind {
+            Kind::Overlap | Kind::Tree => {
+                format!("to merge it yourself: {}", self.commands.spell(format!("resolve {name}")))
+            }
+            _ => {
+                format!("to let it land as it is: {}", self.commands.spell(format!("collect --accept {}", finding.id)))
+            }
+        }]
+    }
+
+    fn table(&self) -> String {
+        let completed = self.completed.iter().map(|member| self.completed_row(member));
+        let rows = completed.chain(self.failed.iter().map(failed_row)).chain(self.pending.iter().map(pending_row));
+        let rows = rows.sorted_by_key(|row| row.who.position).collect_vec();
+        let width = rows.iter().map(|row| row.who.member.len()).max().unwrap_or(0);
+        rows.iter().map(|row| row.draw(width)).join("\n")
+    }
+
+    fn completed_row<'a>(&self, member: &'a Completed) -> Row<'a> {
+        let (state, style) = match (member.landed, member.merged) {
+            (true, _) => ("landed", GOOD),
+            (_, Some(true)) => ("merged", GOOD),
+            (_, Some(false)) => ("held", ERROR),
+            (_, None) => ("finished", BOLD),
+        };
+        let summary = member.result.trim().lines().next().unwrap_or_default();
+        let (detail, output) = match &member.held {
+            None => (summary.chars().take(SUMMARY_CHARS).collect(), None),
+            Some(Why::Finding { finding }) => (self.held_for(&member.who, finding), None),
+            Some(Why::Verify { finding, output }) => (self.held_for(&member.who, finding), Some(output)),
+            Some(Why::Dependency { member }) => (format!("it lands with {member}, on which it depends"), None),
+            Some(Why::Veto { message }) => (format!("the reviewer refused it: {message}"), None),
+        };
+        Row { who: &member.who, state, style, text: with_figures(&member.who, &detail), output }
+    }
+
+    fn held_for(&self, who: &Who, id: &str) -> String {
+        let Some(Conflict { finding, .. }) = self.conflicts.iter().find(|conflict| conflict.finding.id == id) else {
+            return format!("finding {id}");
+        };
+        let others = finding.modified_by.iter().filter(|name| **name != who.member).collect_vec();
+        let against = if others.is_empty() { String::new() } else { format!(", with {}", listed(&others)) };
+        match finding.kind {
+            Kind::Verify => format!("verify fails{against}"),
+            kind => format!("{} in {}{against}", kind.name(), crate::git::quote_for_terminal(&finding.file)),
+        }
+    }
+
+    fn remarks(&self) -> String {
+        let accepted = self.conflicts.iter().filter(|conflict| conflict.accepted).map(|conflict| &conflict.finding);
+        let mut notes = accepted.map(|finding| format!("accepted {}: {}", finding.id, finding.message)).collect_vec();
+        if self.stale {
+            notes
+                .push(format!("the snapshot was stale: {} has moved, and its new commits were checked too", self.into));
+        }
+        if self.verify.as_ref().is_some_and(|verify| verify.flaky) {
+            notes.push("verify is flaky: it both failed and passed on the same files".into());
+        }
+        notes.extend(self.notes.iter().cloned());
+        let line_checked = findings::line_checked(&self.line_checked.iter().map(|path| unquote(path)).collect_vec());
+        let notes = notes.iter().map(|note| format!("{}: {}", paint(BOLD, "note"), plain(note)));
+        notes.chain([line_checked]).join("\n")
+    }
+
+    /// The last lines: what became of the result, and of the run.
+    fn verdict(&self) -> String {
+        let total = self.completed.len() + self.failed.len() + self.pending.len();
+        let merged = self.completed.iter().filter(|member| member.merged == Some(true)).count();
+        let share = if merged == total { count(total, "member") } else { format!("{merged} of {total} members") };
+        let verified = if self.verify.as_ref().is_some_and(|it| it.passed.is_some() && it.passed == self.tree) {
+            ", verified"
+        } else {
+            ""
+        };
+        let (into, branch) = (plain(&self.into), format!("teams/{}/result", self.run_id));
+        let waits = self.completed.iter().any(|member| member.merged == Some(true) && !member.landed);
+        let mut lines = Vec::new();
+        match (self.result, &self.blocked) {
+            (_, Some(obstacle)) => {
+                lines.push(format!("{}: {}", paint(ERROR, "Not landed"), plain(&obstacle.message)));
+                lines.extend(self.verify.iter().filter_map(|verify| verify.base_failure.as_ref()).flat_map(quoted));
+                lines.extend(obstacle.hints.iter().map(|hint| format!("{}: {}", paint(HINT, "hint"), plain(hint))));
+                lines.push(format!("The result waits on {branch}. To try again: {}", self.command("land")));
+            }
+            (Some(_), None) if !self.missing.is_empty() => {
+                lines.push(format!(
+                    "{}: require_all waits for {}.",
+                    paint(WARNING, "Not landed"),
+                    listed(&self.missing)
+                ));
+            }
+            (Some(result), None) if self.landed => {
+                lines.push(format!("{} {share} on {into} ({}{verified}).", paint(GOOD, "Landed"), result.short()));
+            }
+            (Some(_), None) if waits => {
+                lines.push(format!(
+                    "Merged {share} on {branch}{verified}. To land it on {into}: {}",
+                    self.command("land")
+                ));
+            }
+            (Some(result), None) => lines.push(format!("{into} no longer holds {}, which had landed.", result.short())),
+            (None, None) if self.has_problem() => lines.push(format!("{} on {into}.", paint(ERROR, "Nothing landed"))),
+            (None, None) => {}
+        }
+        if !self.pending.is_empty() || self.completed.iter().any(|member| member.merged.is_none()) {
+            let still = if self.pending.is_empty() {
+                "Work is ready".into()
+            } else {
+                format!("{} still at work", count(self.pending.len(), "member"))
+            };
+            lines.push(format!("{still} in run {}. To merge and land: {}", self.run_id, self.command("collect")));
+        }
+        lines.join("\n")
+    }
+
+    fn command(&self, words: &str) -> String {
+        paint(HINT, self.commands.spell(words))
+    }
+}
+
+fn failed_row(member: &Failed) -> Row<'_> {
+    let text = format!("{}: {}", member.error.name(), member.message);
+    let text = if member.who.attempts == 0 { text } else { with_figures(&member.who, &text) };
+    Row { who: &member.who, state: "failed", style: ERROR, text, output: None }
+}
+
+fn pending_row(member: &Pending) -> Row<'_> {
+    let Pending { who, state } = member;
+    let text = match *state {
+        "waiting" => format!("message {}", who.message_id),
+        "manual" => with_figures(who, &format!("yours to edit in {}", who.worktree.as_deref().unwrap_or_default())),
+        _ => with_figures(who, &format!("message {}", who.message_id)),
+    };
+    Row { who, state, style: WARNING, text, output: None }
+}
+
+/// Puts a member's files, time and attempts before `detail`.
+fn with_figures(who: &Who, detail: &str) -> String {
+    let time = match who.duration_ms {
+        ..60_000 => format!("{:.1}s", who.duration_ms as f64 / 1000.0),
+        long => format_duration(Duration::from_secs(long / 1000)),
+    };
+    let attempts = if who.attempts > 1 { format!(", attempt {}", who.attempts) } else { String::new() };
+    let figures = format!("{}, {time}{attempts}", count(who.files_modified.len(), "file"));
+    if detail.is_empty() { figures } else { format!("{figures}: {detail}") }
+}
+
+impl Row<'_> {
+    fn draw(&self, name_width: usize) -> String {
+        let state = paint(self.style, format!("{:>STATE_WIDTH$}", self.state));
+        let name = paint(BOLD, format!("{:name_width$}", self.who.member));
+        let text = plain(&self.text);
+        let mut lines = text.lines().map(String::from).chain(self.output.into_iter().flat_map(quoted)).collect_vec();
+        for (index, command) in self.who.next.iter().enumerate() {
+            lines.push(format!("{} {}", paint(DIM, if index == 0 { "next:" } else { "  or:" }), paint(HINT, command)));
+        }
+        format!("{state}  {name}  {}", lines.join(&format!("\n{:1$}", "", STATE_WIDTH + name_width + 4)))
+    }
+}
+
+/// The end of what a command printed, set off from the report's own words.
+fn quoted(output: &Output) -> Vec<String> {
+    let tail = plain(&output.tail);
+    let lines = tail.lines().tail(OUTPUT_LINES).map(|line| format!("{} {line}", paint(DIM, "|")));
+    lines.chain([paint(DIM, format!("all of it: {}", plain(&output.log)))]).collect()
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

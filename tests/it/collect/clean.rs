@@ -1,0 +1,102 @@
+use super::{INDEPENDENT, OVERLAPPING, project};
+use crate::runs::{GATE, wait_until};
+use crate::sandbox::Sandbox;
+
+fn branches(repo: &Sandbox) -> Vec<String> {
+    let listed = repo.git(&["for-each-ref", "--format=%(refname:lstrip=4)", "refs/heads/teams"]);
+    listed.lines().map(String::from).collect()
+}
+
+#[track_caller]
+fn assert_nothing_is_left(repo: &Sandbox) {
+    assert_eq!(repo.git(&["for-each-ref", "--format=%(refname)"]), "refs/heads/main");
+    assert_eq!(repo.git(&["worktree", "list"]).lines().count(), 1);
+    assert!(!repo.root.join("repo.teams").exists());
+}
+
+#[test]
+fn a_run_in_which_everything_lands_leaves_nothing() {
+    let repo = project();
+    repo.run(&format!("verify: 'true'{INDEPENDENT}  - {{name: c, run: touch c.txt, depends_on: [a, b]}}\n"), &[], 0);
+    assert_nothing_is_left(&repo);
+}
+
+#[test]
+fn keep_leaves_a_worktree_for_each_member_until_clean() {
+    let repo = project();
+    let report = repo.run(INDEPENDENT, &["--keep"], 0);
+    assert!(report.worktree("a").join("a.txt").exists() && report.worktree("b").join("b.txt").exists());
+    for _ in 0..2 {
+        repo.teams(&["clean"]).exits(0);
+        assert_nothing_is_left(&repo);
+    }
+}
+
+#[test]
+fn unlanded_work_stays_on_its_branch_unless_forced() {
+    let repo = project();
+    repo.run(OVERLAPPING, &[], 1);
+    assert_eq!(branches(&repo), ["b", "snapshot"]);
+    assert!(repo.teams(&["clean"]).exits(0).stdout.contains("/b: its work has not landed"));
+    assert_eq!(branches(&repo), ["b"]);
+    repo.teams(&["retry"]).exits(2);
+    repo.teams(&["clean", "--force"]).exits(0);
+    assert_nothing_is_left(&repo);
+}
+
+#[test]
+fn edits_and_commits_made_after_the_capture_survive() {
+    let repo = project();
+    let report = repo.run(INDEPENDENT, &["--keep"], 0);
+    let late = report.worktree("a").join("late.txt");
+    repo.write(&late, "late\n");
+    let b = report.worktree("b");
+    repo.git(&["-C", b.to_str().unwrap(), "commit", "-q", "--allow-empty", "-m", "late"]);
+    repo.teams(&["clean"]).exits(0);
+    assert_eq!(repo.read(&late), "late\n");
+    assert_eq!(repo.git(&["log", "-1", "--format=%s", &report.branch("b")]), "late");
+}
+
+#[test]
+fn work_that_the_user_took_off_the_base_counts_as_unlanded() {
+    let repo = project();
+    let report = repo.run(INDEPENDENT, &["--keep"], 0);
+    repo.git(&["reset", "-q", "--hard", &report.branch("snapshot")]);
+    repo.teams(&["clean"]).exits(0);
+    assert_eq!(branches(&repo), ["a", "b"]);
+}
+
+#[test]
+fn a_waiting_result_can_land_after_clean() {
+    let repo = project();
+    repo.run(INDEPENDENT, &["--no-land"], 0);
+    repo.teams(&["clean"]).exits(0);
+    repo.git(&["gc", "-q", "--prune=now"]);
+    repo.report(&["land"], 0);
+    repo.teams(&["clean"]).exits(0);
+    assert_nothing_is_left(&repo);
+}
+
+#[test]
+fn clean_stops_members_and_keeps_their_edits_but_all_passes_them_by() {
+    let repo = project();
+    repo.run(INDEPENDENT, &["--keep"], 0);
+    let busy = repo.fanout(&format!("members: [{{name: slow, run: 'touch early $HOME/began; {GATE}'}}]"));
+    wait_until(|| repo.root.join("home/began").exists());
+    repo.teams(&["clean", "--all"]).exits(0);
+    assert_eq!(branches(&repo), ["slow", "snapshot"]);
+    repo.teams(&["clean"]).exits(0);
+    assert!(repo.files_in(&busy.branch("slow")).contains(&"early".to_owned()));
+    assert!(!repo.root.join("repo.teams").exists());
+}
+
+#[test]
+fn only_what_the_run_made_is_removed() {
+    let repo = project();
+    let report = repo.run(INDEPENDENT, &["--keep"], 0);
+    let neighbour = report.worktree("a").with_file_name("notes.txt");
+    repo.write(&neighbour, "mine\n");
+    repo.git(&["branch", &report.branch("mine")]);
+    repo.teams(&["clean", "--force"]).exits(0);
+    assert_eq!((branches(&repo), repo.read(neighbour)), (vec!["mine".to_owned()], "mine\n".into()));
+}
