@@ -10,7 +10,7 @@ use super::disk::{Disk, Stamp};
 use super::manifest::{Manifest, Tracked, ancestors};
 use super::rules::Rules;
 use super::scan::{self, Scan};
-use super::{convert, partial};
+use super::{convert, partial, reflink};
 use crate::crash;
 use crate::error::{Error, Result};
 use crate::git::{EntryKind, Repo, quote_for_terminal, split_path};
@@ -131,7 +131,8 @@ impl Checkout<'_> {
                 false => plain.push(file),
             }
         }
-        plain.into_par_iter().try_for_each(|file| self.write_file(file))?;
+        reflink::clone_files(self, &mut plain)?;
+        plain.into_par_iter().filter(|file| is_due(file)).try_for_each(|file| self.write_file(file))?;
 
         let paths: Vec<&BStr> = converted.iter().map(|path| path.as_bstr()).collect();
         convert::write(self.repo, self.disk, new, &paths)?;

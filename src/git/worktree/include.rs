@@ -43,7 +43,7 @@ pub fn included_copies(repo: &Repo, start_tree: Oid, changes: &[Change]) -> Resu
     /// Shorter files, such as `{}`, are equal by chance.
     const SHORTEST_SECRET: u64 = 8;
     let Some(users) = super::listed::users(repo)? else { return Ok(Vec::new()) };
-    let source = Disk::open(&users)?;
+    let source = Disk::open(&users.path)?;
     let mut by_size = Vec::new();
     for path in listed(repo, &source)? {
         by_size.extend(source.stamp(&path)?.map(|stamp| (stamp.size, path)));

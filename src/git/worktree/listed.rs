@@ -67,16 +67,29 @@ pub(super) fn read_head(repo: &Repo, git_dir: &Path) -> (Option<String>, Option<
 }
 
 /// The user's own checkout: the one that we were started in unless we made it, or else the first that we did not make.
-pub(super) fn users(repo: &Repo) -> Result<Option<PathBuf>> {
-    match repo.work_dir() {
-        Some(here) if !Claim::covers(repo, repo.git_dir()) => Ok(Some(here.to_owned())),
-        _ => Ok(list(repo)?.into_iter().find(|found| !Claim::covers(repo, &found.git_dir)).map(|found| found.path)),
+pub(super) fn users(repo: &Repo) -> Result<Option<Listed>> {
+    let is_users = |found: &Listed| !Claim::covers(repo, &found.git_dir);
+    match current(repo).filter(is_users) {
+        Some(here) => Ok(Some(here)),
+        None => Ok(list(repo)?.into_iter().find(is_users)),
+    }
+}
+
+/// The worktree that we were started in.
+fn current(repo: &Repo) -> Option<Listed> {
+    let (branch, head) = read_head(repo, repo.git_dir());
+    Some(Listed { path: repo.work_dir()?.to_owned(), git_dir: repo.git_dir().to_owned(), branch, head })
+}
+
+impl Listed {
+    fn head_tree(&self, repo: &Repo) -> Result<Oid> {
+        self.head.map_or(Ok(repo.empty_tree()), |head| repo.tree_of(head))
     }
 }
 
 /// The tree that `git add --all` and `git write-tree` would give there, in memory, leaving out nested repositories.
 pub fn capture_listed(repo: &Repo, worktree: &Listed) -> Result<Oid> {
-    let head = worktree.head.map_or(Ok(repo.empty_tree()), |head| repo.tree_of(head))?;
+    let head = worktree.head_tree(repo)?;
     let index = match Index::read(repo, &worktree.git_dir.join("index"))? {
         Some(index) => index,
         None if worktree.head.is_some() => return Ok(head),
@@ -103,8 +116,5 @@ fn staged(head: &Manifest, indexed: &Manifest, index: &Index) -> Edits {
 
 /// Whether the files of the worktree that we were started in differ from its HEAD. Untracked files count.
 pub fn has_uncommitted_changes(repo: &Repo) -> Result<bool> {
-    let Some(path) = repo.work_dir() else { return Ok(false) };
-    let (branch, head) = read_head(repo, repo.git_dir());
-    let here = Listed { path: path.to_owned(), git_dir: repo.git_dir().to_owned(), branch, head };
-    Ok(capture_listed(repo, &here)? != head.map_or(Ok(repo.empty_tree()), |head| repo.tree_of(head))?)
+    current(repo).map_or(Ok(false), |here| Ok(capture_listed(repo, &here)? != here.head_tree(repo)?))
 }

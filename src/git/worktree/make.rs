@@ -65,9 +65,9 @@ impl Worktree {
         let mut secrets = BTreeSet::new();
         if let Some(users) = listed::users(repo)? {
             if old.is_none() {
-                neighbours::link(repo, &claim, &manifest, &users)?;
+                neighbours::link(repo, &claim, &manifest, &users.path)?;
             }
-            let users = Disk::open(&users)?;
+            let users = Disk::open(&users.path)?;
             nested::fill(&disk, &manifest, &users)?;
             secrets = include::copy(repo, &users, &disk, &manifest)?;
         }

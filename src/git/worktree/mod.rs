@@ -17,6 +17,7 @@ mod neighbours;
 mod nested;
 mod partial;
 mod pool;
+mod reflink;
 mod room;
 mod rules;
 mod scan;

@@ -63,7 +63,7 @@ pub fn link(repo: &Repo, claim: &Claim, manifest: &Manifest, users: &Path) -> Re
 /// Returns a warning for each dependency that is too far out to be reached from a worktree.
 pub fn check_neighbours(repo: &Repo, commit: Oid, names: &[&str]) -> Result<Vec<String>> {
     let Some(users) = listed::users(repo)? else { return Ok(Vec::new()) };
-    let found = find(repo, &Manifest::of_tree(repo, repo.tree_of(commit)?, None)?, &users)?;
+    let found = find(repo, &Manifest::of_tree(repo, repo.tree_of(commit)?, None)?, &users.path)?;
     if let Some(name) = names.iter().find(|name| found.iter().any(|found| found.levels == 1 && found.name == **name)) {
         let message = format!("the worktree of member {name} would take the place of the dependency ../{name}");
         return Err(Error::refused(message).hint("give the member another name"));
