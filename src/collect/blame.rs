@@ -39,7 +39,8 @@ pub struct Outcome {
 /// Like `hold::judge`, and also holds the members that `verify` fails with.
 /// `suspects` were blamed before. Trying without them first saves the search.
 pub fn judge(lineup: &Lineup, members: &Set, mut suspects: Blamed, verifier: &mut impl Verifier) -> Result<Outcome> {
-    let mut search = Search { lineup, verifier, passed: HashSet::new(), failures: HashMap::new(), flaky: false };
+    let mut search =
+        Search { lineup, verifier, passed: HashSet::new(), failures: HashMap::new(), last: None, flaky: false };
     let mut blamed = Blamed::new();
     let mut base_fails = false;
     loop {
@@ -76,6 +77,8 @@ struct Search<'a, V> {
     verifier: &'a mut V,
     passed: HashSet<Set>,
     failures: HashMap<Set, usize>,
+    /// What the latest run was on.
+    last: Option<Set>,
     flaky: bool,
 }
 
@@ -100,6 +103,7 @@ impl<V: Verifier> Search<'_, V> {
     /// Runs `verify` until it has passed once or failed `limit` times in all.
     fn passes_within(&mut self, members: &Set, limit: usize) -> Result<bool> {
         while !self.passed.contains(members) && self.failures(members) < limit {
+            self.last = Some(members.clone());
             if self.verifier.verify(members)? {
                 self.flaky |= self.failures.remove(members).is_some();
                 self.passed.insert(members.clone());
@@ -141,11 +145,12 @@ impl<V: Verifier> Search<'_, V> {
         Ok(failing)
     }
 
-    /// A search finds a failure even in noise, so the failure that it ends on has to repeat.
+    /// A search finds a failure even in noise, so the failure that it ends on has to come twice in a row.
     fn confirms(&mut self, blame: &Blame) -> Result<bool> {
         let with_culprits = self.failures.iter().filter(|(members, _)| members.is_superset(&blame.culprits));
         let seen: usize = with_culprits.map(|(_, count)| count).sum();
-        let more = EVIDENCE.saturating_sub(seen).max(self.tries());
+        let in_a_row = if self.last.as_ref() == Some(&blame.failing) { 1 } else { 2 };
+        let more = EVIDENCE.saturating_sub(seen).max(in_a_row * self.tries());
         Ok(!self.passes_within(&blame.failing, self.failures(&blame.failing) + more)?)
     }
 
@@ -209,7 +214,7 @@ mod tests {
                 let outcome = run(&mut world);
                 assert_eq!(outcome.blamed[&second].culprits, Set::from([first, second]));
                 assert_eq!(outcome.verdict.kept.len(), size - 1);
-                let limit = if first == second { log + 6 } else { 2 * log + 6 };
+                let limit = if first == second { log + 6 } else { 2 * log + 7 };
                 assert!(world.runs <= limit, "{} runs for {first} and {second} of {size}", world.runs);
             }
         }
