@@ -3,6 +3,7 @@
 mod cases;
 mod checkouts;
 mod collect;
+mod hazards;
 mod runs;
 mod sandbox;
 mod usage;
