@@ -98,7 +98,15 @@ impl Move {
         if self.old.map_or(Ok(true), |old| repo.is_ancestor(old, self.new))? {
             // Unlike -c, this takes a branch name with a `=` in it.
             git.arg(format!("--config-env=branch.{}.mergeOptions={IN_LANDING}", self.branch));
-            git.args(["merge", "--ff-only", "--no-autostash", "--no-verify-signatures", "--no-stat"]);
+            // With `pull.twohead = ours` and no strategy, even --ff-only makes a merge commit.
+            git.args([
+                "merge",
+                "--ff-only",
+                "--strategy=recursive",
+                "--no-autostash",
+                "--no-verify-signatures",
+                "--no-stat",
+            ]);
         } else {
             git.args(["checkout", "-B", &self.branch]);
         }

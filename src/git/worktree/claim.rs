@@ -4,7 +4,7 @@
 //! to be ours. The state file beside it exists only while the worktree is whole.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs::{self};
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -13,10 +13,10 @@ use bstr::ByteSlice;
 
 use super::disk::remove_all;
 use super::index::Index;
+use super::surroundings::Surroundings;
 use crate::crash;
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Result};
 use crate::git::Repo;
-use crate::git::records::{lock_folder, replace_file};
 
 pub struct Claim {
     /// Where the worktree is, as it was asked for.
@@ -65,18 +65,10 @@ impl Claim {
 
     /// Writes the claim and makes the folder: empty, or by moving `from` there.
     pub fn stake(&self, from: Option<&Path>) -> Result<PathBuf> {
-        let _lock = self.lock()?;
-        if self.path.symlink_metadata().is_ok() && fs::remove_dir(&self.path).is_err() {
-            return Err(Error::failed(format!("{} is in the way of a worktree", self.path.display()))
-                .hint("move it away, or choose another folder with `fanout.worktrees`"));
-        }
-        let parent = self.path.parent().unwrap_or(&self.path);
-        let missing: Vec<_> = parent.ancestors().take_while(|folder| !folder.exists()).collect();
-        let markers = missing.iter().map(|folder| self.marker(folder)).collect::<Result<Vec<_>>>()?;
+        let around = Surroundings::lock(&self.records)?;
+        around.make_way(&self.path)?;
         let stake = || {
-            markers.iter().try_for_each(|marker| replace_file(marker, b"").map_err(io::Error::other))?;
-            fs::create_dir_all(parent)?;
-            let real = parent.canonicalize()?.join(self.path.file_name().unwrap_or_default());
+            let real = self.path.with_file_name("").canonicalize()?.join(self.path.file_name().unwrap_or_default());
             std::os::unix::fs::symlink(&real, self.record("claim"))?;
             crash::point("worktree-claimed");
             from.map_or_else(|| fs::create_dir(&real), |from| fs::rename(from, &real))?;
@@ -140,62 +132,22 @@ impl Claim {
             remove_all(&real)?;
         }
         crash::point("worktree-removed");
-        let _lock = self.lock()?;
-        for folder in self.path.ancestors().skip(1) {
-            self.unlink_if_alone(folder)?;
-            let marker = self.marker(folder)?;
-            if !marker.exists() || (fs::remove_dir(folder).is_err() && folder.exists()) {
-                break;
-            }
-            remove_all(&marker)?;
-        }
+        Surroundings::lock(&self.records)?.tidy_above(&self.path)?;
         remove_all(&self.record("claim"))
-    }
-
-    /// Makes a symlink in a folder above the worktree, unless something is there.
-    pub fn link_beside(&self, link: &Path, target: &Path) -> Result<()> {
-        let _lock = self.lock()?;
-        if link.symlink_metadata().is_ok() {
-            return Ok(());
-        }
-        replace_file(&self.marker(link)?, b"")?;
-        std::os::unix::fs::symlink(target, link).context(format_args!("cannot create {}", link.display()))
-    }
-
-    /// Removes our symlinks from a folder that has no folder left in it.
-    fn unlink_if_alone(&self, folder: &Path) -> Result<()> {
-        let entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
-        if entries.iter().all(|entry| entry.file_type().is_ok_and(|kind| !kind.is_dir())) {
-            for link in entries.iter().map(fs::DirEntry::path).filter(|path| path.is_symlink()) {
-                if self.marker(&link)?.exists() {
-                    remove_all(&link)?;
-                    remove_all(&self.marker(&link)?)?;
-                }
-            }
-        }
-        Ok(())
     }
 
     fn record(&self, kind: &str) -> PathBuf {
         self.records.join(&self.key).with_extension(kind)
     }
-
-    /// The file that says that we made this folder or symlink above a worktree.
-    fn marker(&self, path: &Path) -> Result<PathBuf> {
-        Ok(self.records.join(key(path)?).with_extension("made"))
-    }
-
-    /// Keeps one worktree's parent folders from being removed while another is being put in them.
-    fn lock(&self) -> Result<File> {
-        lock_folder(&self.records)
-    }
 }
 
-fn records(repo: &Repo) -> PathBuf {
+/// Where the claims are kept.
+pub fn records(repo: &Repo) -> PathBuf {
     repo.state_dir().join("worktrees")
 }
 
-fn key(path: &Path) -> Result<String> {
+/// The name under which what is known of a path is recorded.
+pub fn key(path: &Path) -> Result<String> {
     let path: PathBuf = path.components().collect();
     let hash = gix::objs::compute_hash(gix::hash::Kind::Sha1, gix::objs::Kind::Blob, path.as_os_str().as_bytes());
     Ok(format!("teams-{}", hash.context("cannot hash a path")?.to_hex_with_len(16)))

@@ -1,16 +1,17 @@
 //! Making a worktree, from nothing or from one whose member has finished.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use bstr::BStr;
 
 use super::capture::Capture;
 use super::checkout::Checkout;
-use super::claim::Claim;
+use super::claim::{self, Claim};
 use super::disk::Disk;
 use super::index::Index;
 use super::manifest::Manifest;
+use super::surroundings::Surroundings;
 use super::{Spec, State, Worktree, include, listed, neighbours, nested};
 use crate::crash;
 use crate::error::Result;
@@ -36,7 +37,7 @@ impl Worktree {
         self.claim.give_up()?;
         let moved = match self.path() == spec.path {
             true => Ok(self.folder.clone()),
-            false => self.move_to(spec.path),
+            false => self.move_to(spec),
         };
         // A member can leave a checkout in a state that is easier to delete than to mend.
         moved.and_then(|folder| Self::fill(&self.repo, spec, folder, Some(&self.state))).or_else(|_| {
@@ -45,10 +46,14 @@ impl Worktree {
         })
     }
 
-    fn move_to(&self, path: &Path) -> Result<PathBuf> {
-        let folder = Claim::on(&self.repo, path)?.stake(Some(&self.folder))?;
+    fn move_to(&self, spec: &Spec<'_>) -> Result<PathBuf> {
+        let folder = Claim::on(&self.repo, spec.path)?.stake(Some(&self.folder))?;
         crash::point("worktree-moved");
         self.claim.remove()?;
+        // What is kept has absolute paths in it, as a virtual environment or a compiled test does.
+        if !spec.keep.is_empty() {
+            Surroundings::lock(&claim::records(&self.repo))?.forward(self.path(), spec.path)?;
+        }
         Ok(folder)
     }
 
@@ -65,7 +70,7 @@ impl Worktree {
         let mut secrets = BTreeSet::new();
         if let Some(users) = listed::users(repo)? {
             if old.is_none() {
-                neighbours::link(repo, &claim, &manifest, &users.path)?;
+                neighbours::link(repo, spec.path, &manifest, &users.path)?;
             }
             let users = Disk::open(&users.path)?;
             nested::fill(&disk, &manifest, &users)?;

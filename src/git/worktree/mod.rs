@@ -21,6 +21,7 @@ mod reflink;
 mod room;
 mod rules;
 mod scan;
+mod surroundings;
 mod touched;
 mod work;
 

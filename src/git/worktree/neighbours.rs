@@ -9,14 +9,15 @@ use std::path::{Path, PathBuf};
 use bstr::{BString, ByteSlice};
 use rayon::prelude::*;
 
-use super::claim::Claim;
-use super::listed;
 use super::manifest::{Manifest, Tracked, ancestors};
+use super::surroundings::Surroundings;
+use super::{claim, listed};
 use crate::error::{Error, Result};
 use crate::git::{EntryKind, Oid, Repo, split_path};
 
 /// The files in which build tools are told of local dependencies.
-const DECLARING: [&str; 14] = [
+const DECLARING: [&str; 15] = [
+    ".gitmodules",
     "Cargo.toml",
     "CMakeLists.txt",
     "Gemfile",
@@ -50,10 +51,10 @@ impl Neighbour {
 }
 
 /// Puts the symlinks beside a new worktree. They go with the last worktree in their folder.
-pub fn link(repo: &Repo, claim: &Claim, manifest: &Manifest, users: &Path) -> Result<()> {
+pub fn link(repo: &Repo, worktree: &Path, manifest: &Manifest, users: &Path) -> Result<()> {
     for neighbour in find(repo, manifest, users)?.iter().filter(|found| found.levels <= OWN_LEVELS) {
-        if let Some((link, target)) = neighbour.seen_from(&claim.path).zip(neighbour.seen_from(users)) {
-            claim.link_beside(&link, &target)?;
+        if let Some((link, target)) = neighbour.seen_from(worktree).zip(neighbour.seen_from(users)) {
+            Surroundings::lock(&claim::records(repo))?.link(&link, &target)?;
         }
     }
     Ok(())

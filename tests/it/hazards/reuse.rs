@@ -36,6 +36,15 @@ fn only_ignored_paths_that_the_plan_keeps_pass_on() {
 }
 
 #[test]
+fn an_absolute_path_in_what_is_kept_leads_to_the_present_checkout() {
+    let repo = project();
+    let line = "test -e build || pwd > build; echo $GIT_TEAMS_MEMBER > $(cat build)/$GIT_TEAMS_MEMBER";
+    let members = ["x", "y", "z"].map(|name| json!({"name": name, "run": line}));
+    run(&repo, &json!({"members": members, "fanout": {"max_workers": 1, "keep": "build"}})).exits(0);
+    assert_eq!(repo.sh("cat x y z; ls .. | grep teams || true"), "x\ny\nz");
+}
+
+#[test]
 fn members_that_wait_for_each_other_each_get_a_checkout() {
     let repo = project();
     let member = |n: u8| {
