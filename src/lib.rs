@@ -13,6 +13,7 @@ pub mod git;
 pub mod lang;
 pub mod mcp;
 pub mod plan;
+pub mod planner;
 pub mod planning;
 pub mod report;
 pub mod review;

@@ -1,13 +1,11 @@
 //! Briefs, and one small adapter for each coding agent.
 
 mod adapters;
-mod ask;
 mod brief;
 mod call;
 mod result;
 mod transcript;
 
-pub use ask::{Question, ask};
 pub use brief::{Brief, Setback};
 pub use call::{Call, Task, calls, is_installed, require_installed};
 pub use result::{MemberResult, Status, TestResult};

@@ -97,3 +97,53 @@ fn strings<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D:
 fn rounded<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
     Ok(Option::<f64>::deserialize(deserializer)?.unwrap_or(0.0).round() as u64)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CLEAN: &str = r#"{"status": "failed", "summary": "Très mal",
+        "test_results": [{"name": "unit", "passed": true, "duration_ms": 12}], "risks": ["slow"]}"#;
+
+    #[test]
+    fn a_result_as_scripts_and_models_write_it_means_the_same() {
+        let clean = MemberResult::parse(CLEAN.as_bytes()).unwrap().unwrap();
+        assert_eq!((clean.status, clean.test_results[0].duration_ms), (Some(Status::Failed), 12));
+        let utf16: Vec<u8> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let texts = [
+            format!("\u{feff}{}\r\n", CLEAN.replace('\n', "\r\n")),
+            CLEAN.replace("failed", "FAILED").replace("12", "11.8").replace(r#"["slow"]"#, r#""slow""#),
+            CLEAN.replacen('{', r#"{"files_modified": ["a.py"],"#, 1),
+        ];
+        for bytes in texts.iter().map(String::as_bytes).chain([&utf16[..]]) {
+            assert_eq!(MemberResult::parse(bytes).unwrap().as_ref(), Some(&clean));
+        }
+        assert_eq!(MemberResult::parse(b" \n").unwrap(), None);
+        assert_eq!(
+            MemberResult::parse(br#"{"risks": null, "test_results": null}"#).unwrap(),
+            Some(MemberResult::default())
+        );
+    }
+
+    #[test]
+    fn a_wrong_result_names_its_cause() {
+        let cause = |text: &str| MemberResult::parse(text.as_bytes()).unwrap_err().message;
+        assert!(cause(r#"{"status": "so-so"}"#).contains(r#"must be "success" or "failed""#));
+        assert!(cause("done").contains("line 1"));
+        assert!(cause(&" ".repeat(2 << 20)).contains("1 MiB"));
+        assert!(cause(&format!(r#"{{"risks": {}"#, "[".repeat(100_000))).contains("recursion limit"));
+    }
+
+    #[test]
+    fn no_mutation_of_a_result_panics() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let read = (0..20_000).filter(|_| {
+            let mut bytes = CLEAN.as_bytes().to_vec();
+            for _ in 0..random.usize(1..4) {
+                bytes[random.usize(..CLEAN.len())] = random.choice(*b"{}[]\",:-9e\\u\xff\xfe\0 ").unwrap();
+            }
+            MemberResult::parse(&bytes).is_ok()
+        });
+        assert!((1..20_000).contains(&read.count()));
+    }
+}

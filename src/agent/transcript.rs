@@ -65,7 +65,9 @@ pub struct Transcript {
     /// The last message is whole, so further text starts a new one.
     message_ended: bool,
     /// The last error that no progress has followed.
-    error: Option<String>,
+    error: Option<(FailureKind, String)>,
+    /// The request that is being counted, and the count before it.
+    counting: (String, Tokens),
     last_plain_line: String,
 }
 
@@ -81,6 +83,7 @@ impl Transcript {
             outcome: Outcome::default(),
             message_ended: true,
             error: None,
+            counting: Default::default(),
             last_plain_line: String::new(),
         }
     }
@@ -98,51 +101,63 @@ impl Transcript {
         match event {
             Event::Plain(line) => {
                 self.last_plain_line = Some(brief(&line, MAX_MESSAGE_CHARS)).filter(|line| !line.is_empty())?;
-                Some(line)
+                return Some(line);
             }
-            Event::Message(text) => {
-                self.message_ended = true;
-                let shown = self.apply(Event::Fragment(text));
-                self.message_ended = true;
-                shown
+            Event::Message(text) => return self.say(&text, true),
+            Event::Fragment(text) => return self.say(&text, false),
+            Event::Summary(text) => drop(self.say(&text, true)),
+            Event::Tool { name, detail } => return Some(self.use_tool(name, &detail)),
+            Event::Applied(file) => {
+                self.outcome.summary = self.outcome.summary.as_deref().map(without_code);
+                return Some(self.use_tool("edit".to_owned(), &file));
             }
-            Event::Fragment(text) => {
-                let summary = self.outcome.summary.get_or_insert_default();
-                if std::mem::take(&mut self.message_ended) {
-                    summary.clear();
+            Event::Spent(tokens) => self.outcome.tokens = self.outcome.tokens + tokens,
+            Event::SpentOn(request, tokens) => {
+                if self.counting.0 != request {
+                    self.counting = (request, self.outcome.tokens);
                 }
-                if summary.len() < MAX_SUMMARY_BYTES {
-                    summary.push_str(&text);
-                }
-                Some(text.trim_end().to_owned()).filter(|text| !text.is_empty())
+                self.outcome.tokens = self.counting.1 + tokens;
             }
-            Event::Tool { name, detail } => {
-                self.message_ended = true;
-                let at_ms = self.started.elapsed().as_millis() as u64;
-                let call = ToolCall { name, detail: brief(&detail, MAX_DETAIL_CHARS), at_ms };
-                let shown = format!("> {} {}", call.name, call.detail);
-                if self.outcome.tool_calls.len() < MAX_TOOL_CALLS {
-                    self.outcome.tool_calls.push(call);
-                }
-                Some(shown)
-            }
-            Event::Spent(tokens) => {
-                self.outcome.tokens = self.outcome.tokens + tokens;
-                None
-            }
-            Event::Total(tokens) => {
-                self.outcome.tokens = tokens;
-                None
-            }
-            Event::Error(message) => {
-                let message = brief(&message, MAX_MESSAGE_CHARS);
-                (self.error.replace(message.clone()).as_ref() != Some(&message)).then(|| format!("error: {message}"))
-            }
-            Event::Recovered => {
-                self.error = None;
-                None
-            }
+            Event::Total(tokens) => self.outcome.tokens = tokens,
+            Event::Error(message) => return Some(self.fail(&message)),
+            Event::Recovered => self.error = None,
         }
+        None
+    }
+
+    fn say(&mut self, text: &str, is_whole: bool) -> Option<String> {
+        let is_blank = text.trim().is_empty();
+        if is_blank && (is_whole || self.message_ended) {
+            return None;
+        }
+        let summary = self.outcome.summary.get_or_insert_default();
+        if std::mem::replace(&mut self.message_ended, is_whole) || is_whole {
+            summary.clear();
+        }
+        // The end is kept, since a verdict or a plan stands there.
+        summary.push_str(text);
+        if summary.len() > 2 * MAX_SUMMARY_BYTES {
+            summary.drain(..summary.ceil_char_boundary(summary.len() - MAX_SUMMARY_BYTES));
+        }
+        (!is_blank).then(|| text.trim_end().to_owned())
+    }
+
+    fn use_tool(&mut self, name: String, detail: &str) -> String {
+        (self.message_ended, self.error) = (true, None);
+        let at_ms = self.started.elapsed().as_millis() as u64;
+        let call = ToolCall { name, detail: brief(detail, MAX_DETAIL_CHARS), at_ms };
+        let shown = format!("> {} {}", call.name, call.detail);
+        if self.outcome.tool_calls.len() < MAX_TOOL_CALLS {
+            self.outcome.tool_calls.push(call);
+        }
+        shown
+    }
+
+    /// A last error often leaves out the status that an earlier one gave.
+    fn fail(&mut self, message: &str) -> String {
+        let kind = classify(message).or(self.error.as_ref().map(|(kind, _)| *kind)).unwrap_or(FailureKind::Reported);
+        let (_, message) = self.error.insert((kind, brief(message, MAX_MESSAGE_CHARS)));
+        format!("error: {message}")
     }
 
     pub fn tokens(&self) -> Tokens {
@@ -151,13 +166,13 @@ impl Transcript {
 
     /// Whether it is signed out. Some agents would go on trying for minutes.
     pub fn hopeless(&self) -> bool {
-        self.error.as_deref().is_some_and(|error| classify(error) == Some(FailureKind::Unavailable))
+        matches!(self.error, Some((FailureKind::Unavailable, _)))
     }
 
     pub fn finish(self, exited_zero: bool) -> Outcome {
         let name = &self.name;
         let cause = match self.error {
-            Some(error) => Some((classify(&error).unwrap_or(FailureKind::Reported), error)),
+            Some(error) => Some(error),
             None if exited_zero => None,
             None => Some((classify(&self.last_plain_line).unwrap_or(FailureKind::Exit), self.last_plain_line)),
         };
@@ -177,7 +192,9 @@ impl Transcript {
 
 /// Every agent passes on its provider's words, so one list serves them all.
 fn classify(error: &str) -> Option<FailureKind> {
-    const SIGNED_OUT: [&str; 10] = [
+    const SIGNED_OUT: [&str; 12] = [
+        "missing environment variable",
+        "no llm model",
         "401",
         "unauthorized",
         "authentication",
@@ -189,8 +206,16 @@ fn classify(error: &str) -> Option<FailureKind> {
         "credit balance",
         "insufficient_quota",
     ];
-    const LIMITED: [&str; 7] =
-        ["429", "529", "rate limit", "rate_limit", "ratelimit", "resource_exhausted", "overloaded"];
+    const LIMITED: [&str; 8] = [
+        "429",
+        "529",
+        "rate limit",
+        "rate_limit",
+        "ratelimit",
+        "resource_exhausted",
+        "overloaded",
+        "too many requests",
+    ];
     let error = error.to_lowercase();
     let says = |phrase: &&str| match phrase.parse::<u16>() {
         Ok(_) => error.split(|c: char| !c.is_alphanumeric()).any(|word| word == *phrase),
@@ -201,6 +226,17 @@ fn classify(error: &str) -> Option<FailureKind> {
     } else {
         SIGNED_OUT.iter().any(says).then_some(FailureKind::Unavailable)
     }
+}
+
+/// Drops code blocks, and lines of one word, which name the blocks' files.
+fn without_code(text: &str) -> String {
+    let mut is_code = false;
+    let prose = text.lines().filter(|line| {
+        let is_fence = line.starts_with("```");
+        is_code ^= is_fence;
+        !is_code && !is_fence && line.trim().contains(' ')
+    });
+    itertools::join(prose, "\n")
 }
 
 /// On one line, and cut short.

@@ -7,10 +7,12 @@ mod collect;
 mod collecting;
 mod diff;
 mod fix;
+mod init;
 mod keep;
 mod land;
 mod logs;
 mod output;
+mod plan;
 mod resolve;
 mod retry;
 mod review;
@@ -69,6 +71,8 @@ macro_rules! commands {
 }
 
 commands! {
+    Init init,
+    Plan plan,
     Run run,
     Collect collect,
     Land land,

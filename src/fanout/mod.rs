@@ -2,6 +2,7 @@
 //!
 //! docs/members.md describes it from the outside.
 
+mod ask;
 mod attempt;
 mod baseline;
 mod capture;
@@ -19,13 +20,14 @@ mod start;
 mod supervisor;
 pub mod tmux;
 
+pub use ask::{Question, ask};
 pub use capture::live_work;
 pub use control::{await_supervisor, cancel, cancel_on_interrupt, done, refresh, release, submit, wait};
 pub use ports::Ports;
 pub use remote::{Worked, Worker};
 pub use schedule::is_with_a_person;
 pub use site::Site;
-pub use start::{Launched, Options, start};
+pub use start::{Launched, Options, destination, start};
 pub use supervisor::supervise;
 
 use crate::run::{MemberState, Run, State};

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::git::{Oid, Repo, is_valid_branch_name, worktree};
 use crate::plan::{Checkout, Mode, Plan};
 use crate::planning::Loaded;
-use crate::run::{Header, Run, random_id};
+use crate::run::{Header, Planning, Run, random_id};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -31,8 +31,7 @@ pub struct Launched {
 /// Returns without waiting for any checkout. If it refuses, nothing was changed.
 pub fn start(repo: &Repo, loaded: Loaded, options: Options) -> Result<Launched> {
     let Loaded { plan, commit: snapshot, mut warnings, .. } = loaded;
-    let (base, target) = base_and_target(repo, &plan)?;
-    check_branch_names(repo, &plan, &target)?;
+    let (base, target) = destination(repo, &plan)?;
     check_launcher(repo, &plan)?;
     let tmux = options.remote.is_none() && uses_tmux(plan.fanout.mode, options.terminal)?;
     let folder = worktrees_folder(repo, &plan);
@@ -44,10 +43,11 @@ pub fn start(repo: &Repo, loaded: Loaded, options: Options) -> Result<Launched> 
             warnings.extend(worktree::check_neighbours(repo, snapshot, &names)?);
         }
     }
+    let trace_id = Planning::trace_id_for(repo, plan.goal.as_deref());
     let (run, lock) = Run::create(repo, |id| Header {
         worktrees: folder.join(&id),
         id,
-        trace_id: random_id(16),
+        trace_id,
         created: jiff::Timestamp::now(),
         message_ids: plan.members.iter().map(|_| random_id(6)).collect(),
         plan,
@@ -75,7 +75,13 @@ pub fn start(repo: &Repo, loaded: Loaded, options: Options) -> Result<Launched> 
     Ok(Launched { run, warnings })
 }
 
-/// The base as people name it, and the branch to land on.
+/// The base as people name it, and the branch to land on. Refuses a plan that could not land.
+pub fn destination(repo: &Repo, plan: &Plan) -> Result<(String, String)> {
+    let (base, target) = base_and_target(repo, plan)?;
+    check_branch_names(repo, plan, &target)?;
+    Ok((base, target))
+}
+
 fn base_and_target(repo: &Repo, plan: &Plan) -> Result<(String, String)> {
     let typed = plan.base.as_deref().filter(|base| !matches!(*base, "HEAD" | "@"));
     let full_name = typed.map_or_else(|| repo.symbolic_target("HEAD"), |base| repo.full_ref_name(base))?;

@@ -10,6 +10,9 @@ mod read;
 mod scope;
 mod shell;
 mod split;
+#[cfg(test)]
+mod tests;
+mod triage;
 mod values;
 
 pub use check::Checked;
@@ -20,6 +23,7 @@ pub use model::{
     Work,
 };
 pub use project::{Project, tokens_in};
-pub use read::{Draft, closest, schema};
+pub use read::{Draft, closest, read_data, schema};
 pub use scope::Scope;
 pub use shell::shell_batches;
+pub use triage::{Advice, AdviceKind, triage};

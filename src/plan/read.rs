@@ -1,9 +1,12 @@
 //! From a file's bytes to a draft, and from the YAML reader's errors to ones that say what to type.
 
 use std::fmt::Display;
+use std::fs::File;
 use std::io::Read;
+use std::path::Path;
 
 use itertools::Itertools;
+use serde_json::{Map, Value};
 use serde_saphyr::{Error as YamlError, MessageFormatter, UserMessageFormatter};
 
 use super::document::{Document, WithoutExtensions};
@@ -33,7 +36,15 @@ pub(super) struct Source {
 }
 
 impl Draft {
-    /// Reads YAML or JSON. `name` is what errors call the file.
+    pub fn open(name: &str, path: &Path) -> Result<Self> {
+        let file = File::open(path).map_err(|error| {
+            Error::refused(format!("cannot read the plan {name}: {error}"))
+                .hint("write one with `git teams init` or `git teams plan --goal TEXT`, or name another file")
+        })?;
+        Self::read(name, file)
+    }
+
+    /// Reads YAML or JSON. `name` is what errors call the file; if it is empty, they give no place.
     pub fn read(name: &str, file: impl Read) -> Result<Self> {
         let mut bytes = Vec::new();
         let read = file.take(MAX_BYTES + 1).read_to_end(&mut bytes);
@@ -57,6 +68,18 @@ impl Draft {
         self.document.base.as_ref().map(|base| base.value.trim())
     }
 
+    pub fn text(&self) -> &str {
+        &self.source.text
+    }
+
+    pub fn has_members(&self) -> bool {
+        self.document.members.as_ref().is_some_and(|members| !members.is_empty())
+    }
+
+    pub fn as_data(&self) -> Result<Map<String, Value>> {
+        read_data(self.text())
+    }
+
     /// Points an error about the base at its line.
     pub fn blame_base(&self, error: Error) -> Error {
         match &self.document.base {
@@ -64,6 +87,12 @@ impl Draft {
             None => error,
         }
     }
+}
+
+/// Reads any YAML mapping, within a plan's limits.
+pub fn read_data(text: &str) -> Result<Map<String, Value>> {
+    serde_saphyr::from_str_with_options(text, options())
+        .map_err(|error| Source { name: "YAML".into(), text: text.into() }.explain(error.original_error()))
 }
 
 fn options() -> serde_saphyr::Options {
@@ -85,7 +114,11 @@ fn options() -> serde_saphyr::Options {
 
 impl Source {
     pub fn error(&self, line: u64, message: impl Display) -> Error {
-        Error::refused(format!("{}:{line}: {message}", self.name))
+        if self.name.is_empty() {
+            Error::refused(message)
+        } else {
+            Error::refused(format!("{}:{line}: {message}", self.name))
+        }
     }
 
     pub fn locate<T>(&self, at: &At<T>, error: Error) -> Error {
@@ -173,6 +206,6 @@ pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
 }
 
 /// The JSON Schema of a plan, in the draft that editors support best.
-pub fn schema() -> serde_json::Value {
+pub fn schema() -> Value {
     schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Document>().to_value()
 }

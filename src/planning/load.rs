@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use bstr::BString;
@@ -26,11 +25,7 @@ pub struct Loaded {
 /// `path` defaults to teams.yaml at the repository's top.
 pub fn load(repo: &Repo, path: Option<&Path>) -> Result<Loaded> {
     let name = path.map_or(DEFAULT_NAME.into(), Path::to_string_lossy);
-    let file = File::open(path.map_or_else(|| default_path(repo), Path::to_owned)).map_err(|error| {
-        Error::refused(format!("cannot read the plan {name}: {error}"))
-            .hint("write one with `git teams init` or `git teams plan --goal TEXT`, or name another file")
-    })?;
-    Loaded::check(repo, &Draft::read(&name, file)?)
+    Loaded::check(repo, &Draft::open(&name, &path.map_or_else(|| default_path(repo), Path::to_owned))?)
 }
 
 /// Also refuses a plan whose agents are missing.
@@ -63,7 +58,7 @@ impl Loaded {
     }
 }
 
-pub fn head(repo: &Repo) -> Result<Oid> {
+fn head(repo: &Repo) -> Result<Oid> {
     repo.reference("HEAD")?
         .ok_or_else(|| Error::refused("the current branch has no commits yet").hint("commit the project first"))
 }
@@ -82,6 +77,11 @@ impl TreeProject {
         let entries = repo.files(tree)?.into_iter().filter(|entry| entry.kind != EntryKind::Submodule);
         let (files, ids) = entries.map(|entry| (entry.name, entry.id)).unzip();
         Ok(Self { repo: repo.clone(), tree, files, ids, sizes: RefCell::default() })
+    }
+
+    /// Pairs of any file and one of these that it imports.
+    pub(super) fn importers(&self, _files: &[BString]) -> Result<Vec<(BString, BString)>> {
+        Ok(Vec::new())
     }
 }
 

@@ -1,5 +1,11 @@
-//! Brings a plan and a repository together.
+//! Brings a plan and a repository together: loading and previewing a plan, and writing a first one.
 
 mod load;
+mod preview;
+mod settings;
+mod starter;
 
-pub use load::{Loaded, TreeProject, default_path, head, load, load_for_run};
+pub use load::{Loaded, TreeProject, default_path, load, load_for_run};
+pub use preview::{MemberPreview, Preview};
+pub use settings::Settings;
+pub use starter::{Starter, link_schema};

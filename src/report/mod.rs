@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod findings;
+pub mod plan;
 pub mod progress;
 pub mod run;
 pub mod style;

@@ -5,8 +5,9 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::digest::{Digest, FULL_DETAIL};
-use crate::agent::{self, Question, Tokens};
+use crate::agent::Tokens;
 use crate::error::Result;
+use crate::fanout::{self, Question};
 use crate::plan::{Agent, Plan, tokens_in};
 
 const RULES: &str = "You review a team's work before it lands. It has merged and passed its checks. \
@@ -40,8 +41,8 @@ pub fn by_agent(agent: &Agent, plan: &Plan, digests: &[Digest], folder: &Path, t
     let Some(text) = question_within(plan.context_budget(), plan.goal.as_deref(), digests) else {
         return Ok(Decision::Unclear("even the shortest digests are over the context budget".to_owned()).into());
     };
-    let question = Question { text: &text, folder, trace_id, timeout: plan.fanout.timeout };
-    let outcome = agent::ask(agent, &question, &mut |_| {})?;
+    let question = Question { text: &text, folder, trace_id, timeout: plan.fanout.timeout, show: |_| {} };
+    let outcome = fanout::ask(agent, &question)?;
     let decision = match outcome.failure {
         Some(failure) => Decision::Unclear(format!("the reviewer gave no answer: {}", failure.message)),
         None => Decision::from_agent(&outcome.summary.unwrap_or_default(), digests),

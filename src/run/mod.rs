@@ -7,11 +7,13 @@ mod journal;
 pub mod ledger;
 mod lock;
 pub mod message;
+mod planning;
 pub mod private;
 mod state;
 mod store;
 
 pub use event::{Assignment, Event, Failure, FailureKind, Order, Outcome, Record, Work, random_id};
 pub use lock::Lock;
+pub use planning::Planning;
 pub use state::{Attempt, MemberState, MessageStatus, Phase, State};
 pub use store::{FORMAT, Header, Run};

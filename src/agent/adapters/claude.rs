@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Adapter, Event, TRACE_HEADER, json_line, text, tokens, tool};
+use super::{Adapter, Event, json_line, text, tokens, tool, with_trace_header};
 use crate::agent::call::{Call, Task};
 use crate::error::Result;
 use crate::plan::Tool;
@@ -32,8 +32,7 @@ fn prepare(call: &mut Call, task: &Task) -> Result<()> {
     if let Some(test) = task.test.filter(|_| !task.denies(Tool::Shell)) {
         call.push(["--allowedTools", &format!("Bash({test})")]);
     }
-    let theirs = std::env::var("ANTHROPIC_CUSTOM_HEADERS").unwrap_or_default();
-    call.set("ANTHROPIC_CUSTOM_HEADERS", format!("{theirs}\n{TRACE_HEADER}: {}", task.trace_id).trim_start());
+    call.set("ANTHROPIC_CUSTOM_HEADERS", with_trace_header("ANTHROPIC_CUSTOM_HEADERS", "\n", task));
     Ok(())
 }
 
@@ -53,10 +52,23 @@ fn read(kind: &str, event: &Value) -> Vec<Event> {
                 "tool_use" => Some(tool(&block["name"], &block["input"])),
                 _ => None,
             });
-            events.chain([Event::Spent(usage(&event["message"]["usage"]))]).collect()
+            events.chain([Event::SpentOn(text(&event["message"]["id"]), usage(&event["message"]["usage"]))]).collect()
         }
-        "result" if event["is_error"] == true => vec![Event::Error(text(&event["result"]))],
-        "result" => vec![Event::Total(usage(&event["usage"])), Event::Recovered],
+        // The first tries may only be renewing a token.
+        "system" if event["subtype"] == "api_retry" && event["attempt"].as_u64() >= Some(3) => {
+            vec![Event::Error(format!("{} {}", event["error_status"], text(&event["error"])))]
+        }
+        "result" => {
+            let cause =
+                [&event["result"], &event["errors"][0], &event["subtype"]].into_iter().find(|it| it.is_string());
+            let end = if event["is_error"] == true {
+                Event::Error(cause.map(text).unwrap_or_default())
+            } else {
+                Event::Recovered
+            };
+            let summary = event["result"].as_str().map(|text| Event::Summary(text.to_owned()));
+            [Event::Total(usage(&event["usage"])), end].into_iter().chain(summary).collect()
+        }
         _ => vec![],
     }
 }

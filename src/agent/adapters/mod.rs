@@ -1,15 +1,28 @@
 //! One adapter for each program: its command line, and what the lines that it prints mean.
 
+mod aider;
 mod claude;
+mod codex;
+mod gemini;
+mod opencode;
+
+use std::path::PathBuf;
 
 use serde_json::Value;
 
 use super::call::{Call, Task};
 use super::transcript::Tokens;
-use crate::error::Result;
+use crate::error::{Context, Result};
 use crate::plan::Program;
 
 const TRACE_HEADER: &str = "x-agent-teams-trace-id";
+
+/// What these programs set for the commands that they run. A member must not take itself for a part of the
+/// coordinator's session.
+const SESSION_VARIABLES: &str = "AI_AGENT CLAUDECODE CLAUDE_PID CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_EXECPATH \
+    CLAUDE_CODE_SESSION_ID CLAUDE_CODE_SESSION_ATTENDED CLAUDE_CODE_CHILD_SESSION CLAUDE_CODE_CHILD_NOTES_DIR \
+    CLAUDE_CODE_MESSAGING_SOCKET CLAUDE_CODE_MESSAGING_TOKEN CODEX_SESSION_ID CODEX_THREAD_ID CODEX_TOOL_CALL_ID \
+    GEMINI_CLI GEMINI_CLI_IN_SHELL OPENCODE OPENCODE_PID";
 
 pub(super) struct Adapter {
     /// The command that installs the program.
@@ -25,13 +38,19 @@ pub(super) enum Event {
     /// Output that is not the model's.
     Plain(String),
     Message(String),
+    /// The last message once more, which has been shown already.
+    Summary(String),
     /// The next piece of a message.
     Fragment(String),
     Tool {
         name: String,
         detail: String,
     },
+    /// An edit that was spelt out in the last message, where it is of no use to a reader.
+    Applied(String),
     Spent(Tokens),
+    /// A running count for one request, which replaces that request's last count.
+    SpentOn(String, Tokens),
     /// Replaces the count so far.
     Total(Tokens),
     /// The attempt has failed, unless `Recovered` follows.
@@ -39,16 +58,40 @@ pub(super) enum Event {
     Recovered,
 }
 
-pub(super) fn of(_program: Program) -> &'static Adapter {
-    &claude::ADAPTER
+pub(super) fn of(program: Program) -> &'static Adapter {
+    match program {
+        Program::Claude => &claude::ADAPTER,
+        Program::Codex => &codex::ADAPTER,
+        Program::Gemini => &gemini::ADAPTER,
+        Program::Aider => &aider::ADAPTER,
+        Program::Opencode => &opencode::ADAPTER,
+    }
 }
 
 pub(super) fn call(program: Program, model: Option<&str>, args: &[String], task: &Task) -> Result<Call> {
-    let mut call = Call { program: program.name().into(), stdin: Some(task.brief.to_owned()), ..Call::default() };
+    let mut call = Call {
+        program: program.name().into(),
+        env_remove: SESSION_VARIABLES.split(' ').collect(),
+        stdin: Some(task.brief.to_owned()),
+        ..Call::default()
+    };
     (of(program).prepare)(&mut call, task)?;
     call.push(model.into_iter().flat_map(|model| ["--model", model]));
     call.push(args);
     Ok(call)
+}
+
+fn write_settings(task: &Task, name: &str, content: &str) -> Result<PathBuf> {
+    let path = task.scratch.join(name);
+    std::fs::write(&path, content).context(format_args!("cannot write {}", path.display()))?;
+    Ok(path)
+}
+
+/// The headers that the user has put in a variable, and ours.
+fn with_trace_header(variable: &str, separator: &str, task: &Task) -> String {
+    let theirs = std::env::var(variable).unwrap_or_default();
+    let others = theirs.split(separator).filter(|header| !header.is_empty() && !header.contains(TRACE_HEADER));
+    itertools::join(others.chain([format!("{TRACE_HEADER}: {}", task.trace_id).as_str()]), separator)
 }
 
 /// Reads a line of an agent that prints JSON objects, and warnings between them.

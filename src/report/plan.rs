@@ -1,0 +1,72 @@
+//! A plan's preview, for people.
+
+use itertools::Itertools;
+use unicode_width::UnicodeWidthStr;
+
+use super::run::count;
+use super::style::{BOLD, DIM, HINT, WARNING, paint, plain};
+use crate::planning::{MemberPreview, Preview};
+
+/// How many entries of a list are shown. `--json` has them all.
+const SHOWN: usize = 12;
+
+pub fn draw(preview: &Preview) -> String {
+    let Preview { members, waves, .. } = preview;
+    let mut lines = Vec::from_iter(preview.goal.as_deref().map(|goal| paint(BOLD, plain(goal))));
+    lines.push(format!(
+        "{} in {}, up to {} at a time, from {} ({}) into {}; a brief may take {} tokens",
+        count(members.len(), "member"),
+        count(waves.len(), "wave"),
+        preview.max_workers,
+        plain(&preview.base),
+        preview.commit.short(),
+        plain(&preview.into),
+        tokens(preview.context_budget),
+    ));
+    let width = members.iter().map(|member| member.name.width()).max().unwrap_or(0);
+    for (wave, number) in waves.iter().zip(1..) {
+        lines.push(format!("\n{}", paint(BOLD, format_args!("wave {number}"))));
+        lines.extend(members.iter().filter(|it| wave.contains(&it.name)).map(|member| draw_member(member, width)));
+    }
+    if !preview.outside_users.is_empty() {
+        let title = "outside every scope, but using what is inside one (no member could mend these)";
+        lines.push(format!("\n{}", paint(BOLD, title)));
+        let users = preview.outside_users.iter().map(|(user, used)| format!("{user} imports {}", some_of(used, 3)));
+        lines.extend(shorten(users, SHOWN).map(|line| format!("  {}", plain(&line))));
+    }
+    lines.push(String::new());
+    lines.extend(preview.advice.iter().map(|it| format!("{}: {}", paint(HINT, "advice"), plain(&it.message))));
+    lines.extend(preview.warnings.iter().map(|text| format!("{}: {}", paint(WARNING, "warning"), plain(text))));
+    lines.join("\n")
+}
+
+fn draw_member(member: &MemberPreview, width: usize) -> String {
+    let scope = match (&member.files, member.scope_tokens) {
+        (Some(files), _) if files.is_empty() => format!("new files in {}", member.scope),
+        (Some(files), Some(size)) => format!("{}, {} tokens", count(files.len(), "file"), tokens(size)),
+        _ => "any file".to_owned(),
+    };
+    let padding = " ".repeat(width - member.name.width());
+    let (name, brief) = (paint(BOLD, &member.name), tokens(member.brief_tokens));
+    let mut text = format!("  {name}{padding}  {:8}  {}; brief {brief} tokens", member.work, plain(&scope));
+    let files = member.files.as_deref().unwrap_or_default();
+    for (title, items) in [("after", &*member.depends_on), ("files", files), ("context", &member.context)] {
+        if !items.is_empty() {
+            text += &format!("\n    {} {}", paint(DIM, format_args!("{title}:")), plain(&some_of(items, SHOWN)));
+        }
+    }
+    text
+}
+
+fn some_of(items: &[String], most: usize) -> String {
+    shorten(items.iter().map(|item| item.replace('\n', "\\n")), most).join(", ")
+}
+
+fn shorten(items: impl ExactSizeIterator<Item = String>, most: usize) -> impl Iterator<Item = String> {
+    let rest = (items.len() > most).then(|| format!("and {} more", items.len() - most));
+    items.take(most).chain(rest)
+}
+
+fn tokens(number: u64) -> String {
+    if number < 1000 { number.to_string() } else { format!("{:.1}k", number as f64 / 1000.0) }
+}
