@@ -1,11 +1,14 @@
 //! The command line: one file for each command, which parses, calls and prints.
 
 mod attach;
+mod cancel;
 mod check;
 mod clean;
 mod collect;
 mod collecting;
 mod diff;
+mod done;
+mod fanout;
 mod fix;
 mod init;
 mod keep;
@@ -18,6 +21,7 @@ mod retry;
 mod review;
 mod run;
 mod run_arg;
+mod status;
 mod supervise;
 mod undo;
 mod work;
@@ -74,15 +78,19 @@ commands! {
     Init init,
     Plan plan,
     Run run,
+    Fanout fanout,
+    Status status,
     Collect collect,
     Land land,
     Check check,
     Retry retry,
     Fix fix,
     Resolve resolve,
+    Done done,
     Logs logs,
     Diff diff,
     Attach attach,
+    Cancel cancel,
     Clean clean,
     Undo undo,
     Work work,

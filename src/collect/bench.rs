@@ -140,7 +140,7 @@ impl Checker for Bench<'_> {
 impl Entrant {
     fn new(repo: &Repo, run: &Run, member: &MemberState) -> Result<Self> {
         let work = member.work().expect("a member that succeeded has work");
-        let side = Side::new(repo, member.name(), work.start, work.commit)?;
+        let side = Side::between(repo, member.name(), work.commit, repo.tree_of(work.start)?, work.tree)?;
         let in_scope = |change: &crate::git::Change| member.spec.scope.contains(change.path.as_ref());
         let mut findings = conflict::scope_findings(repo, &side, in_scope, run.plan.collect.outside_scope)?;
         findings.extend(conflict::stray_findings(repo, &side)?);

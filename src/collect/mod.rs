@@ -7,6 +7,7 @@ mod bench;
 mod blame;
 mod clean;
 mod fix;
+mod forecast;
 mod history;
 mod hold;
 mod judge;
@@ -24,6 +25,7 @@ use std::time::Duration;
 
 pub use clean::{Cleaned, clean, clean_all, remove_landed};
 pub use fix::fix;
+pub use forecast::{Forecast, forecast};
 pub use landing::{is_on_target, land};
 pub use retry::{Resolving, resolve, retry};
 pub use rounds::{chosen, collect};

@@ -26,6 +26,27 @@ pub struct Target {
     pub onto: Oid,
 }
 
+impl Target {
+    pub fn of(repo: &Repo, run: &Run) -> Result<Self> {
+        let tip = repo.reference(&branch_ref(&run.target))?;
+        if run.target == run.base {
+            let gone = || Error::refused(format!("the branch {} no longer exists", run.target));
+            let remedy = format!("make it again, as with `git branch {} {}`", run.target, run.snapshot.short());
+            return Ok(Self { tip, onto: tip.ok_or_else(|| gone().hint(remedy))? });
+        }
+        // A base such as `HEAD~2` meant one commit; only a branch can move on.
+        let moves = repo
+            .full_ref_name(&run.base)?
+            .is_some_and(|name| name.starts_with("refs/") && !name.starts_with("refs/tags/"));
+        let base = if moves { repo.resolve(&run.base)? } else { run.snapshot };
+        let onto = match tip {
+            Some(tip) if !repo.is_ancestor(tip, base)? => tip,
+            _ => base,
+        };
+        Ok(Self { tip, onto })
+    }
+}
+
 pub fn branch_ref(branch: &str) -> String {
     format!("refs/heads/{branch}")
 }
@@ -105,23 +126,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn target(&self) -> Result<Target> {
-        let (repo, run) = (self.repo, self.run);
-        let tip = repo.reference(&branch_ref(&run.target))?;
-        if run.target == run.base {
-            let gone = || Error::refused(format!("the branch {} no longer exists", run.target));
-            let remedy = format!("make it again, as with `git branch {} {}`", run.target, run.snapshot.short());
-            return Ok(Target { tip, onto: tip.ok_or_else(|| gone().hint(remedy))? });
-        }
-        // A base such as `HEAD~2` meant one commit; only a branch can move on.
-        let moves = repo
-            .full_ref_name(&run.base)?
-            .is_some_and(|name| name.starts_with("refs/") && !name.starts_with("refs/tags/"));
-        let base = if moves { repo.resolve(&run.base)? } else { run.snapshot };
-        let onto = match tip {
-            Some(tip) if !repo.is_ancestor(tip, base)? => tip,
-            _ => base,
-        };
-        Ok(Target { tip, onto })
+        Target::of(self.repo, self.run)
     }
 
     /// Moves or removes the result's branch, unless someone has committed to it or has it checked out.

@@ -65,6 +65,7 @@ pub fn start(repo: &Repo, loaded: Loaded, options: Options) -> Result<Launched> 
     crash::point("snapshot-made");
     if run.remote.is_some() {
         remote::exchange(repo, &run)?;
+        warnings.extend(run.state()?.remote_fault.map(|fault| format!("the tasks are not pushed yet: {fault}")));
     }
     supervisor::spawn(repo, &run, lock)?;
     // Last, since it reads the whole checkout, and the members need not wait for that.

@@ -185,7 +185,8 @@ impl Run {
         }
     }
 
-    fn initial_state(&self) -> State {
+    /// The state before any event: every member waits.
+    pub fn initial_state(&self) -> State {
         let mut state = State::default();
         for (member, message_id) in self.plan.members.iter().zip(&self.message_ids) {
             let added = Event::MemberAdded { member: Arc::new(member.clone()), message_id: message_id.clone() };

@@ -1,5 +1,6 @@
 //! The report on a run: what became of each member, and what to type next.
 
+mod live;
 mod member;
 mod summary;
 

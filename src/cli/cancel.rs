@@ -1,0 +1,21 @@
+use super::collecting::Watcher;
+use super::{Exit, Output, RunArg};
+use crate::error::Result;
+use crate::fanout;
+
+/// Stop members and everything that they started, and keep their work
+#[derive(clap::Args)]
+pub struct Args {
+    /// Names or message ids [default: every member]
+    #[arg(value_name = "MEMBER")]
+    members: Vec<String>,
+    #[command(flatten)]
+    run: RunArg,
+}
+
+pub fn run(args: Args, out: &Output) -> Result<Exit> {
+    let (repo, run) = args.run.open()?;
+    let state = fanout::cancel(&repo, &run, &args.members)?;
+    // A member that fails by being cancelled is what was asked for.
+    Watcher::new(out, &run).report(&repo, &state, |_| false).map(|_| Exit::Done)
+}

@@ -1,0 +1,45 @@
+//! What collect would find if the members at work stopped now. Nothing is recorded, and no member is disturbed.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use rayon::prelude::*;
+
+use super::bench::{Bench, awaits_landing};
+use super::session::Target;
+use crate::conflict::{Finding, Kind};
+use crate::error::Result;
+use crate::fanout;
+use crate::git::Repo;
+use crate::run::ledger::Standing;
+use crate::run::{Event, Outcome, Run, State, Work};
+
+#[derive(Default)]
+pub struct Forecast {
+    /// What each member at work has on disk, by its position.
+    pub live: BTreeMap<usize, Work>,
+    pub findings: Vec<Finding>,
+}
+
+pub fn forecast(repo: &Repo, run: &Run, state: &State) -> Result<Forecast> {
+    let capture = |(at, member)| fanout::live_work(repo, member).map(|work| work.map(|work| (at, work))).transpose();
+    let live: BTreeMap<_, _> = state.members.par_iter().enumerate().filter_map(capture).collect::<Result<_>>()?;
+    let mut imagined = state.clone();
+    for (&at, &work) in &live {
+        let outcome = Outcome { work: Some(work), ..Outcome::default() };
+        imagined.apply(Timestamp::now(), &Event::finished(state.members[at].name(), outcome));
+    }
+    let is_unjudged =
+        |member| awaits_landing(&imagined, member) && matches!(state.ledger.standing(member), Standing::Unjudged);
+    // A base that is gone is for collect to report.
+    let target =
+        Target::of(repo, run).ok().filter(|_| !state.ledger.cleaned && imagined.members.iter().any(is_unjudged));
+    let Some(target) = target else { return Ok(Forecast { live, findings: Vec::new() }) };
+
+    let mut bench = Bench::new(repo, run, &imagined, target.onto, &(0..state.members.len()).collect())?;
+    let mut findings = bench.analysis(&bench.entrants())?.findings.clone();
+    // A file that is being typed often does not parse.
+    let is_live = |name: &String| state.position(name).is_some_and(|at| live.contains_key(&at));
+    findings.retain(|finding| finding.kind != Kind::Syntax || !finding.modified_by.iter().any(is_live));
+    Ok(Forecast { live, findings })
+}
