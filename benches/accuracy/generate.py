@@ -69,7 +69,9 @@ def mend(judge: Judge, mutation: Mutation) -> tuple[Change, list[Site]] | None:
     while len(tried) < MENDING_ROUNDS and mended not in tried:
         tried.append(set(mended))
         change = mutation.change.plus(edit for site in mended for edit in site.mend)
-        errors = judge.errors(change)
+        errors = judge.errors(
+            change, [*(edit.path for edit in change.edits), *(site.at.path for site in mutation.sites)]
+        )
         if not errors:
             return change, [site for site in mutation.sites if site in mended]
         for site in {nearest(mutation.sites, error) for error in errors}:
@@ -92,7 +94,7 @@ def sift(judge: Judge, change: Change, edits: list[Edit]) -> dict[Edit, str | No
     """
     verdicts: dict[Edit, str | None] = {}
     while edits:
-        errors = judge.errors(change.plus(edits))
+        errors = judge.errors(change.plus(edits), [edit.path for edit in edits])
         if not errors:
             return verdicts | dict.fromkeys(edits)
         inside = {error.origin.edit: error.message for error in reversed(errors)}

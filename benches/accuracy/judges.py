@@ -3,7 +3,7 @@
 import json
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -35,8 +35,11 @@ class Error:
 
 
 class Compiler(Protocol):
-    def check(self, files: Files, changed: list[str]) -> Iterator[Diagnostic]:
-        """The errors in the checkout, which holds `files` and differs from the last call's in `changed`."""
+    def check(self, files: Files, changed: list[str], focus: Iterable[str]) -> Iterator[Diagnostic]:
+        """The errors in the checkout, which holds `files` and differs from the last call's in `changed`.
+
+        Those outside the `focus` files may be left out.
+        """
 
 
 @dataclass
@@ -44,7 +47,7 @@ class Command:
     folder: Path
     line: str
 
-    def check(self, files: Files, changed: list[str]) -> Iterator[Diagnostic]:
+    def check(self, files: Files, changed: list[str], focus: Iterable[str]) -> Iterator[Diagnostic]:
         done = run(self.folder, *self.line.split())
         places = PLACE.findall(done.stdout + done.stderr)
         if done.returncode and not places:
@@ -107,10 +110,10 @@ class Pyright:
         event = {**self.document(path), "type": 3 if text is None else 1}
         self.send(method="workspace/didChangeWatchedFiles", params={"changes": [event]})
 
-    def check(self, files: Files, changed: list[str]) -> Iterator[Diagnostic]:
+    def check(self, files: Files, changed: list[str], focus: Iterable[str]) -> Iterator[Diagnostic]:
         for path in changed:
             self.update(path, files.get(path))
-        for path in files:
+        for path in focus:
             for item in self.ask("textDocument/diagnostic", textDocument=self.document(path))["items"]:
                 if item["severity"] == 1:
                     start = item["range"]["start"]
@@ -126,12 +129,12 @@ class Judge:
         self.on_disk: Files = {}
         self.known: set[tuple[str, int]] = set()
         self.runs = 0
-        errors = self.errors(Change())
+        errors = self.errors(Change(), base)
         if errors and language != "python":
             raise SystemExit(f"the project must compile as it is: {errors[0].message}")
         self.known = {(error.origin.path, error.origin.offset) for error in errors}
 
-    def errors(self, change: Change) -> list[Error]:
+    def errors(self, change: Change, focus: Iterable[str]) -> list[Error]:
         files = change.apply(self.base)
         changed = [path for path in {**self.on_disk, **files} if self.on_disk.get(path) != files.get(path)]
         for path in changed:
@@ -142,7 +145,7 @@ class Judge:
         self.on_disk = files
         self.runs += 1
         errors = []
-        for found in self.compiler.check(files, changed):
+        for found in self.compiler.check(files, changed, sorted({change.moves.get(path, path) for path in focus})):
             offset = sum(map(len, files.get(found.path, b"").splitlines(keepends=True)[: found.line])) + found.column
             origin = change.origin(found.path, offset)
             if (origin.path, origin.offset) not in self.known:

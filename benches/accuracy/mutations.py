@@ -52,7 +52,8 @@ def functions(project: Project) -> Iterator[Syntax]:
     for function in project.all(*FUNCTIONS):
         name = function["name"].text
         fixed = name.startswith(b"__") or name in {b"constructor", b"main"} or function.parent.parent.field("trait")
-        if not fixed and not function.ancestors(FUNCTIONS):
+        # No compiler knows that pytest passes a fixture by its name.
+        if not fixed and not function.ancestors(FUNCTIONS) and b"pytest.fixture" not in function.whole.text:
             yield function
 
 
