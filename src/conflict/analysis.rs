@@ -5,10 +5,10 @@ use rayon::prelude::*;
 
 use super::collision::Collisions;
 use super::files::{MergedFile, Trail};
-use super::pending::{self as symbols, Language};
-use super::{Combination, Finding, Kind, Side, Standard, arrange, case, data, markers, migrations, step};
+use super::{Combination, Finding, Kind, Side, Standard, arrange, case, data, markers, migrations, step, symbols};
 use crate::error::Result;
 use crate::git::{Oid, Repo};
+use crate::lang::Language;
 
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
@@ -106,7 +106,7 @@ impl<'a> Merger<'a> {
         let by_file: Vec<Vec<Finding>> =
             files.par_iter().map(|file| check_file(file, &self.trail)).collect::<Result<_>>()?;
         let mut findings = by_file.concat();
-        let mut by_symbol = symbols::findings(&all)?;
+        let symbols::Checked { findings: mut by_symbol, skipped } = symbols::check(&all)?;
         // Conflict markers are the better reason why a file does not parse.
         by_symbol.retain(|new| {
             new.kind != Kind::Syntax || !findings.iter().any(|f| (f.kind, &f.file) == (new.kind, &new.file))
@@ -115,7 +115,8 @@ impl<'a> Merger<'a> {
         findings.extend(case::findings(&all, &files)?);
         findings.extend(migrations::findings(&all, &files)?);
         self.analysis.findings.extend(findings);
-        let understood = |path: &BString| Language::of(path.as_bstr()).is_some() || data::is_data(path);
+        let understood =
+            |path: &BString| Language::of(path.as_bstr()).is_some() && !skipped.contains(path) || data::is_data(path);
         self.analysis.line_checked = files.into_iter().map(|file| file.path).filter(|path| !understood(path)).collect();
         Ok(self.finish())
     }

@@ -13,7 +13,6 @@ mod member;
 mod migration_names;
 mod migrations;
 mod overlap;
-mod pending;
 mod shape;
 mod side;
 mod step;

@@ -5,9 +5,9 @@ use std::ops::Range;
 use bstr::{BStr, ByteSlice, ByteVec};
 
 use super::lines::{Hunk, Overlay};
-use super::pending as lang;
 use crate::error::Result;
 use crate::git::{Cause, MergeConflict, Repo};
+use crate::lang;
 
 /// How far up an insertion may slide in search of an item's edge. Each try parses the file.
 const MAX_SLIDE: u32 = 8;

@@ -1,0 +1,166 @@
+//! Calls and literals: the right arguments and fields, and `await` where it is due.
+
+use itertools::Itertools;
+
+use super::{Judgement, Use, counted};
+use crate::conflict::listed;
+use crate::conflict::symbols::verdict::{Fault, Proof, Sound};
+use crate::lang::facts::{Arguments, Call, ExprKind, Fate, Flavor, Made, Receiver, Style, UNKNOWN};
+use crate::lang::resolve::{DefAt, ExprAt, Slot, Typing, Value};
+
+impl Use<'_> {
+    pub(super) fn call(&self, call: &Call) -> Judgement {
+        let callee = self.value(call.callee);
+        if let Some(fault) = self.uncallable(&callee).or_else(|| self.abstract_class(&callee)) {
+            return Some(Err(fault));
+        }
+        let Some((def, slots)) = self.world.call_slots(&callee, &self.from) else {
+            return matches!(callee, Value::Type(_)).then(|| Ok(Sound::default()));
+        };
+        let is_async = def.signature().is_some_and(|signature| signature.is_async);
+        let check = || {
+            let is_free = self.typing == Typing::Loose || self.may_spread(&call.arguments);
+            let typed = if is_free { Vec::new() } else { self.arguments(self.expr, &def, &slots, &call.arguments)? };
+            self.awaiting(call, &callee, &def, is_async)?;
+            Ok(Sound { def: Some(def.clone()), is_async, typed, ..Sound::default() })
+        };
+        let named = |fault: Fault| match callee.ty().and_then(|ty| ty.def()) {
+            Some(class) => Fault { name: class.name.clone(), ..fault },
+            None => fault,
+        };
+        Some(check().map_err(named))
+    }
+
+    /// Where functions return several values, one call's results can be all the arguments of another.
+    fn may_spread(&self, arguments: &Arguments) -> bool {
+        let [(_, only)] = arguments.given[..] else { return false };
+        let is_single = self.value(only).as_instance().is_some_and(|ty| !ty.is_outside("tuple"));
+        self.typing == Typing::Interfaces && matches!(self.expr.facts()[only].kind, ExprKind::Call(_)) && !is_single
+    }
+
+    fn uncallable(&self, callee: &Value) -> Option<Fault> {
+        let problem = match callee {
+            Value::Type(ty) if self.typing == Typing::Traits && ty.def()?.as_type()?.made == Made::ByLiteral => {
+                "it has named fields"
+            }
+            Value::Instance(ty)
+                if ty.is_distinct(self.expr.file.grammar())
+                    && (ty.def().is_none() || self.typing == Typing::Traits) =>
+            {
+                "it is a value, and cannot be called"
+            }
+            Value::Function(def, Some(of)) if self.typing == Typing::Traits && of.as_instance().is_some() => {
+                Some("it takes no self")
+                    .filter(|_| def.signature().is_some_and(|signature| signature.receiver == Receiver::None))?
+            }
+            _ => return None,
+        };
+        Some(Fault::signature(callee.origin()?, problem, Proof::WasSound))
+    }
+
+    fn abstract_class(&self, callee: &Value) -> Option<Fault> {
+        let Value::Type(ty) = callee else { return None };
+        let named = self.expr.facts().last_name(self.expr.id);
+        let class = ty.def().filter(|_| self.typing == Typing::Dynamic && named != Some("cls"))?;
+        let scopes = self.world.known_lineage(class)?;
+        let flavors = scopes.iter().filter_map(|scope| self.world.extended(scope)?.flavor());
+        flavors.into_iter().find(|flavor| matches!(flavor, Flavor::Abstract | Flavor::Contract))?;
+        let required =
+            self.world.required_in(&scopes).into_iter().next().filter(|_| scopes.iter().all(|scope| !scope.open))?;
+        Some(Fault::signature(
+            &required,
+            format!("{} does not define it, and so cannot be made", class.name),
+            Proof::WasSound,
+        ))
+    }
+
+    fn awaiting(&self, call: &Call, callee: &Value, def: &DefAt, is_async: bool) -> Result<(), Fault> {
+        if !matches!(self.typing, Typing::Dynamic | Typing::Traits) || !matches!(callee, Value::Function(..)) {
+            return Ok(());
+        }
+        let result = self.world.value(self.expr);
+        let is_plain = match result.as_instance() {
+            Some(ty) => !ty.is_outside("Future") && ty.is_distinct(self.expr.file.grammar()),
+            None => {
+                def.signature().is_some_and(|signature| signature.returns == UNKNOWN) && self.typing == Typing::Dynamic
+            }
+        };
+        match (call.result, is_async) {
+            (Fate::Used | Fate::Dropped, true) => {
+                Err(Fault::signature(def, "it is async, and the call is not awaited", Proof::WasAsync(false)))
+            }
+            (Fate::Awaited, false) if is_plain => {
+                Err(Fault::signature(def, "it is not async, and the call is awaited", Proof::WasAsync(true)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Puts each argument in its slot. Returns the positions whose types could be compared.
+    pub(super) fn arguments(
+        &self,
+        at: &ExprAt,
+        def: &DefAt,
+        slots: &[Slot],
+        arguments: &Arguments,
+    ) -> Result<Vec<usize>, Fault> {
+        let misfit = |problem: String| Fault::signature(def, problem, Proof::None);
+        let has = |style| slots.iter().any(|slot| slot.style == style);
+        let mut positional = slots.iter().positions(|slot| matches!(slot.style, Style::Position | Style::Either));
+        let (most, given) =
+            (positional.clone().count(), arguments.given.iter().filter(|(name, _)| name.is_none()).count());
+        let (mut filled, mut typed) = (vec![false; slots.len()], Vec::new());
+        for (position, (name, value)) in arguments.given.iter().enumerate() {
+            let is_named =
+                |slot: &Slot| Some(&slot.name) == name.as_ref() && matches!(slot.style, Style::Either | Style::Keyword);
+            let index = if name.is_some() { slots.iter().position(is_named) } else { positional.next() };
+            match (index, name) {
+                (Some(index), Some(name)) if filled[index] => return Err(misfit(format!("{name} is given twice"))),
+                (None, Some(name)) if !has(Style::RestKeywords) => return Err(misfit(format!("it takes no {name}"))),
+                (None, None) if !has(Style::RestPositions) => {
+                    return Err(misfit(format!("it takes {}, and gets {given}", counted(most, "argument"))));
+                }
+                (Some(index), _) if name.is_some() || !arguments.partial => {
+                    filled[index] = true;
+                    typed.extend(self.fill(&slots[index], &self.world.value(&at.with(*value)), position)?);
+                }
+                _ => {}
+            }
+        }
+        let unfilled =
+            slots.iter().zip(filled).filter(|(slot, filled)| !filled && !slot.optional && !arguments.partial);
+        match &unfilled.map(|(slot, _)| slot.name.as_str()).collect_vec()[..] {
+            [] => Ok(typed),
+            names if names.iter().any(|name| !name.starts_with(|c: char| c.is_alphabetic() || c == '_')) => {
+                Err(misfit(format!("it takes {}, and gets {given}", counted(most, "argument"))))
+            }
+            names => Err(misfit(format!(
+                "it needs {}, which {} not given",
+                listed(names),
+                if names.len() == 1 { "is" } else { "are" }
+            ))),
+        }
+    }
+
+    pub(super) fn literal(&self, of: &Value, fields: &Arguments) -> Judgement {
+        let ty = of.ty()?;
+        let def = ty.def()?;
+        let mut slots =
+            self.world.field_slots(ty).filter(|_| def.as_type().is_some_and(|ty| ty.made != Made::Unknown))?;
+        let is_keyed = fields.given.first().is_none_or(|(name, _)| name.is_some());
+        for slot in &mut slots {
+            slot.style = Style::Either;
+            slot.optional |= is_keyed && self.typing == Typing::Interfaces;
+        }
+        // A field that is gone is reported where it is named.
+        let is_gone = |name| !slots.iter().any(|slot| slot.name == name);
+        if fields.given.iter().filter_map(|(name, _)| name.clone()).any(is_gone) {
+            return None;
+        }
+        Some(self.arguments(self.expr, def, &slots, fields).map(|typed| Sound {
+            def: Some(def.clone()),
+            typed,
+            ..Sound::default()
+        }))
+    }
+}

@@ -1,0 +1,110 @@
+//! What planning and review ask about symbols: which files import which, and what a change did.
+
+use bstr::{BString, ByteSlice};
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::edit::{ChangeKind, Edit, Role, file_id, is_test_path};
+use super::search;
+use super::store::Store;
+use crate::error::Result;
+use crate::git::{Change, Oid, Repo};
+use crate::lang::Language;
+use crate::lang::facts::{DefKind, ExprId, ExprKind};
+use crate::lang::resolve::{Module, Reach, Value, World, on_large_stack};
+
+#[derive(Debug, Clone)]
+pub struct SymbolChange {
+    pub file: BString,
+    /// With the names of the definitions around it.
+    pub name: String,
+    pub change: ChangeKind,
+    pub public: bool,
+    pub test: bool,
+}
+
+/// The definitions that these changes add, remove or alter.
+pub fn changed(repo: &Repo, changes: &[Change]) -> Result<Vec<SymbolChange>> {
+    let store = Store::new(repo);
+    let of_file = |change: &Change| {
+        let language = Language::of(change.path.as_bstr())?;
+        let edit = Edit::between(&store, language, file_id(change.old), file_id(change.new))?;
+        let is_test_file = is_test_path(language, change.path.as_bstr());
+        let definitions = edit.symbols.into_iter().filter(|symbol| !matches!(symbol.role, Role::Local | Role::Import));
+        let describe = |symbol: super::edit::Symbol| SymbolChange {
+            file: change.path.clone(),
+            name: symbol.path.into(),
+            change: symbol.change,
+            public: symbol.is_public,
+            test: symbol.is_test || is_test_file,
+        };
+        Some(definitions.map(describe).collect_vec())
+    };
+    Ok(on_large_stack(|| changes.par_iter().filter_map(of_file).flatten().collect()))
+}
+
+/// Each of these files with each file that it uses.
+pub fn imports(repo: &Repo, tree: Oid, files: &[BString]) -> Result<Vec<(BString, BString)>> {
+    Ok(on_large_stack(|| edges(&Store::new(repo), tree, files)))
+}
+
+/// Each file that uses one of these, with the one that it uses.
+pub fn importers(repo: &Repo, tree: Oid, files: &[BString]) -> Result<Vec<(BString, BString)>> {
+    let store = Store::new(repo);
+    let wanted: FxHashSet<_> = files.iter().collect();
+    let modules = files.iter().filter_map(|path| {
+        Language::of(path.as_bstr()).map(|language| (language.family(), language.module_name(path.as_bstr())))
+    });
+    let mut found = Vec::new();
+    for (family, names) in modules.unique().into_group_map() {
+        let all = search::source_files(&store, tree, family)?;
+        found.extend(on_large_stack(|| {
+            let candidates =
+                search::mentions(&store, &all, &names).into_iter().map(|mention| mention.file.path.clone());
+            edges(&store, tree, &candidates.collect_vec())
+        }));
+    }
+    Ok(found.into_iter().filter(|(_, used)| wanted.contains(used)).sorted().collect())
+}
+
+fn edges(store: &Store, tree: Oid, files: &[BString]) -> Vec<(BString, BString)> {
+    let per_thread = files.len().div_ceil(rayon::current_num_threads()).max(1);
+    let of_files = |files: &[BString]| {
+        let world = store.world(tree);
+        files
+            .iter()
+            .flat_map(|path| used_by(&world, path).into_iter().map(move |used| (path.clone(), used)))
+            .collect_vec()
+    };
+    files.par_chunks(per_thread).flat_map(of_files).collect()
+}
+
+fn used_by(world: &World, path: &BString) -> Vec<BString> {
+    let Some(file) = world.file(path.as_bstr()) else { return Vec::new() };
+    let facts = &file.facts;
+    let imported =
+        facts.defs.iter().filter(|def| matches!(def.kind, DefKind::Import(_))).filter_map(|def| def.source());
+    let starred = facts.scopes.iter().flat_map(|scope| scope.includes.iter().map(|(source, _)| *source));
+    // `module.name` and `crate::module::name` use a file that no import need name.
+    let is_module = |id: ExprId| match &facts[id].kind {
+        ExprKind::Name(name, _) => facts
+            .nearest(facts[id].scope, name)
+            .iter()
+            .any(|&def| matches!(facts[def].kind, DefKind::Import(_) | DefKind::FileModule(_))),
+        ExprKind::Member(of, ..) => matches!(facts[*of].kind, ExprKind::Import(_)),
+        kind => matches!(kind, ExprKind::Import(_)),
+    };
+    let through_modules = facts.expr_ids().filter(|&id| matches!(facts[id].kind, ExprKind::Member(of, ..) if is_module(of) && matches!(world.value(&file.at(of)), Value::Module(_))));
+    let mut used = Vec::new();
+    for source in imported.chain(starred).chain(through_modules) {
+        let Reach::Found(found) = world.reach(&file.at(source)) else { continue };
+        match &found.value {
+            Value::Module(Module::File(module)) => used.push(module.clone()),
+            Value::Function(def, _) => used.push(def.file.path.clone()),
+            Value::Type(ty) => used.extend(ty.def().map(|def| def.file.path.clone())),
+            _ => used.extend(found.via.map(|def| def.file.path.clone())),
+        }
+    }
+    used.into_iter().filter(|other| other != path && world.files.is_file(other.as_bstr())).sorted().dedup().collect()
+}

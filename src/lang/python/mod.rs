@@ -1,0 +1,139 @@
+//! Python: its scope rules, and how imports find their files.
+
+mod annotations;
+mod definitions;
+mod reader;
+
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use bstr::{BStr, BString, ByteSlice};
+use itertools::Itertools;
+
+use super::Language;
+use super::builder::Builder;
+use super::facts::{Facts, ROOT, ScopeKind};
+use super::grammar::Grammar;
+use super::resolve::{File, Reach, Rules, ScopeAt, Typing, World, ancestors, file_name, folder_of, join};
+use super::syntax::Node;
+
+pub static GRAMMAR: LazyLock<Grammar> =
+    LazyLock::new(|| Grammar::load(include_str!("../../../grammars/python/language.toml")));
+
+pub struct Python;
+
+pub fn parser() -> tree_sitter::Language {
+    tree_sitter_python::LANGUAGE.into()
+}
+
+impl Rules for Python {
+    fn read(&self, out: &mut Builder, root: Node, language: Language) {
+        reader::Reader::new(out, language.extension() == "pyi").visit(root);
+    }
+
+    fn is_whole_item(&self, node: Node) -> bool {
+        match node.kind() {
+            "expression_statement" => node.column() == 0 && node.has("assignment"),
+            _ => true,
+        }
+    }
+
+    fn import(&self, world: &World, from: &ScopeAt, specifier: &str) -> Reach {
+        let dotted = specifier.trim_start_matches('.');
+        let parts = dotted.split_terminator('.').collect_vec();
+        if let Some(levels_up) = (specifier.len() - dotted.len()).checked_sub(1) {
+            let folder = ancestors(&from.file.path).nth(levels_up);
+            return folder.map_or(Reach::Unknown, |folder| locate(world, folder, &parts));
+        }
+        // The empty specifier is the file itself, as `__all__` sees it.
+        let Some(top) = parts.first() else { return Reach::module(from.file.path.clone()) };
+        if GRAMMAR.standard.has(top) {
+            return Reach::outside(parts[parts.len() - 1]);
+        }
+        let near = roots_above(world, &from.file.path);
+        locate_under(world, from, &near, &parts).or_else(|| locate_under(world, from, &project_roots(world), &parts))
+    }
+
+    fn submodule(&self, world: &World, module: &BStr, name: &str) -> Option<Reach> {
+        let is_package = file_name(module).starts_with(b"__init__.");
+        let submodule = is_package.then(|| locate(world, folder_of(module), &[name]));
+        let is_dynamic = world.file(module).is_some_and(|file| !file.facts.named(ROOT, "__getattr__").is_empty());
+        match submodule {
+            Some(Reach::Found(_)) => submodule,
+            _ if is_dynamic || name.starts_with("__") && GRAMMAR.builtins.has(name) => Some(Reach::Unknown),
+            _ => submodule,
+        }
+    }
+
+    /// A class's body sees its own names, and the functions inside it do not.
+    fn searches(&self, scope: &ScopeAt, start: &ScopeAt) -> bool {
+        scope.kind != ScopeKind::Members || scope == start
+    }
+
+    fn is_starred(&self, facts: &Facts, name: &str) -> bool {
+        facts
+            .starred
+            .map_or(!name.starts_with('_'), |listed| facts[listed].open || !facts.named(listed, name).is_empty())
+    }
+
+    /// Scripts that a tool runs, such as a documentation's `conf.py`, are given names by that tool.
+    fn is_built(&self, _world: &World, file: &Rc<File>) -> bool {
+        file_name(&file.path) != "conf.py"
+    }
+
+    fn typing(&self, _language: Language) -> Typing {
+        Typing::Dynamic
+    }
+}
+
+/// The folders above a file that could be on the import path: those that are not packages, and their `src`.
+fn roots_above(world: &World, path: &[u8]) -> Rc<[BString]> {
+    world.remember(&[&b"python roots "[..], folder_of(path)].concat(), || {
+        let is_root = |folder: &&BStr| folder.is_empty() || !world.files.is_file(join(folder, "__init__.py").as_bstr());
+        ancestors(path).filter(is_root).flat_map(|folder| [folder.to_owned(), join(folder, "src")]).collect()
+    })
+}
+
+/// The roots of the projects in a monorepo.
+fn project_roots(world: &World) -> Rc<[BString]> {
+    world.remember(b"python projects", || {
+        let top = world.children(b"".as_bstr(), true);
+        let below = top.iter().flat_map(|folder| world.children(folder.as_bstr(), true)).collect_vec();
+        let is_project =
+            |folder: &BString| world.first_file(["pyproject.toml", "setup.py"].map(|f| join(folder, f))).is_some();
+        let projects = top.into_iter().chain(below).filter(is_project);
+        projects.flat_map(|folder| [join(&folder, "src"), folder]).chain(["lib".into()]).collect()
+    })
+}
+
+/// As in Python, a real package or module ends the search, and a bare folder only may be part of a namespace package.
+fn locate_under(world: &World, from: &ScopeAt, roots: &[BString], parts: &[&str]) -> Reach {
+    let has_top =
+        |root: &&BString| module_file(world, &join(root, parts[0])).is_some_and(|file| file != from.file.path);
+    match roots.iter().find(has_top) {
+        Some(root) => locate(world, root.as_bstr(), parts),
+        None => {
+            let others = roots.iter().filter(|root| !world.files.list(join(root, parts[0]).as_bstr()).is_empty());
+            others.fold(Reach::perhaps_missing(), |reach, root| reach.or_else(|| locate(world, root.as_bstr(), parts)))
+        }
+    }
+}
+
+fn module_file(world: &World, stem: &[u8]) -> Option<BString> {
+    let endings = ["/__init__.py", ".py", "/__init__.pyi", ".pyi", ".pyx"];
+    world.first_file(endings.map(|ending| [stem, ending.as_bytes()].concat().into()))
+}
+
+/// A module that is not there may be generated or compiled, so it counts only if it was there before.
+fn locate(world: &World, folder: &BStr, parts: &[&str]) -> Reach {
+    let stem = join(folder, parts.join("/"));
+    if let Some(file) = module_file(world, &stem).filter(|_| !parts.is_empty()) {
+        return Reach::module(file);
+    }
+    if !world.files.list(stem.as_bstr()).is_empty() {
+        return Reach::module(join(&stem, "__init__.py"));
+    }
+    // A plain module may put anything below its name, as `os.path` does.
+    let is_plain = |count| world.files.is_file(join(folder, parts[..count].join("/") + ".py").as_bstr());
+    if (1..parts.len()).any(is_plain) { Reach::Unknown } else { Reach::perhaps_missing() }
+}

@@ -1,0 +1,159 @@
+//! Rust: its scope and visibility rules.
+
+mod attributes;
+mod expressions;
+mod items;
+mod macros;
+mod manifest;
+mod modules;
+mod paths;
+mod patterns;
+
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use bstr::{BString, ByteSlice};
+
+use super::Language;
+use super::builder::Builder;
+use super::facts::{Def, DefKind, Facts, Name, ROOT, ScopeKind, Space, Visibility};
+use super::grammar::Grammar;
+use super::resolve::{DefAt, File, Module, Reach, Rules, ScopeAt, Typing, Value, World};
+use super::syntax::Node;
+use manifest::Package;
+pub use manifest::dependency_names;
+
+pub static GRAMMAR: LazyLock<Grammar> =
+    LazyLock::new(|| Grammar::load(include_str!("../../../grammars/rust/language.toml")));
+
+pub struct Rust;
+
+struct Reader<'a> {
+    out: &'a mut Builder,
+    /// How many macro calls enclose the text being read.
+    macro_depth: usize,
+}
+
+pub fn parser() -> tree_sitter::Language {
+    tree_sitter_rust::LANGUAGE.into()
+}
+
+impl Rules for Rust {
+    fn read(&self, out: &mut Builder, root: Node, _language: Language) {
+        Reader { out, macro_depth: 0 }.items(root);
+    }
+
+    /// The grammar rejects some valid Rust, so a second parser has the last word.
+    fn is_surely_invalid(&self, _language: Language, text: &[u8]) -> bool {
+        syn::parse_file(&text.to_str_lossy()).is_err()
+    }
+
+    fn import(&self, world: &World, from: &ScopeAt, specifier: &str) -> Reach {
+        let module =
+            |scope: Option<ScopeAt>| scope.map_or(Reach::Unknown, |at| Reach::of(Value::Module(Module::Inline(at))));
+        let mut chain = modules::chain(world, from);
+        match specifier.split_once(' ') {
+            Some(("extern", name)) => extern_crate(world, from, name),
+            Some(("mod", name)) => match world.lookup(from, &name.into(), Space::Type).value() {
+                Value::Unknown => Reach::perhaps_missing(),
+                value => Reach::of(value),
+            },
+            _ if specifier == "crate" => module(modules::crate_root(world, from)),
+            _ if specifier == "self" || specifier.ends_with("super") => {
+                module(chain.nth(specifier.matches("super").count()))
+            }
+            // Before the 2018 edition, a `use` path starts at the crate's root.
+            _ if Package::of(world, &from.file.path).is_some_and(|package| package.is_2015) => {
+                let root = modules::crate_root(world, from);
+                root.map_or(Reach::Unknown, |root| world.lookup(&root, &specifier.into(), Space::Type))
+            }
+            _ => world.lookup(from, &specifier.into(), Space::Type),
+        }
+    }
+
+    fn file_module(&self, world: &World, def: &DefAt) -> Value {
+        modules::file_of(world, def).map_or(Value::Unknown, |path| Value::Module(Module::File(path)))
+    }
+
+    fn global(&self, world: &World, from: &ScopeAt, name: &Name, space: Space) -> Reach {
+        match space {
+            Space::Macro => macros::find(world, from, name),
+            Space::Type if !name.starts_with(char::is_uppercase) => extern_crate(world, from, name).or_else(|| {
+                // `extern crate` in the root names a crate for all its modules.
+                let root = modules::crate_root(world, from).filter(|root| root.file.text.contains_str("extern crate"));
+                let is_extern = |def: &DefAt| {
+                    def.source().and_then(|id| def.facts().last_name(id)).is_some_and(|n| n.starts_with("extern "))
+                };
+                let renamed = root.and_then(|root| world.defined_in(&root, name, from).into_iter().find(is_extern));
+                renamed.and_then(|def| Some(world.reach(&def.with(def.source()?)))).unwrap_or_else(Reach::missing)
+            }),
+            _ => Reach::missing(),
+        }
+    }
+
+    /// Macros marked for export are members of the crate's root, wherever they stand.
+    fn submodule(&self, world: &World, module: &bstr::BStr, name: &str) -> Option<Reach> {
+        let file = world.file(module).filter(|_| modules::is_root(world, module))?;
+        Some(macros::find(world, &file.at(ROOT), &name.into())).filter(|reach| matches!(reach, Reach::Found(_)))
+    }
+
+    fn modules_nest(&self) -> bool {
+        false
+    }
+
+    fn sees(&self, world: &World, visibility: Visibility, owner: &ScopeAt, from: &ScopeAt) -> bool {
+        let home = match visibility {
+            Visibility::Public => None,
+            Visibility::Unit if Rc::ptr_eq(&owner.file, &from.file) => None,
+            Visibility::Unit => modules::crate_root(world, owner),
+            Visibility::Parent => modules::chain(world, owner).nth(1),
+            Visibility::Private | Visibility::File => modules::chain(world, owner).next(),
+        };
+        home.is_none_or(|home| {
+            modules::chain(world, from).any(|module| module == home) || modules::crate_root(world, from).is_none()
+        })
+    }
+
+    fn extension_files(&self, world: &World, of: &DefAt) -> Vec<BString> {
+        let implements = |line: &[u8]| {
+            let line = line.trim_start();
+            [&b"impl"[..], b"for ", b"unsafe impl"].iter().any(|start| line.starts_with(start))
+        };
+        modules::files_with(world, &of.file.path, &of.name, implements)
+    }
+
+    fn can_clash_elsewhere(&self, facts: &Facts, def: &Def) -> bool {
+        matches!(facts[def.scope].kind, ScopeKind::Extension(_)) && !matches!(def.kind, DefKind::Alias(_))
+    }
+
+    /// They clash if whenever one is built, so is the other.
+    fn coexist(&self, world: &World, one: &DefAt, other: &DefAt) -> bool {
+        let (Some(first), Some(second)) =
+            (modules::conditions(world, one, other), modules::conditions(world, other, one))
+        else {
+            return false;
+        };
+        first.iter().all(|condition| second.contains(condition))
+            || second.iter().all(|condition| first.contains(condition))
+    }
+
+    fn is_built(&self, world: &World, file: &Rc<File>) -> bool {
+        modules::crate_root(world, &file.at(ROOT)).is_some()
+    }
+
+    fn typing(&self, _language: Language) -> Typing {
+        Typing::Traits
+    }
+}
+
+/// A library's name may differ from its package's, so an unknown one counts only if it was known before.
+fn extern_crate(world: &World, from: &ScopeAt, name: &str) -> Reach {
+    if GRAMMAR.standard.has(name) {
+        return Reach::outside(name);
+    }
+    match Package::of(world, &from.file.path).and_then(|package| package.dependency(world, name)) {
+        Some(Some(root)) => Reach::module(root),
+        Some(None) => Reach::outside(name),
+        None => Reach::perhaps_missing(),
+    }
+}

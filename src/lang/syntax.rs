@@ -1,0 +1,163 @@
+//! A tree-sitter tree together with its text, and the limits on what is parsed.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use bstr::ByteSlice;
+
+use super::facts::Name;
+
+/// Larger source files are generated, and get only the line check.
+pub const MAX_SOURCE_BYTES: usize = 4 << 20;
+/// The readers recurse, so deeper trees get only the line check.
+pub const MAX_DEPTH: usize = 2_000;
+
+pub struct Syntax<'a> {
+    tree: tree_sitter::Tree,
+    text: &'a [u8],
+    /// The line of the file on which `text` starts.
+    first_line: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    node: tree_sitter::Node<'a>,
+    syntax: &'a Syntax<'a>,
+}
+
+impl<'a> Syntax<'a> {
+    /// `None` if the text is past a limit.
+    pub fn parse(grammar: &tree_sitter::Language, text: &'a [u8], first_line: u32) -> Option<Self> {
+        thread_local!(static PARSER: RefCell<tree_sitter::Parser> = RefCell::default());
+        if text.len() > MAX_SOURCE_BYTES {
+            return None;
+        }
+        let tree = PARSER.with_borrow_mut(|parser| {
+            parser.set_language(grammar).expect("the grammars are built for this tree-sitter");
+            parser.parse(text, None)
+        })?;
+        is_shallow(tree.root_node()).then_some(Self { tree, text, first_line })
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Node { node: self.tree.root_node(), syntax: self }
+    }
+}
+
+/// Visits only subtrees that have enough nodes to be too deep.
+fn is_shallow(root: tree_sitter::Node) -> bool {
+    let mut pending = vec![(root, 0)];
+    while let Some((node, depth)) = pending.pop() {
+        if depth > MAX_DEPTH {
+            return false;
+        }
+        if depth + node.descendant_count() > MAX_DEPTH {
+            pending.extend(node.children(&mut node.walk()).map(|child| (child, depth + 1)));
+        }
+    }
+    true
+}
+
+impl<'a> Node<'a> {
+    fn at(self, node: tree_sitter::Node<'a>) -> Self {
+        Self { node, ..self }
+    }
+
+    pub fn kind(self) -> &'a str {
+        self.node.kind()
+    }
+
+    pub fn is(self, other: Node) -> bool {
+        self.node.id() == other.node.id()
+    }
+
+    pub fn bytes(self) -> &'a [u8] {
+        &self.syntax.text[self.node.byte_range()]
+    }
+
+    pub fn text(self) -> &'a str {
+        self.bytes().to_str().unwrap_or_default()
+    }
+
+    pub fn name(self) -> Name {
+        self.text().into()
+    }
+
+    /// The text without white space, for comparing code that is laid out differently.
+    pub fn squeezed(self) -> Name {
+        self.text().chars().filter(|c| !c.is_whitespace()).collect()
+    }
+
+    pub fn range(self) -> Range<u32> {
+        self.node.start_byte() as u32..self.node.end_byte() as u32
+    }
+
+    pub fn line(self) -> u32 {
+        self.syntax.first_line + self.node.start_position().row as u32
+    }
+
+    pub fn last_line(self) -> u32 {
+        let end = self.node.end_position();
+        (self.syntax.first_line + end.row as u32 - u32::from(end.column == 0 && end.row > 0)).max(self.line())
+    }
+
+    pub fn column(self) -> usize {
+        self.node.start_position().column
+    }
+
+    pub fn field(self, name: &str) -> Option<Self> {
+        self.node.child_by_field_name(name).map(|node| self.at(node))
+    }
+
+    pub fn fields(self, name: &str) -> Vec<Self> {
+        self.node.children_by_field_name(name, &mut self.node.walk()).map(|node| self.at(node)).collect()
+    }
+
+    /// All children, punctuation and keywords included.
+    pub fn tokens(self) -> impl Iterator<Item = Self> {
+        let mut cursor = self.node.walk();
+        let mut more = cursor.goto_first_child();
+        std::iter::from_fn(move || {
+            let node = more.then(|| cursor.node())?;
+            more = cursor.goto_next_sibling();
+            Some(self.at(node))
+        })
+    }
+
+    /// The named children, without comments and what did not parse.
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        self.tokens().filter(|child| child.node.is_named() && !child.node.is_extra() && !child.node.is_error())
+    }
+
+    pub fn first(self) -> Option<Self> {
+        self.children().next()
+    }
+
+    pub fn token(self, kind: &str) -> Option<Self> {
+        self.tokens().find(|child| child.kind() == kind)
+    }
+
+    pub fn has(self, kind: &str) -> bool {
+        self.token(kind).is_some()
+    }
+
+    pub fn has_error(self) -> bool {
+        self.node.has_error()
+    }
+
+    /// The stretches of text that the grammar rejects, in order.
+    pub fn errors(self) -> Vec<Self> {
+        let (mut errors, mut pending) = (Vec::new(), vec![self]);
+        while let Some(node) = pending.pop() {
+            let before = pending.len();
+            if !node.node.is_error() {
+                pending.extend(node.tokens().filter(|child| child.has_error()));
+                pending[before..].reverse();
+            }
+            if node.has_error() && pending.len() == before {
+                errors.push(node);
+            }
+        }
+        errors
+    }
+}
