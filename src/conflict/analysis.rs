@@ -73,6 +73,9 @@ impl<'a> Merger<'a> {
 
     /// Says whether the side merged.
     pub fn add(&mut self, side: Side) -> Result<bool> {
+        let versions = side.changes.iter().flat_map(|change| [change.old, change.new]).flatten();
+        // If this fails, only what is really needed is asked for again, and then fails with its own error.
+        let _ = self.request.repo.fetch_missing(versions.filter(|blob| blob.kind.is_file()).map(|blob| blob.id));
         let step = step::apply(self.request.repo, self.analysis.tree, &side, self.request.union)?;
         let collisions = Collisions { request: &self.request, side: &side };
         let mut findings = collisions.with_merged(&self.merged, &step.conflicts)?;

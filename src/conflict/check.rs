@@ -58,6 +58,7 @@ impl Tip {
 }
 
 pub fn run(repo: &Repo, options: &Options) -> Result<Check> {
+    let repo = &repo.with_local_attributes();
     let mut target = match &options.target {
         Some(revision) => Tip::of(repo, revision)?,
         None => default_target(repo)?,

@@ -2,7 +2,7 @@
 
 use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::{MAX_FILE_BYTES, first_edit};
 use super::{Finding, Kind, Severity, Side};
@@ -32,11 +32,14 @@ pub fn scope_findings(
 
 pub fn stray_findings(repo: &Repo, side: &Side) -> Result<Vec<Finding>> {
     let ignored = newly_ignored(repo, side)?;
+    let secrets: FxHashMap<_, _> =
+        worktree::included_copies(repo, side.start_tree, &side.changes)?.into_iter().collect();
     let mut findings = Vec::new();
     for change in &side.changes {
-        let reason = match ignored.contains(&change.path) {
-            true => Some("which git is told to ignore".to_owned()),
-            false => strange_content(repo, side, change)?,
+        let reason = match secrets.get(&change.path) {
+            _ if ignored.contains(&change.path) => Some("which git is told to ignore".to_owned()),
+            Some(secret) => Some(format!("a copy of {}, which .worktreeinclude lists", quote_for_terminal(secret))),
+            None => strange_content(repo, side, change)?,
         };
         let verb = if change.old.is_none() { "added" } else { "changed" };
         findings.extend(reason.map(|reason| about(Kind::Stray, side, change, verb, &reason)));
@@ -66,7 +69,10 @@ fn strange_content(repo: &Repo, side: &Side, change: &Change) -> Result<Option<S
             Some("which is a repository of its own and not a submodule".to_owned())
         }
         EntryKind::Submodule => worktree::is_rescued(repo, new.id)?.then(|| {
-            format!("a submodule whose new work is in no other repository; `git show {}` has it", new.id.short())
+            format!(
+                "a submodule whose new work is in no other repository; `git ls-tree -r {}` lists it",
+                new.id.short()
+            )
         }),
         EntryKind::Symlink => {
             let target = repo.blob(new.id)?;

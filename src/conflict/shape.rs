@@ -1,16 +1,14 @@
 //! `tree`: two sides disagree on whether a file exists, where it is, or what kind of thing it is.
 
-use bstr::ByteSlice;
-
 use super::collision::Collision;
-use super::files::first_edit;
-use super::{Finding, Kind};
+use super::files::{first_edit, text_of};
+use super::{Finding, Kind, Location, Side};
 use crate::error::Result;
-use crate::git::{Cause, Edit, EntryKind, quote_for_terminal};
+use crate::git::{Cause, Edit, EntryKind, Repo, Version, quote_for_terminal};
 
 pub fn finding(collision: &Collision) -> Result<Finding> {
     let Collision { request, conflict, theirs, .. } = *collision;
-    let (our_deed, their_deed) = (deed(&conflict.ours), deed(&conflict.theirs));
+    let [our_deed, their_deed] = [&conflict.ours, &conflict.theirs].map(|edit| deed(edit, conflict.cause));
     let message = format!("{} {our_deed}, but {} {their_deed}", collision.our_name(), theirs.name);
     let mut finding = Finding::new(Kind::Tree, conflict.path.clone(), collision.names(), message);
     if conflict.cause == Cause::FolderMoved {
@@ -18,20 +16,23 @@ pub fn finding(collision: &Collision) -> Result<Finding> {
     }
     let edits = collision.ours.iter().map(|&side| (side, &conflict.ours)).chain([(theirs, &conflict.theirs)]);
     for (side, edit) in edits {
-        let Some(new) = &edit.new else { continue };
-        if let Some(change) = side.changes_at(new.path.as_bytes()).find(|change| change.new.is_some()) {
-            let mut location = first_edit(request.repo, side, &change.path, change.old, change.new)?;
-            if let Some(location) = location.as_mut().filter(|_| edit.is_rename()) {
-                location.label = "moved it here".to_owned();
-            }
-            finding = finding.at_each(location);
-        }
+        finding = finding.at_each(place(request.repo, side, edit)?);
     }
     Ok(finding)
 }
 
-fn deed(edit: &Edit) -> String {
-    let named = |version: &crate::git::Version| match version.kind {
+fn place(repo: &Repo, side: &Side, edit: &Edit) -> Result<Option<Location>> {
+    let mut written = edit.new.iter().flat_map(|new| side.changes_at(&new.path)).filter(|change| change.new.is_some());
+    let Some(change) = written.next() else { return Ok(None) };
+    if edit.is_rename() {
+        let text = text_of(repo, change.new)?;
+        return Ok(text.map(|text| Location::new(&side.name, change.path.clone(), &text, 1, 1, "moved it here")));
+    }
+    first_edit(repo, side, &change.path, change.old, change.new)
+}
+
+fn deed(edit: &Edit, cause: Cause) -> String {
+    let named = |version: &Version| match version.kind {
         EntryKind::File | EntryKind::Executable => quote_for_terminal(&version.path).into_owned(),
         kind => format!("the {} {}", noun(kind), quote_for_terminal(&version.path)),
     };
@@ -48,6 +49,7 @@ fn deed(edit: &Edit) -> String {
             format!("moved {} to {}", named(new), new.id.short())
         }
         (Some(_), Some(new)) => format!("edited {}", named(new)),
+        (Some(old), None) if cause == Cause::FolderMoved => format!("moved {}", named(old)),
         (Some(old), None) => format!("deleted {}", named(old)),
         (None, None) => "changed nothing".to_owned(),
     }

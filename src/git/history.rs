@@ -42,6 +42,12 @@ impl Repo {
 
     /// The commit that a revision names, in any form that git takes.
     pub fn resolve(&self, revision: &str) -> Result<Oid> {
+        // gix cannot see a commit that is still in a push's quarantine.
+        if let Some(id) = revision.parse().ok().filter(|id: &Oid| id.0.kind() == self.memory().hash)
+            && self.tree_of(id).is_ok()
+        {
+            return Ok(id);
+        }
         let gix = self.gix();
         let Ok(id) = gix.rev_parse_single(revision) else { return Err(self.unknown_revision(revision)) };
         let commit = id.object().and_then(gix::Object::peel_to_commit);

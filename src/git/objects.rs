@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, PoisonError, RwLock};
 
-use bstr::ByteSlice;
-use gix::objs::{Data, FindExt, FindHeader, Header, Kind, Write};
+use bstr::{BString, ByteSlice};
+use gix::objs::{Data, FindExt, FindHeader, FindObjectOrHeader, Header, Kind, Write};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::repo::Handle;
@@ -37,6 +37,10 @@ pub(super) struct Memory {
     pub folders: Table<Arc<[Entry]>>,
     /// The commits at which a shallow clone's history ends.
     shallow: FxHashSet<Oid>,
+    /// The remote that has what a partial clone lacks.
+    promisor: Option<BString>,
+    /// In a hook on the receiving end of a push, the objects that have not been accepted yet.
+    quarantine: Option<Arc<gix::odb::Store>>,
     pub hash: gix::hash::Kind,
 }
 
@@ -44,7 +48,20 @@ impl Memory {
     pub fn new(gix: &gix::Repository) -> Result<Self> {
         let shallow = gix.shallow_commits().context("cannot read the shallow clone's boundary")?;
         let shallow = shallow.iter().flat_map(|commits| commits.iter().copied().map(Oid)).collect();
-        Ok(Self { unstored: Table::new(), folders: Table::new(), shallow, hash: gix.object_hash() })
+        let config = gix.config_snapshot();
+        let promises = |remote: &BString| config.boolean(format!("remote.{remote}.promisor").as_str()) == Some(true);
+        let promisor =
+            gix.remote_names().into_iter().find(promises).or_else(|| config.string("extensions.partialClone"));
+        let quarantine = std::env::var_os("GIT_QUARANTINE_PATH").map(|path| gix::odb::at(path, gix.object_hash()));
+        let quarantine = quarantine.transpose().context("cannot read the pushed objects")?.map(|odb| odb.store());
+        Ok(Self {
+            quarantine,
+            unstored: Table::new(),
+            folders: Table::new(),
+            shallow,
+            promisor,
+            hash: gix.object_hash(),
+        })
     }
 }
 
@@ -66,6 +83,20 @@ impl Repo {
     /// Whether the object can be read without fetching it.
     pub fn contains(&self, id: Oid) -> bool {
         self.memory().unstored.get(id).is_some() || self.gix().has_object(id.0)
+    }
+
+    /// Fetches, in one request, those of the objects that a partial clone lacks. Reading would fetch them one by one.
+    pub fn fetch_missing(&self, ids: impl IntoIterator<Item = Oid>) -> Result<()> {
+        let Some(remote) = &self.memory().promisor else { return Ok(()) };
+        let missing: String = ids.into_iter().filter(|&id| !self.contains(id)).map(|id| format!("{id}\n")).collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let mut fetch = self.git();
+        fetch.args(["-c", "fetch.negotiationAlgorithm=noop", "-c", "maintenance.auto=false", "fetch", "--no-tags"]);
+        fetch.args(["--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none", "--stdin", "--"]);
+        let fetched = fetch.arg(remote.to_string()).run_with_input(missing.as_bytes());
+        fetched.map(drop).context("cannot fetch the files that this partial clone lacks")
     }
 
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
@@ -98,29 +129,29 @@ impl Repo {
 }
 
 impl Objects<'_> {
-    /// Has git fetch an object that a partial clone lacks. Says whether it is worth looking again.
-    fn fetch(&self, id: &gix::oid) -> bool {
-        let promises = |remote: &bstr::BString| self.repo.config_bool(&format!("remote.{remote}.promisor"));
-        let partial = self.repo.config("extensions.partialClone").is_some()
-            || self.gix.remote_names().iter().any(|remote| promises(remote) == Some(true));
-        partial && self.repo.git().args(["cat-file", "-e", &id.to_string()]).run().is_ok()
+    /// Asks the object store, then the quarantine, then the store again after a fetch.
+    fn ask<T>(
+        &self,
+        id: &gix::oid,
+        mut ask: impl FnMut(&dyn FindObjectOrHeader) -> gix::Result<Option<T>>,
+    ) -> gix::Result<Option<T>> {
+        let Memory { quarantine, promisor, .. } = self.repo.memory();
+        match (ask(&*self.gix)?, quarantine) {
+            (None, Some(quarantine)) => ask(&quarantine.to_cache()),
+            (None, _) if promisor.is_some() && self.repo.fetch_missing([Oid(id.into())]).is_ok() => ask(&*self.gix),
+            (found, _) => Ok(found),
+        }
     }
 }
 
 impl gix::objs::Find for Objects<'_> {
     fn try_find<'a>(&self, id: &gix::oid, buffer: &'a mut Vec<u8>) -> gix::Result<Option<Data<'a>>> {
         let memory = self.repo.memory();
-        let read = |buffer: &mut Vec<u8>| {
-            gix::Result::Ok(self.gix.try_find(id, buffer)?.map(|object| (object.kind, object.data.len())))
-        };
         let found = if let Some((kind, data)) = memory.unstored.get(Oid(id.into())) {
             data[..].clone_into(buffer);
             Some((kind, data.len()))
         } else {
-            match read(buffer)? {
-                None if self.fetch(id) => read(buffer)?,
-                found => found,
-            }
+            self.ask(id, |store| Ok(store.try_find(id, buffer)?.map(|object| (object.kind, object.data.len()))))?
         };
         let Some((kind, size)) = found else { return Ok(None) };
         buffer.truncate(size);
@@ -143,10 +174,7 @@ impl FindHeader for Objects<'_> {
         if let Some((kind, data)) = self.repo.memory().unstored.get(Oid(id.into())) {
             return Ok(Some(Header { kind, size: data.len() as u64 }));
         }
-        match self.gix.try_header(id)? {
-            None if self.fetch(id) => self.gix.try_header(id),
-            found => Ok(found),
-        }
+        self.ask(id, |store| store.try_header(id))
     }
 }
 

@@ -7,12 +7,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bstr::BString;
 use gix::open::Options;
 
+use super::Oid;
 use super::objects::Memory;
 use crate::error::{Context, Error, Result};
 
 /// A repository that any thread can read. Clones share their caches.
 #[derive(Clone)]
-pub struct Repo(Arc<Shared>);
+pub struct Repo {
+    shared: Arc<Shared>,
+    /// The tree whose attributes all merges use. Without it, a merge uses those of the side that it merges into.
+    pub(super) attribute_source: Option<Oid>,
+}
 
 struct Shared {
     gix: gix::ThreadSafeRepository,
@@ -56,28 +61,29 @@ impl Repo {
             .hint("convert it with `git refs migrate --ref-format=files`"));
         }
         let real = |path: &Path| path.canonicalize().context(format_args!("cannot open {}", path.display()));
-        Ok(Self(Arc::new(Shared {
+        let shared = Arc::new(Shared {
             git_dir: real(local.git_dir())?,
             common_dir: real(local.common_dir())?,
             work_dir: local.workdir().map(real).transpose()?,
             memory: Memory::new(&local)?,
             idle: Mutex::new(vec![local]),
             gix,
-        })))
+        });
+        Ok(Self { shared, attribute_source: None })
     }
 
     pub fn git_dir(&self) -> &Path {
-        &self.0.git_dir
+        &self.shared.git_dir
     }
 
     /// The git directory that all worktrees share.
     pub fn common_dir(&self) -> &Path {
-        &self.0.common_dir
+        &self.shared.common_dir
     }
 
     /// The top of the worktree that was opened; none in a bare repository.
     pub fn work_dir(&self) -> Option<&Path> {
-        self.0.work_dir.as_deref()
+        self.shared.work_dir.as_deref()
     }
 
     /// Where runs and caches are kept. It may not exist yet.
@@ -96,16 +102,16 @@ impl Repo {
 
     /// Lends a gix handle, with the pack caches that its last user warmed.
     pub(super) fn gix(&self) -> Handle<'_> {
-        let idle = self.0.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        Handle { gix: Some(idle.unwrap_or_else(|| self.shared().to_thread_local())), home: &self.0.idle }
+        let idle = self.shared.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        Handle { gix: Some(idle.unwrap_or_else(|| self.shared().to_thread_local())), home: &self.shared.idle }
     }
 
     pub(super) fn shared(&self) -> &gix::ThreadSafeRepository {
-        &self.0.gix
+        &self.shared.gix
     }
 
     pub(super) fn memory(&self) -> &Memory {
-        &self.0.memory
+        &self.shared.memory
     }
 }
 

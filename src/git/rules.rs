@@ -11,6 +11,17 @@ use super::{Oid, Repo, join_path};
 use crate::error::{Context, Result};
 
 impl Repo {
+    /// This repository, merging as git does when it is run here: in a bare one, git reads no `.gitattributes` but those
+    /// of `attr.tree`.
+    pub fn with_local_attributes(&self) -> Self {
+        let mut repo = self.clone();
+        if self.work_dir().is_none() {
+            let configured = self.config("attr.tree").and_then(|name| self.resolve(&name.to_string()).ok());
+            repo.attribute_source = configured.and_then(|commit| self.tree_of(commit).ok()).or(Some(self.empty_tree()));
+        }
+        repo
+    }
+
     /// The attributes that `tree` gives to these paths, with the user's own on top.
     pub(super) fn attributes(&self, tree: Oid, paths: &[&BStr]) -> Result<Stack> {
         let files = self.rule_files(tree, ".gitattributes", paths)?;

@@ -11,7 +11,7 @@ const NAMED_BRANCHES: usize = 5;
 
 pub fn draw(check: &Check) -> String {
     let mut text = draw_all(&check.conflicts, |finding| next_step(check, finding).into_iter().collect());
-    if !check.line_checked.is_empty() {
+    if check.tree.is_some() && !check.line_checked.is_empty() {
         text += &(line_checked(&check.line_checked) + "\n");
     }
     let colour = if check.has_errors() { style::ERROR } else { style::GOOD };
@@ -23,6 +23,7 @@ fn verdict(check: &Check) -> String {
     let who = if branches.len() > NAMED_BRANCHES { format!("{} branches", branches.len()) } else { listed(branches) };
     let verdict = match (check.tree, check.has_errors()) {
         _ if branches.is_empty() => format!("Nothing to check: there is no work that {base} lacks"),
+        (None, _) if branches.len() > 1 => format!("{who} would not merge into {base} together"),
         (None, _) => format!("{who} would not merge into {base}"),
         (Some(_), true) => format!("{who} would merge into {base}, but the result is broken"),
         (Some(_), false) => format!("{who} would merge into {base} cleanly"),

@@ -1,6 +1,7 @@
 //! The built binary against real repositories. One test program, because linking is slow.
 
 mod cases;
+mod check;
 mod checkouts;
 mod collect;
 mod hazards;

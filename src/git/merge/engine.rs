@@ -29,7 +29,7 @@ impl<'r> Engine<'r> {
 
     /// An engine for these paths. Their attributes are those of `ours`, as if it were checked out.
     pub fn new(repo: &'r Repo, ours: Oid, paths: &[&BStr]) -> Result<Self> {
-        let attributes = repo.attributes(ours, paths)?;
+        let attributes = repo.attributes(repo.attribute_source.unwrap_or(ours), paths)?;
         let gix = repo.gix();
         let set_up = || {
             let mode = gix::diff::blob::pipeline::Mode::ToGit;

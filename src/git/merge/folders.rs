@@ -12,29 +12,44 @@ use crate::error::Result;
 use crate::git::tree::find;
 use crate::git::{Blob, Entry, EntryKind, Oid, Repo, join_path};
 
+/// A merge that is done but for the files that both sides edited, of which `tree` has our version.
+pub(super) struct Walked {
+    pub tree: Oid,
+    edited_twice: Vec<EditedTwice>,
+}
+
+/// A path with the base's, our and their version.
+type EditedTwice = (BString, [Blob; 3]);
+
 /// None if both sides changed one path, other than by editing a file that stays where it was.
-pub(super) fn merge(repo: &Repo, trees: [Oid; 3], labels: [&str; 2]) -> Result<Option<TreeMerge>> {
+pub(super) fn merge(repo: &Repo, trees: [Oid; 3]) -> Result<Option<Walked>> {
     let mut walk = Walk { repo, edited_twice: Vec::new() };
-    let Some(tree) = walk.folder(b"", trees)? else { return Ok(None) };
-    if walk.edited_twice.is_empty() {
-        return Ok(Some(TreeMerge { tree, conflicts: Vec::new(), moved: Vec::new() }));
+    Ok(walk.folder(b"", trees)?.map(|tree| Walked { tree, edited_twice: walk.edited_twice }))
+}
+
+impl Walked {
+    pub fn is_complete(&self) -> bool {
+        self.edited_twice.is_empty()
     }
-    let only_these = |side: usize| {
-        let files = walk.edited_twice.iter().map(|(path, versions)| (path.as_bstr(), Some(versions[side])));
-        repo.edit_tree(repo.empty_tree(), files)
-    };
-    let pruned = [only_these(0)?, only_these(1)?, only_these(2)?];
-    let paths = walk.edited_twice.iter().map(|(path, _)| path.as_bstr()).collect_vec();
-    let merge = Engine::new(repo, trees[1], &paths)?.merge(pruned, labels)?;
-    let merged = repo.changes(pruned[1], merge.tree)?;
-    let tree = repo.edit_tree(tree, merged.iter().map(|change| (change.path.as_bstr(), change.new)))?;
-    Ok(Some(TreeMerge { tree, ..merge }))
+
+    /// Hands the engine three trees that hold only the files in question.
+    pub fn merge_lines(self, repo: &Repo, ours: Oid, labels: [&str; 2]) -> Result<TreeMerge> {
+        let only_these = |side: usize| {
+            let files = self.edited_twice.iter().map(|(path, versions)| (path.as_bstr(), Some(versions[side])));
+            repo.edit_tree(repo.empty_tree(), files)
+        };
+        let pruned = [only_these(0)?, only_these(1)?, only_these(2)?];
+        let paths = self.edited_twice.iter().map(|(path, _)| path.as_bstr()).collect_vec();
+        let merge = Engine::new(repo, ours, &paths)?.merge(pruned, labels)?;
+        let merged = repo.changes(pruned[1], merge.tree)?;
+        let tree = repo.edit_tree(self.tree, merged.iter().map(|change| (change.path.as_bstr(), change.new)))?;
+        Ok(TreeMerge { tree, ..merge })
+    }
 }
 
 struct Walk<'r> {
     repo: &'r Repo,
-    /// Files whose lines have yet to be merged, with the base's, our and their version. The walk keeps ours.
-    edited_twice: Vec<(BString, [Blob; 3])>,
+    edited_twice: Vec<EditedTwice>,
 }
 
 impl Walk<'_> {

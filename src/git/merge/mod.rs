@@ -5,6 +5,7 @@ mod engine;
 mod folders;
 
 use bstr::{BString, ByteSlice};
+use itertools::Itertools;
 
 pub use conflict::{Cause, Edit, MergeConflict, Version};
 use engine::Engine;
@@ -22,22 +23,35 @@ pub struct TreeMerge {
     pub moved: Vec<(BString, BString)>,
 }
 
+impl TreeMerge {
+    fn clean(tree: Oid) -> Self {
+        Self { tree, conflicts: Vec::new(), moved: Vec::new() }
+    }
+}
+
 impl Repo {
     /// `labels` name `ours` and `theirs` in conflict markers.
     pub fn merge_trees(&self, base: Oid, ours: Oid, theirs: Oid, labels: [&str; 2]) -> Result<TreeMerge> {
         let trees = [base, ours, theirs];
-        let merge = match folders::merge(self, trees, labels)? {
-            Some(merge) => merge,
+        let merge = match folders::merge(self, trees)? {
+            Some(walked) if walked.is_complete() => return Ok(TreeMerge::clean(walked.tree)),
+            Some(walked) => walked.merge_lines(self, trees[1], labels)?,
             None => Engine::for_trees(self, trees)?.merge(trees, labels)?,
         };
-        // gix sees false conflicts when a clean filter renormalizes, and cannot look into submodules from here.
-        let renormalizes = || self.config_bool("merge.renormalize") == Some(true);
-        let in_doubt = !merge.conflicts.is_empty()
-            && (renormalizes() || merge.conflicts.iter().all(|conflict| conflict.cause == Cause::Submodule));
-        match in_doubt.then(|| self.merge_with_git(trees)) {
-            Some(Ok(tree)) => Ok(TreeMerge { tree, conflicts: Vec::new(), ..merge }),
-            _ => Ok(merge),
+        // gix mangles a file that a filter renormalizes, and cannot look into submodules from here.
+        let only_submodules = merge.conflicts.iter().map(|conflict| conflict.cause).dedup().eq([Cause::Submodule]);
+        if !only_submodules && !self.renormalizes() {
+            return Ok(merge);
         }
+        match self.merge_with_git(trees) {
+            Ok(tree) => Ok(TreeMerge { tree, conflicts: Vec::new(), ..merge }),
+            Err(error) if merge.conflicts.is_empty() => Err(error.hint("`merge.renormalize` needs git 2.45 or later")),
+            Err(_) => Ok(merge),
+        }
+    }
+
+    fn renormalizes(&self) -> bool {
+        self.config_bool("merge.renormalize") == Some(true)
     }
 
     pub fn merge_commits(&self, ours: Oid, theirs: Oid, labels: [&str; 2]) -> Result<TreeMerge> {
@@ -60,12 +74,11 @@ impl Repo {
     /// Fails if git finds a conflict too.
     fn merge_with_git(&self, trees: [Oid; 3]) -> Result<Oid> {
         trees.iter().try_for_each(|&tree| self.persist(tree))?;
-        let [base, ours, theirs] = trees.map(|tree| tree.to_string());
         let mut git = self.git();
-        git.env("GIT_ATTR_SOURCE", &ours).args(["merge-tree", "--write-tree", "--merge-base", &base, &ours, &theirs]);
-        if self.config_bool("merge.renormalize") == Some(true) {
-            git.arg("-Xrenormalize");
-        }
+        git.env("GIT_ATTR_SOURCE", self.attribute_source.unwrap_or(trees[1]).to_string());
+        let [base, ours, theirs] = trees.map(|tree| tree.to_string());
+        git.args(["merge-tree", "--write-tree"]).args(self.renormalizes().then_some("-Xrenormalize"));
+        git.args(["--merge-base", &base, &ours, &theirs]);
         git.run()?.trim().to_str_lossy().parse()
     }
 }
