@@ -74,6 +74,7 @@ impl<'a> Session<'a> {
         land::recover(repo)?;
         let mut session = Self { repo, run, state: fanout::refresh(repo, run)?, observer, _lock: lock };
         session.notice_landing()?;
+        session.notice_undo()?;
         Ok(session)
     }
 

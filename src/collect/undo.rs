@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Quiet;
 use super::session::{Session, branch_ref, pin};
 use crate::crash;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::git::land::{self, Landing};
 use crate::git::{Expect, NewCommit, Oid, Repo, quote_for_terminal};
 use crate::run::ledger::{Event, Judgement};
@@ -41,31 +41,40 @@ pub fn undo(repo: &Repo, run: &Run) -> Result<Undone> {
     let target = session.target()?;
     let tip = target.tip.unwrap_or(target.onto);
     let members = landing.merged.iter().map(|merged| merged.entry.member.clone()).collect_vec();
-    let commit = if !session.has_landed(result)? {
-        // A killed undo got this far, or the user took it off by hand.
-        if !repo.contains(result) || repo.tree_of(tip)? != repo.tree_of(landing.onto)? {
-            return Err(Error::refused(format!("{} no longer holds the landing {}", run.target, result.short()))
-                .hint("its history was rewritten; use `git revert` on the commits that replaced it"));
-        }
-        tip
-    } else if tip == result && !is_pushed(repo, result)? {
-        landing.onto
-    } else {
-        revert(&session, &landing, result, tip)?
-    };
+    if !session.has_landed(result)? {
+        return Err(Error::refused(format!("{} no longer holds the landing {}", run.target, result.short()))
+            .hint("if its commits were rewritten, use `git revert` on those that replaced them"));
+    }
+    let reverted = tip != result || is_pushed(repo, result)?;
+    let commit = if reverted { revert(&session, &landing, result, tip)? } else { landing.onto };
     keep_work(&session, &members, result)?;
+    session.record(Event::Undoing { result, commit })?;
     crash::point("undo-work-kept");
     if commit != tip {
         match land::land(repo, &run.target, Some(tip), commit, &format!("git teams: undo {}", run.id))? {
             Landing::Landed => crash::point("undo-moved"),
-            Landing::Blocked(error) => return Err(Error { kind: crate::error::ErrorKind::Failed, ..error }),
+            Landing::Blocked(error) => return Err(Error { kind: ErrorKind::Failed, ..error }),
             Landing::Moved(_) => return Err(Error::failed(format!("{} moved meanwhile", run.target)).hint("try again")),
         }
     }
-    let reverted = session.has_landed(result)?;
-    session.record(Event::Undone { result, revert: reverted.then_some(commit) })?;
+    session.notice_undo()?;
     let (run_id, base) = (run.id.clone(), run.target.clone());
     Ok(Undone { run_id, base, undone: result, commit, reverted, members, branch: run.branch("result") })
+}
+
+impl Session<'_> {
+    /// Records the end of an undo that has moved the base.
+    pub fn notice_undo(&mut self) -> Result<()> {
+        let Some((result, commit)) = self.state.ledger.undoing else { return Ok(()) };
+        if !self.has_landed(commit)? {
+            return Ok(());
+        }
+        let reverted = self.repo.contains(result) && self.repo.is_ancestor(result, commit)?;
+        if reverted || !self.has_landed(result)? {
+            self.record(Event::Undone { result, revert: reverted.then_some(commit) })?;
+        }
+        Ok(())
+    }
 }
 
 fn is_pushed(repo: &Repo, commit: Oid) -> Result<bool> {

@@ -37,6 +37,11 @@ pub enum Event {
     Landed {
         result: Oid,
     },
+    /// The base is about to move to `commit`, which is without `result`.
+    Undoing {
+        result: Oid,
+        commit: Oid,
+    },
     Undone {
         result: Oid,
         revert: Option<Oid>,
@@ -181,6 +186,8 @@ pub struct Ledger {
     pub approved: FxHashSet<Entry>,
     /// The trees on which `verify` has passed.
     pub verified: FxHashSet<Oid>,
+    /// A result, and the commit that takes it back, from an undo that has not been seen to end.
+    pub undoing: Option<(Oid, Oid)>,
     pub cleaned: bool,
     holds: FxHashMap<Entry, (Why, Arc<Judgement>)>,
     latest_landed: bool,
@@ -203,7 +210,9 @@ impl Ledger {
                 self.landings.extend(self.latest.clone());
                 (self.latest_landed, self.blocked) = (true, None);
             }
+            Event::Undoing { result, commit } => self.undoing = Some((*result, *commit)),
             Event::Undone { result, .. } => {
+                self.undoing = None;
                 self.landings.retain(|landing| landing.result() != Some(*result));
                 self.holds.clear();
                 (self.latest, self.blocked, self.cleaned) = (None, None, false);
