@@ -7,6 +7,7 @@ use crate::agent::{TestResult, Tokens};
 use crate::conflict::{Finding, Kind};
 use crate::error::Result;
 use crate::git::{Change, Repo, quote};
+use crate::lang::Language;
 use crate::run::ledger::{Standing, Why};
 use crate::run::{FailureKind, MemberState, MessageStatus, Outcome, Phase, Run, State, Work};
 
@@ -82,7 +83,7 @@ pub fn changed_files(repo: &Repo, work: Option<&Work>) -> Result<Vec<ChangedFile
             (_, None) => "deleted",
             _ => "modified",
         },
-        language: None,
+        language: Language::of(change.path.as_ref()).map(|language| language.name()),
     };
     Ok(repo.changes(repo.tree_of(work.start)?, work.tree)?.into_iter().map(describe).collect())
 }

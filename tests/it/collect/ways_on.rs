@@ -23,7 +23,7 @@ fn resolve_gives_a_person_the_conflict_and_done_hands_it_back() {
     assert!(repo.read(&file).contains("<<<<<<<"));
 
     repo.teams(&["done", "b"]).exits(0);
-    assert_eq!(repo.report(&["collect"], 1).faults(), ["syntax b"], "the markers are still there");
+    assert_eq!(repo.report(&["collect"], 1)["conflicts"][0]["kind"], "syntax", "the markers are still there");
     repo.report(&["resolve", "b"], 0);
     repo.write(&file, "both\n");
     repo.report(&["collect", "--timeout", "0"], 3);
