@@ -27,6 +27,8 @@ Command = list[str | Path]
 
 
 def python_roots(repo: Path) -> list[str]:
+    if not any(repo.rglob("src")):
+        return [str(repo)]
     return [str(path) for pattern in ("src", "packages/*/src", "scripts", "tests") for path in repo.glob(pattern)]
 
 
