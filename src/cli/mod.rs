@@ -14,6 +14,7 @@ mod init;
 mod keep;
 mod land;
 mod logs;
+mod mcp;
 mod output;
 mod plan;
 mod resolve;
@@ -93,6 +94,7 @@ commands! {
     Cancel cancel,
     Clean clean,
     Undo undo,
+    Mcp mcp,
     Work work,
     Supervise supervise,
     Keep keep,

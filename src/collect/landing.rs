@@ -139,24 +139,11 @@ impl Session<'_> {
     }
 
     fn digests(&self, waiting: &Judgement) -> Result<Vec<Digest>> {
-        let repo = self.repo;
-        let digest = |name: &str| {
-            let outcome = self.state.member(name)?.outcome().expect("a merged member has finished");
-            let work = outcome.work.expect("a merged member has work");
-            let changes = repo.changes(repo.tree_of(work.start)?, work.tree)?;
-            review::digest(
-                repo,
-                name,
-                Some(outcome.summary.as_str()).filter(|text| !text.is_empty()),
-                &outcome.risks,
-                &changes,
-            )
-        };
         // One that a later member stands in for has no change of its own in the result.
         let own = waiting.merged.iter().filter(|merged| {
             let carrier = self.state.ledger.carriers.get(&merged.entry);
             !carrier.is_some_and(|carrier| waiting.merged.iter().any(|merged| merged.entry == *carrier))
         });
-        own.map(|merged| digest(&merged.entry.member)).try_collect()
+        own.map(|merged| review::digest(self.repo, self.state.member(&merged.entry.member)?)).try_collect()
     }
 }

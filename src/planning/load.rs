@@ -8,6 +8,7 @@ use bstr::BString;
 use itertools::Itertools;
 
 use crate::agent;
+use crate::conflict::symbols;
 use crate::error::{Error, Result};
 use crate::git::{EntryKind, Oid, Repo};
 use crate::plan::{Checked, Draft, Plan, Project, Review};
@@ -30,8 +31,7 @@ pub fn load(repo: &Repo, path: Option<&Path>) -> Result<Loaded> {
 
 /// Also refuses a plan whose agents are missing.
 pub fn load_for_run(repo: &Repo, path: Option<&Path>) -> Result<Loaded> {
-    let loaded = load(repo, path)?;
-    loaded.missing_agents().into_iter().next().map_or(Ok(loaded), Err)
+    load(repo, path)?.with_agents_installed()
 }
 
 pub fn default_path(repo: &Repo) -> PathBuf {
@@ -49,8 +49,12 @@ impl Loaded {
         Ok(Self { plan, commit, warnings, project })
     }
 
+    pub fn with_agents_installed(self) -> Result<Self> {
+        self.missing_agents().into_iter().next().map_or(Ok(self), Err)
+    }
+
     /// One error for each agent that this machine would have to start and cannot.
-    pub fn missing_agents(&self) -> Vec<Error> {
+    pub(super) fn missing_agents(&self) -> Vec<Error> {
         let members = self.plan.members.iter().filter(|_| self.plan.fanout.launcher.is_empty());
         let reviewer = if let Review::Agent(agent) = &self.plan.collect.review { Some(agent) } else { None };
         let agents = members.filter_map(|member| member.work.agent()).chain(reviewer).unique_by(ToString::to_string);
@@ -80,8 +84,8 @@ impl TreeProject {
     }
 
     /// Pairs of any file and one of these that it imports.
-    pub(super) fn importers(&self, _files: &[BString]) -> Result<Vec<(BString, BString)>> {
-        Ok(Vec::new())
+    pub(super) fn importers(&self, files: &[BString]) -> Result<Vec<(BString, BString)>> {
+        symbols::importers(&self.repo, self.tree, files)
     }
 }
 
@@ -102,7 +106,7 @@ impl Project for TreeProject {
         files.iter().map(size).collect()
     }
 
-    fn imports(&self, _files: &[BString]) -> Result<Vec<(BString, BString)>> {
-        Ok(Vec::new())
+    fn imports(&self, files: &[BString]) -> Result<Vec<(BString, BString)>> {
+        symbols::imports(&self.repo, self.tree, files)
     }
 }

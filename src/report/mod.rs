@@ -14,11 +14,15 @@ const SCHEMA: u32 = 1;
 
 /// Draws a struct or map as a JSON document that starts with `schema`.
 pub fn to_json(document: &impl Serialize) -> String {
+    format!("{:#}", to_value(document))
+}
+
+pub fn to_value(document: &impl Serialize) -> serde_json::Value {
     #[derive(Serialize)]
     struct Versioned<T> {
         schema: u32,
         #[serde(flatten)]
         document: T,
     }
-    serde_json::to_string_pretty(&Versioned { schema: SCHEMA, document }).expect("reports have only string keys")
+    serde_json::to_value(&Versioned { schema: SCHEMA, document }).expect("reports have only string keys")
 }

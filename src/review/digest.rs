@@ -7,8 +7,10 @@ use bstr::{BStr, ByteSlice};
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::conflict::symbols::{self, ChangeKind, SymbolChange};
 use crate::error::Result;
 use crate::git::{self, Change, Repo};
+use crate::run::MemberState;
 
 /// How many entries of each list a digest shows when there is room.
 pub(super) const FULL_DETAIL: usize = 40;
@@ -18,7 +20,7 @@ pub struct Digest {
     pub member: String,
     pub summary: Option<String>,
     pub files: Vec<String>,
-    /// Definitions, by their qualified names.
+    /// Definitions, as FILE:NAME.
     pub added: Vec<String>,
     pub changed: Vec<String>,
     pub removed: Vec<String>,
@@ -37,21 +39,38 @@ pub enum Label {
     CiTouched,
 }
 
-pub fn digest(
-    _repo: &Repo,
-    member: &str,
-    summary: Option<&str>,
-    risks: &[String],
-    changes: &[Change],
-) -> Result<Digest> {
+/// Of the member's current attempt.
+pub fn digest(repo: &Repo, member: &MemberState) -> Result<Digest> {
+    let changes = match member.work() {
+        Some(work) => repo.changes(repo.tree_of(work.start)?, work.tree)?,
+        None => Vec::new(),
+    };
+    let symbols = symbols::changed(repo, &changes)?;
+    let name = |symbol: &SymbolChange| format!("{}:{}", git::quote(&symbol.file), symbol.name);
+    let names = |kinds: &[ChangeKind]| {
+        symbols.iter().filter(|symbol| kinds.contains(&symbol.change)).map(name).unique().collect()
+    };
+    let outcome = member.outcome();
     Ok(Digest {
-        member: member.to_owned(),
-        summary: summary.filter(|text| !text.is_empty()).map(str::to_owned),
+        member: member.name().to_owned(),
+        summary: outcome.map(|outcome| outcome.summary.clone()).filter(|text| !text.is_empty()),
         files: changes.iter().map(|change| git::quote(&change.path).into_owned()).collect(),
-        labels: changes.iter().filter_map(label_of_file).collect(),
-        risks: risks.to_vec(),
-        ..Digest::default()
+        added: names(&[ChangeKind::Added]),
+        changed: names(&[ChangeKind::Signature, ChangeKind::Body]),
+        removed: names(&[ChangeKind::Removed]),
+        labels: changes.iter().filter_map(label_of_file).chain(symbols.iter().filter_map(label_of_symbol)).collect(),
+        risks: outcome.map(|outcome| outcome.risks.clone()).unwrap_or_default(),
     })
+}
+
+fn label_of_symbol(symbol: &SymbolChange) -> Option<Label> {
+    match symbol.change {
+        ChangeKind::Removed if symbol.test => Some(Label::TestsRemoved),
+        ChangeKind::Removed | ChangeKind::Signature if symbol.public && !symbol.test => {
+            Some(Label::PublicInterfaceChanged)
+        }
+        _ => None,
+    }
 }
 
 fn label_of_file(change: &Change) -> Option<Label> {

@@ -34,8 +34,8 @@ class Model:
 
     url: str = ""
     script: list[Step] = field(default_factory=list)
-    # Gives an HTTP status to fail the next request with, or None.
-    failure: Callable[[], int | None] = lambda: None
+    # Called for each request. It may change the script, or give an HTTP status to fail with.
+    on_request: Callable[[], int | None] = lambda: None
     requests: list[Request] = field(default_factory=list)
 
     def step(self, body: str, tool_result: str) -> Step:
@@ -102,7 +102,7 @@ class Handler(BaseHTTPRequestHandler):
         body, path = json.dumps(request), self.path.split("?")[0]
         self.model.requests.append(Request(path, {name.lower(): value for name, value in self.headers.items()}, body))
         call_id = f"call_{len(self.model.requests)}"
-        if status := self.model.failure():
+        if status := self.model.on_request():
             kind, code, message = ERRORS[status]
             error = {"type": kind, "code": status, "status": code, "message": message}
             self.send(status, "application/json", json.dumps({"type": "error", "error": error}))

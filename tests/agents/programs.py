@@ -20,7 +20,7 @@ class Program:
     # The variable that signs it in.
     key: str
     write: Callable[[str, str], Step]
-    shell: Callable[[str], Step] | None
+    shell: Callable[[str], Step]
 
 
 def put(path: Path, text: str) -> None:
@@ -107,7 +107,7 @@ PROGRAMS = [
         aider,
         "ANTHROPIC_API_KEY",
         lambda path, text: f"{path}\n```\n<<<<<<< SEARCH\n=======\n{text}>>>>>>> REPLACE\n```\nAll done.",
-        None,
+        lambda line: f"Run this:\n```bash\n{line}\n```",
     ),
     Program(
         "opencode",
