@@ -120,7 +120,9 @@ impl<'s, 'a> Sweep<'s, 'a> {
 
     fn end_run(mut self) -> Result<Cleaned> {
         let (repo, run) = (self.session.repo, self.session.run);
-        fanout::release(repo, run)?;
+        if !fanout::release(repo, run)? {
+            self.keep(run.pin("mail/"), "it is on a remote that cannot be reached");
+        }
         // Recorded first: after a kill, nobody may start work on a run that is half removed.
         if !self.session.state.ledger.cleaned {
             self.session.record(ledger::Event::Cleaned)?;

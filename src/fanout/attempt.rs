@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use bstr::{BStr, BString};
+use serde_json::json;
 
 use super::capture;
 use super::job::Job;
@@ -174,6 +175,9 @@ impl<'a> Attempt<'a> {
     /// One call of the agent. Returns the agent's own failure, if it ended by itself with one.
     fn converse(&mut self, agent: &Agent, call: &agent::Call) -> Result<Option<agent::Failure>, Failure> {
         let transcript = Arc::new(Mutex::new(Transcript::new(agent)));
+        let (tally, earlier) = (self.site.tally(), self.outcome.tokens);
+        self.runner.on_tokens =
+            Some(Box::new(move |tokens| drop(private::write(&tally, json!(earlier + tokens).to_string()))));
         let ending = self.runner.converse(call, &transcript)?;
         let mut transcript = transcript.lock().unwrap_or_else(PoisonError::into_inner);
         let said = std::mem::replace(&mut *transcript, Transcript::new(agent)).finish(ending == Ending::Exited(0));

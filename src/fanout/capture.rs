@@ -18,7 +18,7 @@ pub fn keep(repo: &Repo, job: &Job, site: &Site, worktree: &mut Worktree, summar
         if let Some(tip) = tip
             && !repo.is_ancestor(tip, commit)?
         {
-            pin(repo, &format!("{}-{suffix}", site.pin), tip)?;
+            pin(repo, &site.pin_for(suffix), tip)?;
         }
     }
     shelve(repo, site, commit)?;
@@ -59,7 +59,7 @@ pub fn earlier_edits(repo: &Repo, run: &Run, member: &MemberState) -> Result<Opt
         if member.last_work().is_none_or(|work| work.tree != tree) {
             let message = format!("{}: edits made after its attempt had ended\n", member.name());
             let site = Site::of(run, member, member.started_attempts());
-            pin(repo, &format!("{}-edited", site.pin), worktree.commit(tree, &message)?)?;
+            pin(repo, &site.pin_for("edited"), worktree.commit(tree, &message)?)?;
             edits = Some((worktree.start(), tree));
         }
     }

@@ -17,8 +17,18 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// The state as it really is: a dead supervisor's members are lost and captured, and remote results are fetched.
 pub fn refresh(repo: &Repo, run: &Run) -> Result<State> {
+    let turn = take_turn(run)?;
+    let state = run.state()?;
+    let members = state.members.iter().filter(|_| !state.ledger.cleaned);
+    run.append(members.filter_map(|member| local::recapture(repo, run, &state, member)).collect::<Vec<_>>())?;
+    drop(turn);
     submit(repo, run, |_| Ok(Vec::new()))?;
     run.state()
+}
+
+/// While one command recovers a run or orders attempts, the others wait for the result.
+fn take_turn(run: &Run) -> Result<Lock> {
+    Lock::wait(run.dir().join("control.lock"))
 }
 
 /// Records what `decide` makes of the state, and sees to it that a supervisor acts on it.
@@ -32,8 +42,7 @@ pub fn submit(repo: &Repo, run: &Run, decide: impl FnOnce(&State) -> Result<Vec<
 }
 
 fn order(repo: &Repo, run: &Run, decide: impl FnOnce(&State) -> Result<Vec<Event>>) -> Result<()> {
-    // While one command recovers a run, the others wait for the result.
-    let _turn = Lock::wait(run.dir().join("control.lock"))?;
+    let _turn = take_turn(run)?;
     recover(repo, run)?;
     let mut lock = None;
     run.update(|state| {
@@ -67,7 +76,7 @@ fn recover(repo: &Repo, run: &Run) -> Result<()> {
     };
     let is_orphaned = |member: &&MemberState| match member.phase() {
         Phase::Waiting => run.remote.is_none(),
-        Phase::Running => !schedule::is_with_a_person(member) && !remote::is_away(member),
+        Phase::Running => !schedule::is_with_a_person(member) && !remote::is_away(member.current()),
         Phase::Succeeded | Phase::Failed => false,
     };
     let lose = |member| local::salvage(repo, run, &state, member, Failure::new(FailureKind::Lost, &why));
@@ -194,7 +203,7 @@ fn hand_in_lock(run: &Run, member: &MemberState) -> std::path::PathBuf {
 /// Waits until the supervisor has exited, if it has nothing left to do.
 pub fn await_supervisor(repo: &Repo, run: &Run) -> Result<State> {
     let state = poll(repo, run, None, |state| !state.supervised || schedule::needs_supervisor(&run.plan, state))?;
-    let _turn = Lock::wait(run.dir().join("control.lock"))?;
+    let _turn = take_turn(run)?;
     if !run.state()?.supervised {
         drop(Lock::wait(run.supervisor_lock())?);
     }
@@ -202,7 +211,8 @@ pub fn await_supervisor(repo: &Repo, run: &Run) -> Result<State> {
 }
 
 /// For the end of a run, when no member is at work: waits for the supervisor, and removes the refs on the remote.
-pub fn release(repo: &Repo, run: &Run) -> Result<()> {
+/// False if the remote cannot be reached, so that they are still there.
+pub fn release(repo: &Repo, run: &Run) -> Result<bool> {
     await_supervisor(repo, run)?;
-    if run.remote.is_some() { remote::remove_refs(repo, run) } else { Ok(()) }
+    if run.remote.is_some() { remote::remove_refs(repo, run) } else { Ok(true) }
 }

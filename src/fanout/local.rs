@@ -52,7 +52,7 @@ impl Turn {
         let assignment = job.assignment(Some(site.worktree.clone()));
         let mark = assignment.agent_id.clone();
         if job.start != run.snapshot {
-            capture::pin(repo, &format!("{}-start", site.pin), job.start)?;
+            capture::pin(repo, &site.pin_for("start"), job.start)?;
         }
         if !record_if_still_waiting(run, member, Event::Assigned { member: job.name().into(), assignment })? {
             return Ok(());
@@ -134,14 +134,18 @@ fn spare_the_others(state: &State, failed: &MemberState) -> Vec<Event> {
     alike.map(|other| Event::finished(other.name(), Outcome::failed(FailureKind::Agent, &message))).collect()
 }
 
-/// The event for an outcome. A failure's message gains where the edits can be found.
-pub fn finished(run: &Run, member: &MemberState, mut outcome: Outcome) -> Event {
+pub fn finished(run: &Run, member: &MemberState, outcome: Outcome) -> Event {
+    Event::finished(member.name(), with_whereabouts(run, member, outcome))
+}
+
+/// Adds to a failure's message where the edits can be found.
+fn with_whereabouts(run: &Run, member: &MemberState, mut outcome: Outcome) -> Outcome {
     if let (Some(failure), Some(work)) = (&mut outcome.failure, outcome.work)
         && work.commit != work.start
     {
         failure.message = format!("{}; its edits are on {}", failure.message, run.branch(member.name()));
     }
-    Event::finished(member.name(), outcome)
+    outcome
 }
 
 /// Leaves `git status` clean in a worktree that stays.
@@ -165,25 +169,32 @@ pub fn hand_in(repo: &Repo, run: &Run, state: &State, member: &MemberState) -> R
 }
 
 /// Ends an attempt that nobody is running any more: stops its processes and keeps its edits.
-pub fn salvage(repo: &Repo, run: &Run, state: &State, member: &MemberState, mut failure: Failure) -> Vec<Event> {
-    let (mut events, mut work) = (Vec::new(), None);
+pub fn salvage(repo: &Repo, run: &Run, state: &State, member: &MemberState, failure: Failure) -> Vec<Event> {
+    let (mut events, mut outcome) = (Vec::new(), Outcome { failure: Some(failure), ..Outcome::default() });
     if let Some(assignment) = member.current().assignment.as_ref().filter(|_| !member.is_finished()) {
         terminate_marked(&assignment.agent_id);
         let site = Site::current(run, member);
         site.remove_scratch();
         match remains(repo, &Job::bare(run, state, member, assignment.start), &site, member) {
-            Ok(found) => work = found,
-            Err(error) => {
-                let worktree = site.worktree.display();
-                failure.message = format!("{}; its files are only in {worktree}: {error}", failure.message);
-            }
+            Ok(work) => outcome.work = work,
+            Err(error) => outcome.notes.push(format!("{} is not captured yet: {error}", site.worktree.display())),
         }
         if !site.worktree.exists() && worktree::remove(repo, &site.worktree).is_ok() {
             events.push(Event::WorktreeGone { member: member.name().into() });
         }
     }
-    events.push(finished(run, member, Outcome { work, failure: Some(failure), ..Outcome::default() }));
+    events.push(finished(run, member, outcome));
     events
+}
+
+/// Tries again to capture a failed member that has a worktree and no work.
+pub fn recapture(repo: &Repo, run: &Run, state: &State, member: &MemberState) -> Option<Event> {
+    let failure = member.failure().filter(|_| member.work().is_none() && member.current().started_at.is_some())?;
+    let start = member.current().assignment.as_ref()?.start;
+    member.worktree.as_ref().filter(|worktree| worktree.exists())?;
+    let work = remains(repo, &Job::bare(run, state, member, start), &Site::current(run, member), member).ok()??;
+    let outcome = Outcome { work: Some(work), failure: Some(failure.clone()), ..Outcome::default() };
+    Some(Event::Recaptured { member: member.name().into(), outcome: with_whereabouts(run, member, outcome).into() })
 }
 
 fn remains(repo: &Repo, job: &Job, site: &Site, member: &MemberState) -> Result<Option<Work>> {

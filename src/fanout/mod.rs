@@ -30,7 +30,14 @@ pub use site::Site;
 pub use start::{Launched, Options, destination, start};
 pub use supervisor::supervise;
 
+use crate::agent::Tokens;
 use crate::run::{MemberState, Run, State};
+
+/// What a running member's agent has used so far in this attempt.
+pub fn live_tokens(run: &Run, member: &MemberState) -> Tokens {
+    let tally = std::fs::read(Site::current(run, member).tally()).ok().filter(|_| !member.is_finished());
+    tally.and_then(|text| serde_json::from_slice(&text).ok()).unwrap_or_default()
+}
 
 /// Whether the member runs, or will start or fail with no help from collect. A round is over when none is at work.
 pub fn at_work(run: &Run, state: &State, member: &MemberState) -> bool {

@@ -92,3 +92,91 @@ pub fn needs_supervisor(plan: &Plan, state: &State) -> bool {
 pub fn is_with_a_person(member: &MemberState) -> bool {
     member.is_manual() && member.current().started_at.is_some() && !member.is_finished()
 }
+
+#[cfg(test)]
+mod tests {
+    use bstr::BString;
+    use itertools::Itertools;
+    use jiff::Timestamp;
+
+    use super::*;
+    use crate::error::Result;
+    use crate::plan::{Draft, Project, Scope, Work};
+    use crate::run::{Assignment, Order};
+
+    struct NoFiles;
+
+    impl Project for NoFiles {
+        fn files(&self) -> &[BString] {
+            &[]
+        }
+
+        fn sizes(&self, _: &[BString]) -> Result<Vec<u64>> {
+            Ok(Vec::new())
+        }
+
+        fn imports(&self, _: &[BString]) -> Result<Vec<(BString, BString)>> {
+            Ok(Vec::new())
+        }
+    }
+
+    /// Members depend on earlier ones at random.
+    fn team(plan: &Plan, random: &mut fastrand::Rng) -> State {
+        let mut state = State::default();
+        for n in 0..random.usize(1..9) {
+            let mut member =
+                plan.extra_member(&format!("m{n}"), Work::Run("true".into()), String::new(), Scope::of_files([]));
+            member.depends_on = (0..n).filter(|_| random.u8(..3) == 0).map(|other| format!("m{other}")).collect();
+            state.apply(Timestamp::UNIX_EPOCH, &Event::member_added(member));
+        }
+        state
+    }
+
+    /// One thing that a supervisor or a member could do next, if there is any.
+    fn step(plan: &Plan, state: &State, random: &mut fastrand::Rng) -> Option<Vec<Event>> {
+        let start = |member: &MemberState| {
+            assert!(needed(state, member).all(|dependency| dependency.phase() == Phase::Succeeded));
+            let start = "0".repeat(40).parse().unwrap();
+            let assignment =
+                Assignment { start, built_on: vec![], worktree: None, task_id: "".into(), agent_id: "".into() };
+            vec![Event::Assigned { member: member.name().into(), assignment }]
+        };
+        let mut steps = ready(plan, state).map(start).collect_vec();
+        for member in state.members.iter().filter(|member| member.phase() == Phase::Running) {
+            let kind = [None, None, Some(FailureKind::Exit), Some(FailureKind::Setup)][random.usize(..4)];
+            steps.push(vec![Event::finished(
+                member.name(),
+                kind.map(|kind| Outcome::failed(kind, "")).unwrap_or_default(),
+            )]);
+        }
+        steps.extend(Some(failures(plan, state)).filter(|events| !events.is_empty()));
+        random.choice(steps)
+    }
+
+    #[test]
+    fn a_round_is_over_just_when_nothing_can_move_and_the_last_leaves_nobody_waiting() {
+        let draft = Draft::read("plan", &b"members: [{name: a, run: 'true'}]"[..]).unwrap();
+        let plan = draft.check(&NoFiles).unwrap().plan;
+        for seed in 0..500 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut state = team(&plan, &mut random);
+            loop {
+                let next = step(&plan, &state, &mut random);
+                assert_eq!(needs_supervisor(&plan, &state), next.is_some(), "seed {seed}");
+                assert_eq!(state.members.iter().any(|it| at_work(&plan, &state, it)), next.is_some(), "seed {seed}");
+                let retry =
+                    |member: &MemberState| Event::Queued { member: member.name().into(), order: Order::default() };
+                let events =
+                    next.unwrap_or_else(|| state.members.iter().filter(|it| it.will_retry(&plan)).map(retry).collect());
+                if events.is_empty() {
+                    break;
+                }
+                events.iter().for_each(|event| state.apply(Timestamp::UNIX_EPOCH, event));
+            }
+            assert!(
+                state.members.iter().all(|member| member.is_finished() && member.started_attempts() <= 3),
+                "seed {seed}"
+            );
+        }
+    }
+}

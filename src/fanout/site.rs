@@ -36,6 +36,11 @@ impl Site {
         Self::of(run, member, member.current().number)
     }
 
+    /// The private ref for another of the attempt's commits.
+    pub fn pin_for(&self, what: &str) -> String {
+        format!("{}-{what}", self.pin)
+    }
+
     pub fn branch_ref(&self) -> Option<String> {
         self.branch.as_ref().map(|branch| format!("refs/heads/{branch}"))
     }
@@ -46,6 +51,11 @@ impl Site {
 
     pub fn log(&self) -> PathBuf {
         self.records.join("log")
+    }
+
+    /// The tokens that the agent has used so far.
+    pub fn tally(&self) -> PathBuf {
+        self.records.join("tokens.json")
     }
 
     /// What the launcher printed that submitted a remote attempt.
@@ -79,10 +89,7 @@ pub fn worktrees_folder(repo: &Repo, plan: &Plan) -> PathBuf {
         _ => common,
     };
     match &plan.fanout.worktrees {
-        Some(typed) => {
-            let from_home = typed.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
-            resolve(&from_home.unwrap_or_else(|| repo.work_dir().unwrap_or(home).join(typed)))
-        }
+        Some(typed) => resolve(&repo.work_dir().unwrap_or(home).join(typed)),
         None => {
             let name = home.file_name().unwrap_or_default().to_string_lossy();
             resolve(&home.with_file_name(format!("{}.teams", name.strip_suffix(".git").unwrap_or(&name))))

@@ -35,6 +35,9 @@ pub fn start(repo: &Repo, loaded: Loaded, options: Options) -> Result<Launched> 
     check_launcher(repo, &plan)?;
     let tmux = options.remote.is_none() && uses_tmux(plan.fanout.mode, options.terminal)?;
     let folder = worktrees_folder(repo, &plan);
+    if folder.to_str().is_none() || repo.work_dir().is_some_and(|top| top.to_str().is_none()) {
+        return Err(Error::refused(format!("the path of the repository or of {} is not UTF-8", folder.display())));
+    }
     match &options.remote {
         Some(name) => remote::check(repo, name)?,
         None => {
@@ -141,9 +144,6 @@ fn uses_tmux(mode: Mode, terminal: bool) -> Result<bool> {
 }
 
 fn check_folder(repo: &Repo, plan: &Plan, folder: &Path, snapshot: Oid, reuse: bool) -> Result<()> {
-    if folder.to_str().is_none() || repo.work_dir().is_some_and(|top| top.to_str().is_none()) {
-        return Err(Error::refused(format!("the path of the repository or of {} is not UTF-8", folder.display())));
-    }
     let members = plan.members.len();
     let checkouts = if reuse { members.min(plan.fanout.max_workers) } else { members };
     if plan.fanout.checkout == Checkout::Full {

@@ -33,6 +33,8 @@ pub fn spawn(repo: &Repo, run: &Run, lock: Lock) -> Result<()> {
     command.arg("supervise").arg(home).arg(&run.id).current_dir(home);
     LOCAL_ENV_VARS.iter().chain(&[MARK]).for_each(|name| _ = command.env_remove(name));
     let errors = private::create_file(&run.dir().join("supervisor.log"))?;
+    errors.set_len(0).context("cannot empty the supervisor's log")?;
+    process::withhold_inherited_files();
     // As its standard input the lock is never free in between, so nobody takes the run for abandoned.
     command.stdin(lock.into_file()).stdout(Stdio::null()).stderr(errors);
     let mut child = process::in_new_session(&mut command).spawn().context("cannot start the supervisor")?;

@@ -45,6 +45,11 @@ pub enum Event {
         member: String,
         outcome: Arc<Outcome>,
     },
+    /// The outcome once more, now with the work that could not be captured at the time, as on a full disk.
+    Recaptured {
+        member: String,
+        outcome: Arc<Outcome>,
+    },
     CancelAsked {
         member: String,
     },

@@ -83,6 +83,7 @@ impl State {
             | Event::Assigned { member, .. }
             | Event::Started { member }
             | Event::Finished { member, .. }
+            | Event::Recaptured { member, .. }
             | Event::CancelAsked { member }
             | Event::WorktreeGone { member } => {
                 if let Some(&position) = self.positions.get(member) {
@@ -134,6 +135,7 @@ impl MemberState {
                 self.attempts.push(next);
             }
             Event::CancelAsked { .. } => attempt.cancel_asked_at = attempt.cancel_asked_at.or(Some(at)),
+            Event::Recaptured { outcome, .. } => attempt.outcome = Some(outcome.clone()),
             _ if attempt.outcome.is_some() => {}
             Event::Assigned { assignment, .. } => {
                 self.worktree.clone_from(&assignment.worktree);

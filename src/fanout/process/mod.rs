@@ -7,6 +7,7 @@ mod os;
 mod runner;
 mod terminate;
 
+use std::os::fd::BorrowedFd;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -15,6 +16,7 @@ pub use environment::Environment;
 pub use keeper::keep;
 pub use kept::in_new_session;
 pub use runner::{Ending, Runner, Stop};
+use rustix::io::{FdFlags, fcntl_setfd};
 pub use terminate::terminate_marked;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -58,4 +60,14 @@ pub fn on_interrupt(act: impl FnOnce(i32) + Send + 'static) -> Result<()> {
         std::process::exit(runtime.block_on(next()))
     });
     Ok(())
+}
+
+/// Keeps the files that this process inherited from its children. Whoever waits for one of them to close, as a test
+/// harness or `flock` does, would otherwise wait for a whole run.
+pub fn withhold_inherited_files() {
+    let names = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten().map(|entry| entry.file_name());
+    for number in names.filter_map(|name| name.to_str()?.parse().ok()).filter(|&number| number > 2) {
+        // SAFETY: every file that this program opens has the flag already, and a closed number gives an error.
+        let _ = fcntl_setfd(unsafe { BorrowedFd::borrow_raw(number) }, FdFlags::CLOEXEC);
+    }
 }

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 
 use super::Environment;
 use super::kept::{Kept, Progress, Reader};
-use crate::agent::{Call, Transcript};
+use crate::agent::{Call, Tokens, Transcript};
 use crate::error::Result;
 use crate::fanout::log::Log;
 use crate::run::{Failure, FailureKind, random_id};
@@ -53,6 +53,8 @@ pub struct Runner {
     /// Called once, when the next command really begins.
     pub on_begin: Option<Box<dyn FnOnce() + Send>>,
     pub environment: Environment,
+    /// Told an agent's tokens whenever they change.
+    pub on_tokens: Option<Box<dyn Fn(Tokens) + Send>>,
     time_left: Option<Duration>,
     /// Before `log`, so that it is dropped first and its last words are logged.
     lingering: Vec<Kept>,
@@ -67,6 +69,7 @@ impl Runner {
             launcher: Vec::new(),
             mark: random_id(8),
             on_begin: None,
+            on_tokens: None,
             environment,
             time_left: timeout,
             lingering: Vec::new(),
@@ -147,6 +150,7 @@ impl Runner {
     }
 
     fn watch(&mut self, kept: &mut Kept, began: &OnceLock<Instant>, transcript: Option<&Shared>) -> Ending {
+        let mut told = Tokens::default();
         loop {
             let progress = kept.progress();
             if began.get().is_some() || matches!(progress, Progress::Exited(_)) {
@@ -163,8 +167,13 @@ impl Runner {
             if began.get().zip(self.time_left).is_some_and(|(began, left)| began.elapsed() >= left) {
                 return Ending::TimedOut;
             }
-            if transcript.is_some_and(|transcript| transcript.lock().is_ok_and(|transcript| transcript.hopeless())) {
+            let Some(Ok(transcript)) = transcript.map(|transcript| transcript.lock()) else { continue };
+            if transcript.hopeless() {
                 return Ending::Exited(1);
+            }
+            if let Some(on_tokens) = self.on_tokens.as_ref().filter(|_| transcript.tokens() != told) {
+                told = transcript.tokens();
+                on_tokens(told);
             }
         }
     }

@@ -48,11 +48,11 @@ impl Dispatch {
     pub fn is_due(&self, Team { repo, run, .. }: &Team, member: &MemberState) -> bool {
         let attempt = member.current();
         !run.plan.fanout.launcher.is_empty()
-            && is_away(member)
+            && is_away(attempt)
             && !member.is_finished()
             && attempt.started_at.or(attempt.cancel_asked_at).is_none()
             && !self.launched.contains(&(member.name().to_owned(), attempt.number))
-            && mailbox(repo, run).has_copy(&Address::of(member), Slot::Task)
+            && mailbox(repo, run).has_copy(&Address::current(member), Slot::Task)
     }
 
     /// A task that runs the launcher, and lasts as long as any process of it does.

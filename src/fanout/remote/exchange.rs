@@ -16,7 +16,7 @@ use crate::fanout::site::Site;
 use crate::fanout::{capture, local, schedule};
 use crate::git::{Oid, Repo, RunGit};
 use crate::plan::format_duration;
-use crate::run::{Event, FailureKind, Lock, MemberState, Outcome, Run, private};
+use crate::run::{Attempt, Event, FailureKind, Lock, MemberState, Outcome, Run, private};
 
 /// How long a worker has to hand in its edits after a cancel. It looks for one more often than that.
 const CANCEL_GRACE: Duration = Duration::from_secs(15);
@@ -38,34 +38,59 @@ pub(super) fn mailbox<'a>(repo: &'a Repo, run: &'a Run) -> Mailbox<'a> {
 pub fn exchange(repo: &Repo, run: &Run) -> Result<()> {
     let _turn = Lock::wait(run.dir().join("exchange.lock"))?;
     let state = run.state()?;
-    if state.ledger.cleaned || state.members.iter().all(|member| member.is_finished() && !is_abandoned(member)) {
+    let expects_news = |member: &MemberState| !member.is_finished() || member.attempts.iter().any(is_abandoned);
+    if state.ledger.cleaned || !state.members.iter().any(expects_news) {
         return Ok(());
     }
     let mailbox = mailbox(repo, run);
     let fetched = mailbox.fetch(None);
     let listing = fetched.as_ref().ok();
-    for member in state.members.iter().filter(|member| is_away(member) && !member.is_finished()) {
-        run.append(news_of(repo, run, member, listing)?)?;
+    for member in &state.members {
+        listing.map_or(Ok(()), |listing| keep_late_results(repo, run, member, listing))?;
+        if is_away(member.current()) && !member.is_finished() {
+            run.append(news_of(repo, run, member, listing)?)?;
+        }
     }
     run.update(|state| Ok(schedule::failures(&run.plan, state)))?;
     assign_ready(repo, run)?;
-    let fault = fetched.and_then(|listing| send(repo, run, &mailbox, &listing)).err().map(|error| error.message);
+    record_fault(run, fetched.and_then(|listing| send(repo, run, &mailbox, &listing)))
+}
+
+/// Whether they are gone.
+pub fn remove_refs(repo: &Repo, run: &Run) -> Result<bool> {
+    let _turn = Lock::wait(run.dir().join("exchange.lock"))?;
+    let state = run.state()?;
+    if state.ledger.cleaned && state.remote_fault.is_none() {
+        return Ok(true);
+    }
+    let emptied = mailbox(repo, run).empty();
+    let is_empty = emptied.is_ok();
+    record_fault(run, emptied).map(|()| is_empty)
+}
+
+fn record_fault(run: &Run, contact: Result<()>) -> Result<()> {
+    let fault = contact.err().map(|error| error.message);
     run.update(|state| Ok(Vec::from_iter((state.remote_fault != fault).then_some(Event::RemoteFault(fault)))))
 }
 
-pub fn remove_refs(repo: &Repo, run: &Run) -> Result<()> {
-    let _turn = Lock::wait(run.dir().join("exchange.lock"))?;
-    if run.state()?.ledger.cleaned { Ok(()) } else { mailbox(repo, run).empty() }
+/// Pins the edits that a worker hands in after its attempt was given up. They change no outcome.
+fn keep_late_results(repo: &Repo, run: &Run, member: &MemberState, listing: &Listing) -> Result<()> {
+    for attempt in member.attempts.iter().filter(|attempt| is_abandoned(attempt)) {
+        if let Some(result) = listing.get(&Address::of(member, attempt), Slot::Result) {
+            capture::pin(repo, &Site::of(run, member, attempt.number).pin_for("result"), result)?;
+        }
+    }
+    Ok(())
 }
 
 /// It was given up with no result from a worker, which may yet be running.
-fn is_abandoned(member: &MemberState) -> bool {
-    is_away(member) && member.failure().is_some() && member.work().is_none()
+fn is_abandoned(attempt: &Attempt) -> bool {
+    is_away(attempt) && attempt.outcome.is_some() && attempt.work().is_none()
 }
 
 /// What there is to record about an attempt that is away. Only a cancel does without a listing.
 fn news_of(repo: &Repo, run: &Run, member: &MemberState, listing: Option<&Listing>) -> Result<Vec<Event>> {
-    let (address, attempt) = (Address::of(member), member.current());
+    let (address, attempt) = (Address::current(member), member.current());
     let found = |slot| listing.and_then(|listing| listing.get(&address, slot));
     let started = Event::Started { member: member.name().into() };
     let is_past = |since: Option<Timestamp>, length: Duration| {
@@ -99,7 +124,7 @@ fn receive(repo: &Repo, run: &Run, member: &MemberState, result: Oid) -> Result<
     let site = Site::current(run, member);
     let start = member.current().assignment.as_ref().map_or(run.snapshot, |assignment| assignment.start);
     private::create_dir(&site.records)?;
-    capture::pin(repo, &format!("{}-result", site.pin), result)?;
+    capture::pin(repo, &site.pin_for("result"), result)?;
     let outcome = parcel::unpack_result(repo, result, start, &site.log());
     let outcome =
         outcome.unwrap_or_else(|it| Outcome::failed(FailureKind::Lost, format!("its result is unusable: {it}")));
@@ -127,9 +152,9 @@ fn assign_ready(repo: &Repo, run: &Run) -> Result<()> {
 /// Pushes the tasks and the stops that the remote lacks.
 fn send(repo: &Repo, run: &Run, mailbox: &Mailbox, listing: &Listing) -> Result<()> {
     let (mut refs, mut starts) = (Vec::new(), Vec::new());
-    for member in run.state()?.members.iter().filter(|member| is_away(member)) {
-        let (address, attempt) = (Address::of(member), member.current());
-        let is_unwanted = is_abandoned(member) || (attempt.cancel_asked_at.is_some() && !member.is_finished());
+    for member in run.state()?.members.iter().filter(|member| is_away(member.current())) {
+        let (address, attempt) = (Address::current(member), member.current());
+        let is_unwanted = is_abandoned(attempt) || (attempt.cancel_asked_at.is_some() && !member.is_finished());
         match listing.get(&address, Slot::Task) {
             Some(task) if is_unwanted && listing.get(&address, Slot::Stop).is_none() => {
                 refs.push((address.slot(Slot::Stop), task));

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 
 use crate::error::{Error, Result};
 use crate::git::{Expect, Oid, Repo, RunGit};
-use crate::run::MemberState;
+use crate::run::{Attempt, MemberState};
 
 /// Keeps a command line well within the system's limit.
 const REFS_PER_PUSH: usize = 500;
@@ -30,8 +30,12 @@ pub enum Slot {
 pub struct Address(String);
 
 impl Address {
-    pub fn of(member: &MemberState) -> Self {
-        Self(format!("{}/{}/{}", member.name(), member.message_id, member.current().number))
+    pub fn of(member: &MemberState, attempt: &Attempt) -> Self {
+        Self(format!("{}/{}/{}", member.name(), member.message_id, attempt.number))
+    }
+
+    pub fn current(member: &MemberState) -> Self {
+        Self::of(member, member.current())
     }
 
     pub fn slot(&self, slot: Slot) -> String {

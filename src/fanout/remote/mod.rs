@@ -13,9 +13,9 @@ pub use dispatch::Dispatch;
 pub use exchange::{check, exchange, remove_refs};
 pub use worker::{Worked, Worker};
 
-use crate::run::MemberState;
+use crate::run::Attempt;
 
-/// Whether the member's current attempt was sent to a worker.
-pub fn is_away(member: &MemberState) -> bool {
-    member.current().assignment.as_ref().is_some_and(|assignment| assignment.worktree.is_none())
+/// Whether the attempt was sent to a worker.
+pub fn is_away(attempt: &Attempt) -> bool {
+    attempt.assignment.as_ref().is_some_and(|assignment| assignment.worktree.is_none())
 }

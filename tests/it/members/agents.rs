@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{plan, repo};
+use crate::runs::GATE;
 
 const ON_PATH: &str = "PATH=$HOME/bin:$PATH";
 
@@ -37,4 +38,19 @@ fn a_rate_limit_is_waited_out_and_costs_no_attempt() {
     let report = repo.with_shell(ON_PATH, "run", &plan(json!({}), members), 0);
     assert_eq!((&report.member("m")["attempts"], &report.member("m")["tokens"]["input"]), (&json!(1), &json!(20)));
     assert!(repo.teams(&["logs", "m"]).stdout.contains("trying again in"));
+}
+
+#[test]
+fn status_shows_the_tokens_of_an_agent_at_work() {
+    let repo = repo();
+    repo.script("claude", &format!("{}; {GATE}; touch x", result(false, "Nearly")));
+    repo.with_shell(
+        ON_PATH,
+        "fanout",
+        &plan(json!({}), json!([{ "name": "m", "agent": "claude", "instruction": "Work" }])),
+        0,
+    );
+    repo.status_until(|status| status.member("m")["tokens"]["input"] == 10);
+    repo.open_gate();
+    assert_eq!(repo.report(&["collect"], 0).member("m")["tokens"]["input"], 10);
 }

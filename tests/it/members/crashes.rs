@@ -147,3 +147,16 @@ fn many_runs_can_make_their_worktrees_at_once() {
     }
     assert_eq!(repo.files_in("main").len(), 3 + 32);
 }
+
+#[test]
+fn a_capture_that_failed_is_made_by_a_later_command() {
+    let repo = repo();
+    repo.commit(&[(".gitattributes", "a.txt filter=disk\n")]);
+    repo.sh("git config filter.disk.clean 'test ! -e $HOME/full && cat'; git config filter.disk.smudge cat; git config filter.disk.required true");
+    repo.fanout(&solo("echo new > a.txt; touch $HOME/full"));
+    let report = repo.status_until(|status| status.pending().is_empty());
+    assert!(report["notes"].to_string().contains("is not captured yet"), "{report:?}");
+    repo.sh("rm $HOME/full");
+    let report = repo.report(&["status"], 1);
+    assert_eq!((&*repo.on_branch(&report, "m", "a.txt"), &report["notes"]), ("new", &json!([])));
+}

@@ -3,7 +3,7 @@ use std::process::{Child, Stdio};
 use serde_json::json;
 
 use super::{NOTE_PIDS, plan, repo, solo};
-use crate::runs::{GATE, PLAN, Report, text, wait_until};
+use crate::runs::{GATE, PLAN, Report, text};
 use crate::sandbox::{Ran, Sandbox};
 
 /// A launcher that runs its command in a fresh clone.
@@ -116,6 +116,8 @@ fn a_worker_that_dies_is_a_timeout_and_its_late_result_changes_nothing() {
     frozen.wait().unwrap();
     assert!(repo.remote_refs().contains("/1/result"));
     assert!(repo.report(&["status"], 1).message("m").contains("no result came"));
+    let late = format!("refs/git-teams/{}/attempts/m/1-result^:a.txt", text(&run["run_id"]));
+    assert_eq!(repo.git(&["show", &late]), "a\n1");
     repo.report(&["retry"], 0);
     assert_eq!(repo.work(&run, "m"), Some(0));
     repo.report(&["collect"], 0);
@@ -166,6 +168,11 @@ fn a_launcher_that_fails_or_a_remote_that_is_away_is_reported() {
     repo.sh("mv ../away.git ../hub.git");
     assert_eq!(repo.work(&run, "m"), Some(0));
     assert_eq!(repo.report(&["collect"], 0)["notes"], json!([]));
+
+    repo.sh("mv ../hub.git ../away.git");
+    assert!(repo.teams(&["clean"]).stdout.contains("cannot be reached"));
+    repo.sh("mv ../away.git ../hub.git; git teams clean --all");
+    assert_eq!(repo.remote_refs(), "");
 }
 
 #[test]
@@ -214,6 +221,6 @@ fn thirty_two_members_land_once_each_though_workers_are_killed_and_started_twice
     assert!((0..32).all(|n| repo.read(name(n)).lines().count() == 1));
     assert_eq!(repo.git(&["rev-list", "--count", "--no-merges", "main"]), "33");
     repo.report(&["clean"], 0);
-    wait_until(|| repo.remote_refs().is_empty());
+    assert_eq!(repo.remote_refs(), "");
     repo.sh("git fsck --strict; git -C ../hub.git fsck --strict");
 }

@@ -75,3 +75,12 @@ fn the_newest_run_is_the_default_and_any_other_can_be_named() {
     repo.write(&header, repo.read(&header).replace(r#""format":1"#, r#""format":99"#));
     assert!(repo.teams(&["status"]).exits(2).stderr.contains("has format 99"));
 }
+
+#[test]
+fn fanout_leaves_none_of_its_callers_pipes_open() {
+    let repo = repo();
+    repo.write(PLAN, solo(&format!("{GATE}; touch x")));
+    repo.sh(&format!("git teams fanout {PLAN} 3>&1 | cat"));
+    repo.open_gate();
+    repo.report(&["collect"], 0);
+}
