@@ -10,9 +10,11 @@ use super::Quiet;
 use super::session::{Session, branch_ref, pin_name};
 use super::verify::checkout_path;
 use crate::error::Result;
-use crate::git::{Expect, Oid, Repo, worktree};
+use crate::fanout::Site;
+use crate::git::worktree::{self, Worktree};
+use crate::git::{Expect, Oid, Repo};
 use crate::run::ledger::{self, Entry};
-use crate::run::{Attempt, Event, MemberState, Run};
+use crate::run::{Attempt, Event, MemberState, Run, message};
 use crate::{crash, fanout};
 
 #[derive(Debug, Default, Serialize)]
@@ -143,7 +145,7 @@ impl<'s, 'a> Sweep<'s, 'a> {
         let members: Vec<_> = run.state()?.members.into_iter().filter(chosen).collect();
         let remove = |member: &MemberState| {
             let Some(path) = &member.worktree else { return Ok(None) };
-            let removed = force || !is_edited(repo, member, path)?;
+            let removed = force || is_captured(repo, run, member, path)?;
             if removed {
                 worktree::remove(repo, path)?;
                 crash::point("clean-worktree-removed");
@@ -207,13 +209,26 @@ impl<'s, 'a> Sweep<'s, 'a> {
     }
 }
 
-/// Whether a worktree holds anything that no commit does.
-fn is_edited(repo: &Repo, member: &MemberState, path: &Path) -> Result<bool> {
-    let captured = member.attempts.iter().rev().find_map(|attempt| {
-        let start = attempt.assignment.as_ref()?.start;
-        Some(attempt.work().map_or_else(|| repo.tree_of(start), |work| Ok(work.tree)))
-    });
-    captured.map_or(Ok(false), |tree| worktree::edited(repo, path, tree?))
+/// Whether a commit holds all that is in the worktree. One that was never captured, as on a full disk, is now.
+fn is_captured(repo: &Repo, run: &Run, member: &MemberState, path: &Path) -> Result<bool> {
+    let attempt = member.attempts.iter().rfind(|attempt| attempt.assignment.is_some());
+    if let Some(work) = attempt.and_then(Attempt::work) {
+        return Ok(!worktree::edited(repo, path, work.tree)?);
+    }
+    let Some(worktree) = Worktree::open(repo, path)? else { return Ok(true) };
+    let commit = worktree.commit(worktree.capture()?, &message::of_work(run, &member.spec, ""))?;
+    if commit != worktree.start() {
+        let pin = format!("{}-late", Site::of(run, member, member.started_attempts()).pin);
+        repo.set_reference(&pin, commit, Expect::Any, "git teams: keep a member's work")?;
+        let unmoved = Expect::At(worktree.start());
+        repo.set_reference(
+            &branch_ref(&run.branch(member.name())),
+            commit,
+            unmoved,
+            "git teams: keep a member's work",
+        )?;
+    }
+    Ok(true)
 }
 
 /// The attempt that a pin such as `MEMBER/2` or `MEMBER/2-head` belongs to.

@@ -12,7 +12,7 @@ use crate::agent;
 use crate::conflict::{Finding, Kind};
 use crate::error::{Error, Result};
 use crate::git::{NewCommit, Oid, Repo};
-use crate::plan::{Scope, Work};
+use crate::plan::{Plan, Scope, Work};
 use crate::run::ledger::{self, Entry, Standing, Why};
 use crate::run::{Event, Order, Run, State};
 
@@ -52,11 +52,17 @@ pub fn fix(repo: &Repo, run: &Run, agent: Option<&str>, observer: &mut dyn Obser
     Ok(session.state)
 }
 
+/// The plan's agent, or else the first that a member uses, or else a person if the team has one.
+pub fn default_fixer(plan: &Plan) -> Option<Work> {
+    let works = || plan.members.iter().map(|member| &member.work);
+    let in_use = || works().find(|work| work.agent().is_some()).or(works().find(|work| matches!(work, Work::Manual)));
+    plan.agent.clone().map(Work::Agent).or_else(|| in_use().cloned())
+}
+
 fn worker(run: &Run, named: Option<&str>) -> Result<Work> {
-    let in_use = || run.plan.members.iter().map(|member| &member.work).find(|work| matches!(work, Work::Agent(_)));
     let work = match named {
         Some(name) => Work::named(name)?,
-        None => run.plan.agent.clone().map(Work::Agent).or_else(|| in_use().cloned()).ok_or_else(|| {
+        None => default_fixer(&run.plan).ok_or_else(|| {
             Error::refused("the plan names no agent to do the fixing")
                 .hint("name one, as in `git teams fix --agent claude`, or do it yourself with `--agent manual`")
         })?,

@@ -24,7 +24,7 @@ mod verify;
 use std::time::Duration;
 
 pub use clean::{Cleaned, clean, clean_all, remove_landed};
-pub use fix::fix;
+pub use fix::{default_fixer, fix};
 pub use forecast::{Forecast, forecast};
 pub use landing::{is_on_target, land};
 pub use retry::{Resolving, resolve, retry};

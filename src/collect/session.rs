@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::Observer;
 use crate::error::{Error, Result};
-use crate::git::{Expect, Oid, Repo, land, worktree};
+use crate::git::{Expect, Oid, Repo, worktree};
 use crate::run::{Event, Lock, Run, State, ledger};
 use crate::{crash, fanout};
 
@@ -71,7 +71,7 @@ impl<'a> Session<'a> {
                 Lock::wait(&path)?
             }
         };
-        land::recover(repo)?;
+        repo.recover()?;
         let mut session = Self { repo, run, state: fanout::refresh(repo, run)?, observer, _lock: lock };
         session.notice_landing()?;
         session.notice_undo()?;

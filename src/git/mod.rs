@@ -4,6 +4,7 @@ mod command;
 mod commit;
 mod history;
 pub mod land;
+mod locks;
 mod merge;
 mod objects;
 mod oid;

@@ -5,7 +5,9 @@ use gix::lock::acquire::Fail;
 use gix::refs::transaction::{PreviousValue, RefEdit};
 use gix::refs::{FullName, Target};
 
+use super::locks::Turn;
 use super::{Oid, Repo};
+use crate::crash;
 use crate::error::{Context, Result};
 
 /// Another process holds a ref's lock for a moment only, but on a busy machine that can outlast git's 100 ms.
@@ -108,8 +110,10 @@ impl Repo {
 
     fn edit_reference(&self, name: &str, expect: Expect, edit: impl FnOnce(FullName) -> RefEdit) -> Result<bool> {
         let edit = edit(FullName::try_from(name).context(format_args!("{name} is not a valid ref name"))?);
+        let _turn = Turn::to_edit(self, name)?;
         let gix = self.gix();
         let prepared = gix.refs.transaction().prepare([edit], LOCK_WAIT, LOCK_WAIT);
+        crash::point("ref-locked");
         if prepared.is_err() && !expect.is_met_by(self.reference(name)?) {
             return Ok(false);
         }

@@ -4,14 +4,13 @@
 //! what was written is taken back, and the landing can be tried again.
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::path::PathBuf;
 
 use super::{IN_LANDING, Move};
 use crate::error::{Context, Result};
 use crate::git::records::{lock_folder, replace_file};
 use crate::git::worktree::{self, Listed, Touched, quiet_git};
-use crate::git::{Change, Repo, RunGit};
+use crate::git::{Change, Repo, RunGit, locks};
 
 /// Leaves the branch at its old or its new commit, with a checkout to match. Costs one `stat` if nothing was cut short.
 pub fn recover(repo: &Repo) -> Result<()> {
@@ -70,29 +69,12 @@ fn checkout(repo: &Repo, step: &Move) -> Result<Option<Listed>> {
 /// Removes the lock files of a git that was killed while it landed.
 pub(super) fn remove_stale_locks(repo: &Repo, step: &Move) -> Result<()> {
     let began = intent(repo).metadata().and_then(|found| found.modified()).context("cannot read a landing's record")?;
-    let mut locks = vec![repo.common_dir().join(format!("{}.lock", step.ref_name()))];
+    let mut locks = repo.locks_of(&step.ref_name()).to_vec();
     if let Some(checkout) = checkout(repo, step)? {
         locks.extend(["HEAD.lock", "ORIG_HEAD.lock", "AUTO_MERGE.lock"].map(|name| checkout.git_dir.join(name)));
-        locks.push(repo.common_dir().join("packed-refs.lock"));
         locks.extend((checkout.head == step.old).then(|| checkout.git_dir.join("index.lock")));
     }
-    let suspects: Vec<_> = locks.iter().filter_map(|lock| Some((lock, made_during(lock, began)?))).collect();
-    if !suspects.is_empty() {
-        // A git that is alive lets go of such a lock in a moment.
-        std::thread::sleep(Duration::from_secs(1));
-    }
-    for (lock, _) in suspects.into_iter().filter(|(lock, made)| made_during(lock, began) == Some(*made)) {
-        fs::remove_file(lock).context(format_args!("cannot remove {}", lock.display()))?;
-    }
-    Ok(())
-}
-
-/// When the file was made, if that was while the landing can have been running.
-fn made_during(file: &Path, began: SystemTime) -> Option<SystemTime> {
-    const LONGEST_LANDING: Duration = Duration::from_secs(60);
-    let found = file.metadata().ok()?;
-    let made = found.created().or_else(|_| found.modified()).ok()?;
-    made.duration_since(began).is_ok_and(|after| after < LONGEST_LANDING).then_some(made)
+    locks::remove_stale(&locks, &locks::step_from(began))
 }
 
 fn folder(repo: &Repo) -> PathBuf {

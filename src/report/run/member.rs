@@ -4,10 +4,12 @@ use serde::Serialize;
 
 use super::Commands;
 use crate::agent::{TestResult, Tokens};
+use crate::collect::default_fixer;
 use crate::conflict::{Finding, Kind};
 use crate::error::Result;
 use crate::git::{Change, Repo, quote};
 use crate::lang::Language;
+use crate::plan::Plan;
 use crate::run::ledger::{Standing, Why};
 use crate::run::{FailureKind, MemberState, MessageStatus, Outcome, Phase, Run, State, Work};
 
@@ -103,9 +105,11 @@ impl Describe<'_> {
         let (merged, held, next) = match standing {
             Standing::Unjudged => (None, None, Vec::new()),
             Standing::Merged | Standing::Landed => (Some(true), None, Vec::new()),
-            Standing::Held(why, judgement) => {
-                (Some(false), Some(why.clone()), ways_on(name, why, why.finding().and_then(|id| judgement.finding(id))))
-            }
+            Standing::Held(why, judgement) => (
+                Some(false),
+                Some(why.clone()),
+                ways_on(&self.run.plan, name, why, why.finding().and_then(|id| judgement.finding(id))),
+            ),
         };
         Ok(Completed {
             who: self.who(member, &changed_files, next),
@@ -170,17 +174,18 @@ impl Describe<'_> {
 }
 
 /// The commands that can get a held member landed.
-fn ways_on(member: &str, why: &Why, finding: Option<&Finding>) -> Vec<String> {
+fn ways_on(plan: &Plan, member: &str, why: &Why, finding: Option<&Finding>) -> Vec<String> {
     let [retry, resolve] = ["retry", "resolve"].map(|command| format!("{command} {member}"));
+    let fix = if default_fixer(plan).is_some() { "fix" } else { "fix --agent NAME" }.to_owned();
     match (why, finding) {
         (Why::Dependency { .. }, _) => Vec::new(),
         (_, None) => vec![retry, resolve],
         (_, Some(finding)) => {
             let accept = format!("collect --accept {}", finding.id);
             match finding.kind {
-                Kind::Overlap | Kind::Tree => vec![resolve, retry, "fix".into()],
+                Kind::Overlap | Kind::Tree => vec![resolve, retry, fix],
                 Kind::Scope | Kind::Stray => vec![resolve, retry, accept],
-                _ => vec![retry, "fix".into(), resolve, accept],
+                _ => vec![retry, fix, resolve, accept],
             }
         }
     }

@@ -110,10 +110,10 @@ fn fix_needs_an_agent_and_a_fault_that_more_work_can_mend() {
     assert!(repo.teams(&["fix", "--agent", "manual"]).exits(2).stderr.contains("resolve a"));
 }
 
-/// Fifty handlers in five shards become async. Every tenth has a caller that no shard may touch.
+/// Fifty handlers in five shards become async. Every eleventh has a caller that no shard may touch.
 fn handlers(last_member: &str) -> (Sandbox, String) {
     let handlers = (0..50).map(|n| (format!("api/h{n:02}.py"), format!("def handle{n}():\n    return {n}\n")));
-    let callers = (0..50).step_by(10).map(|n| {
+    let callers = (0..50).step_by(11).map(|n| {
         (
             format!("jobs/j{n:02}.py"),
             format!("from api.h{n:02} import handle{n}\n\n\nasync def job{n}():\n    return handle{n}() + 1\n"),
@@ -139,10 +139,10 @@ fn shards_that_break_outside_callers_are_held_until_fix_mends_them() {
     let held = repo.run(&plan, &[], 1);
     assert_eq!(held.held().len(), 5);
     let files: Vec<_> = held["conflicts"].as_array().unwrap().iter().map(|finding| text(&finding["file"])).collect();
-    assert_eq!(files, ["jobs/j00.py", "jobs/j10.py", "jobs/j20.py", "jobs/j30.py", "jobs/j40.py"]);
+    assert_eq!(files, ["jobs/j00.py", "jobs/j11.py", "jobs/j22.py", "jobs/j33.py", "jobs/j44.py"]);
     repo.report(&["fix"], 0);
     assert_eq!(repo.report(&["collect"], 0).merged().len(), 6);
-    assert!(repo.read("jobs/j40.py").contains("await") && repo.read("api/h49.py").starts_with("async"));
+    assert!(repo.read("jobs/j44.py").contains("await") && repo.read("api/h49.py").starts_with("async"));
     assert_eq!(repo.git(&["reflog", "main"]).lines().count(), 2, "everything lands together");
 }
 
