@@ -71,7 +71,6 @@ impl<'a> Session<'a> {
                 Lock::wait(&path)?
             }
         };
-        repo.recover()?;
         let mut session = Self { repo, run, state: fanout::refresh(repo, run)?, observer, _lock: lock };
         session.notice_landing()?;
         session.notice_undo()?;

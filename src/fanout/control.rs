@@ -17,6 +17,7 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// The state as it really is: a dead supervisor's members are lost and captured, and remote results are fetched.
 pub fn refresh(repo: &Repo, run: &Run) -> Result<State> {
+    repo.recover()?;
     let turn = take_turn(run)?;
     let state = run.state()?;
     let members = state.members.iter().filter(|_| !state.ledger.cleaned);

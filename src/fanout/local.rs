@@ -198,6 +198,12 @@ pub fn recapture(repo: &Repo, run: &Run, state: &State, member: &MemberState) ->
 }
 
 fn remains(repo: &Repo, job: &Job, site: &Site, member: &MemberState) -> Result<Option<Work>> {
+    // Whatever ended the member may have ended its git too, in the middle of a commit.
+    if let Some((branch, began)) = site.branch_ref().zip(member.current().started_at)
+        && !schedule::is_with_a_person(member)
+    {
+        repo.unlock_reference(&branch, began.into())?;
+    }
     let mut worktree = Worktree::open(repo, &site.worktree)?;
     let work = match (repo.reference(&site.pin)?, &mut worktree) {
         // The capture was made already, and what is on disk now may be the test's doing.

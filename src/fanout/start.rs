@@ -31,6 +31,7 @@ pub struct Launched {
 /// Returns without waiting for any checkout. If it refuses, nothing was changed.
 pub fn start(repo: &Repo, loaded: Loaded, options: Options) -> Result<Launched> {
     let Loaded { plan, commit: snapshot, mut warnings, .. } = loaded;
+    repo.recover()?;
     let (base, target) = destination(repo, &plan)?;
     check_launcher(repo, &plan)?;
     let tmux = options.remote.is_none() && uses_tmux(plan.fanout.mode, options.terminal)?;
