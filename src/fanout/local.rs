@@ -1,6 +1,7 @@
 //! An attempt on this machine, with its entries in the journal.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use super::attempt::{Attempt, check_out};
 use super::job::{Job, record_if_still_waiting};
@@ -202,7 +203,7 @@ fn remains(repo: &Repo, job: &Job, site: &Site, member: &MemberState) -> Result<
     if let Some((branch, began)) = site.branch_ref().zip(member.current().started_at)
         && !schedule::is_with_a_person(member)
     {
-        repo.unlock_reference(&branch, began.into())?;
+        repo.unlock_reference(&branch, began.try_into().unwrap_or(SystemTime::UNIX_EPOCH))?;
     }
     let mut worktree = Worktree::open(repo, &site.worktree)?;
     let work = match (repo.reference(&site.pin)?, &mut worktree) {
