@@ -12,6 +12,7 @@ use super::model::{Agent, Checkout, CollectSettings, FanoutSettings, History, Mo
 use super::project::Project;
 use super::read::{Draft, Source};
 use super::scope::{Pattern, Scope};
+use super::shell::has_files_within_quotes;
 use super::values::{At, List, OrAuto, TextOr};
 use crate::conflict::Severity;
 use crate::error::{Error, Result};
@@ -168,6 +169,10 @@ impl Checker<'_> {
             let before = self.source.text.get(..at.offset).unwrap_or_default();
             if before.trim_end_matches(' ').ends_with(" !") {
                 return Err(self.error(at, "YAML drops a leading `!`").hint("put the whole line in quotes"));
+            } else if has_files_within_quotes(&at.value) {
+                let error =
+                    self.error(at, "`{files}` cannot stand inside longer quotes, since each file is one argument");
+                return Err(error.hint("move it out, as in: sh -c 'fmt \"$@\"' sh {files}"));
             } else if at.value.contains('\0') {
                 return Err(self.error(at, "a shell line cannot hold a NUL").hint("use single quotes around `\\0`"));
             }

@@ -130,6 +130,9 @@ impl Source {
         let typed = self.text.lines().nth(line as usize - 1).unwrap_or_default();
         let general = || UserMessageFormatter.format_message(error).into_owned();
         let (message, hint) = match error {
+            YamlError::SerdeUnknownField { field, .. } if typed.starts_with(&format!("{field}: &")) => {
+                (format!("unknown key `{field}`"), format!("call it `x-{field}` if it only holds an anchor"))
+            }
             YamlError::SerdeUnknownField { field, expected, .. } => {
                 (format!("unknown key `{field}`"), advise_on_key(field, expected))
             }
@@ -145,17 +148,28 @@ impl Source {
             YamlError::MultipleDocuments { .. } => {
                 ("a second document starts here".to_owned(), "remove the `---` above it".to_owned())
             }
-            YamlError::Budget { .. } | YamlError::AliasReplayLimitExceeded { .. } => (
+            YamlError::UnknownAnchor { .. } => (
+                "YAML reads a leading `*` as an alias, and there is no such anchor".to_owned(),
+                "put a glob in quotes".to_owned(),
+            ),
+            YamlError::SerdeInvalidType { .. } => (general(), "write one string, or a list such as [a, b]".to_owned()),
+            _ if is_past_a_limit(error) => (
                 "the plan is too large or too deeply nested".to_owned(),
                 format!("the limits are {MAX_DEPTH} levels, {MAX_ALIASES} aliases and {MAX_NODES} values"),
             ),
             YamlError::Unexpected { expected, .. } => explain_shape(expected),
-            YamlError::Message { msg, .. } => (msg.clone(), format!("change `{}`", excerpt(typed))),
+            YamlError::Message { msg, .. } => (msg.clone(), format!("correct `{}`", excerpt(typed))),
             _ if typed.trim_start_matches(' ').starts_with('\t') => (general(), "indent with spaces".to_owned()),
             _ => (general(), format!("check the indentation, and {QUOTE}")),
         };
         self.error(line, message).hint(hint)
     }
+}
+
+fn is_past_a_limit(error: &YamlError) -> bool {
+    // The parser's own limit on nesting has no variant.
+    matches!(error, YamlError::Budget { .. } | YamlError::AliasReplayLimitExceeded { .. })
+        || error.to_string().contains("recursion limit")
 }
 
 fn excerpt(line: &str) -> String {

@@ -17,7 +17,7 @@ pub fn shell_batches(line: &str, files: &[BString]) -> Vec<Vec<OsString>> {
     if !line.contains(FILES) {
         return vec![vec!["-c".into(), line.into()]];
     }
-    let script = line.replace("\"{files}\"", FILES).replace("'{files}'", FILES).replace(FILES, "\"$@\"");
+    let script = unquoted(line).replace(FILES, "\"$@\"");
     let mut batches: Vec<Vec<OsString>> = Vec::new();
     let mut room = 0;
     for file in files {
@@ -34,6 +34,35 @@ pub fn shell_batches(line: &str, files: &[BString]) -> Vec<Vec<OsString>> {
     batches
 }
 
+fn unquoted(line: &str) -> String {
+    line.replace("\"{files}\"", FILES).replace("'{files}'", FILES)
+}
+
+/// As in `sh -c "fmt {files}"`, which would lose files and read their names as code.
+pub(super) fn has_files_within_quotes(line: &str) -> bool {
+    let line = unquoted(line);
+    // What would end each comment, quote and command substitution that is open.
+    let mut closers = Vec::new();
+    let mut characters = line.char_indices();
+    while let Some((at, character)) = characters.next() {
+        let (before, rest) = line.split_at(at);
+        match (closers.last(), character) {
+            (Some('\'' | '"'), _) if rest.starts_with(FILES) => return true,
+            (Some(closer), _) if *closer == character => drop(closers.pop()),
+            (Some('\'' | '\n'), _) => {}
+            (_, '\\') => drop(characters.next()),
+            (_, '(') if before.ends_with('$') => closers.push(')'),
+            (Some('"'), _) => {}
+            (_, '\'' | '"') => closers.push(character),
+            (_, '#') if before.chars().next_back().is_none_or(char::is_whitespace) => closers.push('\n'),
+            // Quotes mean nothing in a here-document.
+            _ if rest.starts_with("<<") => return false,
+            _ => {}
+        }
+    }
+    false
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -45,6 +74,16 @@ mod tests {
             let output = std::process::Command::new("sh").args(&shell_batches(line, &files)[0]).output().unwrap();
             assert_eq!(output.stdout, b"<./-n><a b><$(exit 1)><it's\n*><\xff>");
         }
+    }
+
+    #[test]
+    fn files_within_longer_quotes_are_noticed() {
+        for line in ["sh -c 'fmt {files}'", "bash -c \"fmt {files}\"", "echo \"$(a) {files}\""] {
+            assert!(has_files_within_quotes(line), "{line}");
+        }
+        let fine =
+            ["fmt '{files}'", "sed \"s/'//\" {files}", "# don't\nfmt {files}", "echo \"$(ls {files})\" it\\'s {files}"];
+        assert_eq!(fine.map(has_files_within_quotes), [false; 4]);
     }
 
     #[test]

@@ -29,7 +29,12 @@ def put(path: Path, text: str) -> None:
 
 
 def claude(_home: Path, url: str) -> Environment:
-    off = ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING", "DISABLE_AUTOUPDATER"]
+    off = [
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+        "DISABLE_TELEMETRY",
+        "DISABLE_ERROR_REPORTING",
+        "DISABLE_AUTOUPDATER",
+    ]
     return {"ANTHROPIC_BASE_URL": url} | dict.fromkeys(off, "1")
 
 

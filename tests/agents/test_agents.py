@@ -67,7 +67,8 @@ def test_being_signed_out_is_found_once(program: Program, repository: Repository
     members = [{"name": name, "instruction": f"You are {name}."} for name in ["first", "second"]]
     report = repository.run({"agent": agent(program), "fanout": {"max_workers": 1}, "members": members}, code=1)
     assert [member["error"] for member in report["failed"]] == ["agent", "agent"]
-    assert all("sign in" in member["message"] and member["attempts"] <= 1 for member in report["failed"])
+    assert "sign in" in report["failed"][0]["message"]
+    assert [member["attempts"] for member in report["failed"]] == [1, 0]
     assert not any("You are second." in request.body for request in model.requests)
 
 
@@ -101,7 +102,7 @@ def test_the_shell_follows_tools(program: Program, repository: Repository, model
 
 
 def test_it_may_run_its_test(program: Program, repository: Repository, model: Model) -> None:
-    (repository.top / "check.sh").write_text('echo $((6 * 7000)); false')
+    (repository.top / "check.sh").write_text("echo $((6 * 7000)); false")
     repository.git("add", ".")
     repository.git("commit", "-qm", "check")
     first = program.write("notes.txt", "hello\n") if program.name == "aider" else program.shell("sh check.sh")

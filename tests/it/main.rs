@@ -1,5 +1,6 @@
 //! The built binary against real repositories. One test program, because linking is slow.
 
+mod agents;
 mod cases;
 mod check;
 mod checkouts;

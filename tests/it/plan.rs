@@ -57,7 +57,7 @@ fn it_shows_waves_and_files_and_changes_nothing() {
     let refs = repo.git(&["for-each-ref"]);
     let shown = Ran::of(repo.command("git").args(["teams", "plan"]).current_dir(repo.repo.join("jobs"))).exits(0);
     let commit = repo.git(&["rev-parse", "HEAD"]);
-    insta::assert_snapshot!(shown.stdout.replace(&commit[..7], "COMMIT"), @"");
+    insta::assert_snapshot!("preview", shown.stdout.replace(&commit[..10], "COMMIT"));
     assert_eq!(repo.git(&["for-each-ref"]), refs);
     assert_eq!(repo.git(&["status", "--porcelain"]), "?? teams.yaml");
 }
@@ -117,6 +117,24 @@ fn fifty_files_go_to_five_even_shards_and_a_dependent_waits_for_all() {
     assert_eq!(shown["waves"], json!([shards, ["last"]]));
     assert_eq!(shown["members"][5]["depends_on"], shards);
     assert!(each(&shown["members"], "files")[..5].iter().all(|files| files.as_array().unwrap().len() == 10));
+}
+
+#[test]
+fn files_that_import_each_other_share_a_shard() {
+    let repo = modules(6, |n| format!("from app.m{0:02} import f{0}\n\ndef f{n}():\n    pass\n", 5 - n));
+    let shown = preview(&repo, "members: [{name: app, scope: app, split: 3, run: x}]");
+    let pairs = [0, 1, 2].map(|n| json!([format!("app/m{n:02}.py"), format!("app/m{:02}.py", 5 - n)]));
+    assert_eq!(each(&shown["members"], "files"), pairs.each_ref());
+}
+
+#[test]
+fn it_lists_who_uses_a_scope_from_another_or_from_outside() {
+    let repo = project();
+    let user = "from api.orders import order\n";
+    repo.commit(&[("jobs/nightly.py", user), ("web/page.py", user), ("web/other.py", "orders = 1\n")]);
+    let shown = preview(&repo, "members: [{name: a, scope: api, run: x}, {name: b, scope: jobs, run: x}]");
+    assert_eq!(shown["outside_users"], json!({"web/page.py": ["api/orders.py"]}));
+    assert_eq!(each(&shown["advice"], "message"), ["b uses what a may change: jobs/nightly.py imports api/orders.py"]);
 }
 
 #[test]

@@ -47,6 +47,8 @@ const WRONG: &[&str] = &[
     "members:\n  - name: a\n    run: x {files}\n    scope: api\\orders.py",
     "goal: x\nmembers:\n  - {name: a, agent: codex, tools: [read, edit]}",
     "goal: x\nmembers:\n  - {name: a, agent: claude, tools: [raed]}",
+    "goal: x\ndefaults: &shared {run: x}",
+    "+test: sh -c 'lint {files}'",
     "+scop: api",
     "+verify: make",
     "+agent: claude",

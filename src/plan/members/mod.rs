@@ -189,7 +189,9 @@ impl Checker<'_> {
             return Ok(scope);
         }
         let guesses = included.iter().filter(|_| needs_files || self.warnings.len() < MAX_GUESSES).take(3);
-        let guess = guesses.filter(|(_, it)| needs_files || it.is_glob()).find_map(|(_, it)| self.near_miss(it));
+        // A single new file often has a name like its neighbours'.
+        let names_many = |item: &At<&str>| item.value.contains('*') || item.value.ends_with('/');
+        let guess = guesses.filter(|(item, _)| needs_files || names_many(item)).find_map(|(_, it)| self.near_miss(it));
         let message = format!("the scope `{scope}` matches no file");
         if needs_files {
             let hint = "paths start at the repository's top, and only committed files count".to_owned();
