@@ -3,9 +3,11 @@
 mod data;
 mod like_git;
 mod lines;
+mod members;
 mod output;
 mod revisions;
 mod shapes;
+mod union;
 mod worktrees;
 
 use itertools::Itertools;
