@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use super::collision::Collisions;
 use super::files::{MergedFile, Trail};
+use super::footprints::Footprints;
 use super::{Combination, Finding, Kind, Side, Standard, arrange, case, data, markers, migrations, step, symbols};
 use crate::error::Result;
 use crate::git::{Oid, Repo};
@@ -58,13 +59,20 @@ pub(super) struct Merger<'a> {
     merged: Vec<Side>,
     left_out: Vec<Side>,
     trail: Trail,
+    footprints: Footprints,
 }
 
 impl<'a> Merger<'a> {
     pub fn new(request: &Request<'a>) -> Result<Self> {
         let analysis = Analysis { tree: request.base_tree, after: vec![], findings: vec![], line_checked: vec![] };
-        let mut merger =
-            Self { request: *request, analysis, merged: vec![], left_out: vec![], trail: Trail::default() };
+        let mut merger = Self {
+            request: *request,
+            analysis,
+            merged: vec![],
+            left_out: vec![],
+            trail: Trail::default(),
+            footprints: Footprints::default(),
+        };
         for side in request.sides {
             merger.add(side.clone())?;
         }
@@ -77,7 +85,7 @@ impl<'a> Merger<'a> {
         // If this fails, only what is really needed is asked for again, and then fails with its own error.
         let _ = self.request.repo.fetch_missing(versions.filter(|blob| blob.kind.is_file()).map(|blob| blob.id));
         let step = step::apply(self.request.repo, self.analysis.tree, &side, self.request.union)?;
-        let collisions = Collisions { request: &self.request, side: &side };
+        let mut collisions = Collisions { request: &self.request, side: &side, footprints: &mut self.footprints };
         let mut findings = collisions.with_merged(&self.merged, &step.conflicts)?;
         // Collect holds a side that is left out, so its other conflicts do not matter there.
         if self.request.standard == Standard::EachSide {

@@ -3,6 +3,7 @@
 use bstr::BString;
 use itertools::Itertools;
 
+use super::footprints::Footprints;
 use super::{Finding, Request, Side, overlap, shape, step};
 use crate::error::Result;
 use crate::git::{Cause, MergeConflict};
@@ -10,6 +11,7 @@ use crate::git::{Cause, MergeConflict};
 pub struct Collisions<'a> {
     pub request: &'a Request<'a>,
     pub side: &'a Side,
+    pub footprints: &'a mut Footprints,
 }
 
 /// A conflict between `theirs` and the earlier sides `ours`: one, unless only their sum conflicts.
@@ -36,11 +38,11 @@ impl Collision<'_> {
 
 impl Collisions<'_> {
     /// One finding for each file and each earlier side that collides there.
-    pub fn with_merged(&self, merged: &[Side], conflicts: &[MergeConflict]) -> Result<Vec<Finding>> {
+    pub fn with_merged(&mut self, merged: &[Side], conflicts: &[MergeConflict]) -> Result<Vec<Finding>> {
         let mut pairs: Vec<Option<Vec<MergeConflict>>> = vec![None; merged.len()];
         let mut findings = Vec::new();
         for conflict in conflicts {
-            let suspects = suspects(merged, conflict);
+            let suspects = self.suspects(merged, conflict)?;
             let found_before = findings.len();
             for &suspect in suspects.iter().filter(|_| suspects.len() > 1) {
                 if pairs[suspect].is_none() {
@@ -57,13 +59,32 @@ impl Collisions<'_> {
         Ok(findings)
     }
 
+    /// The sides that touched what conflicts. Those whose lines are far away are cleared, unless that clears them all.
+    fn suspects(&mut self, merged: &[Side], conflict: &MergeConflict) -> Result<Vec<usize>> {
+        // Whoever moved a folder need not have touched the file that was added to it.
+        if conflict.cause == Cause::FolderMoved {
+            return Ok((0..merged.len()).collect());
+        }
+        let touches = |side: &Side| conflict.paths().any(|path| side.changes_at(path).next().is_some());
+        let suspects = merged.iter().positions(touches).collect_vec();
+        let mut near = Vec::new();
+        for &suspect in &suspects {
+            if !self.footprints.are_apart(self.request.repo, &merged[suspect], self.side, &conflict.path)? {
+                near.push(suspect);
+            }
+        }
+        Ok(if near.is_empty() || conflict.cause != Cause::Content { suspects } else { near })
+    }
+
     /// Adds the conflicts with sides that were themselves left out, in files that have no finding yet.
-    pub fn with_left_out(&self, left_out: &[Side], findings: &mut Vec<Finding>) -> Result<()> {
+    pub fn with_left_out(&mut self, left_out: &[Side], findings: &mut Vec<Finding>) -> Result<()> {
         let repo = self.request.repo;
         for other in left_out {
             let is_new = |path: &BString, findings: &[Finding]| findings.iter().all(|finding| finding.file != *path);
-            let mut paths = self.side.changes.iter().map(|change| &change.path);
-            if !paths.any(|path| other.changes_at(path).next().is_some() && is_new(path, findings)) {
+            let paths = self.side.changes.iter().map(|change| &change.path);
+            let shared = paths.filter(|path| other.changes_at(path).next().is_some() && is_new(path, findings));
+            let apart = shared.map(|path| self.footprints.are_apart(repo, other, self.side, path));
+            if apart.process_results(|mut apart| apart.all(|is_apart| is_apart))? {
                 continue;
             }
             // Of two stacked branches, the upper one has the lower one's changes as its own, and may build on them.
@@ -99,15 +120,5 @@ impl Collisions<'_> {
             Cause::Content => overlap::finding(&collision),
             _ => shape::finding(&collision),
         }
-    }
-}
-
-/// The sides that touched what conflicts.
-fn suspects(merged: &[Side], conflict: &MergeConflict) -> Vec<usize> {
-    let touches = |side: &Side| conflict.paths().any(|path| side.changes_at(path).next().is_some());
-    match conflict.cause {
-        // Whoever moved the folder need not have touched the file that was added to it.
-        Cause::FolderMoved => (0..merged.len()).collect(),
-        _ => merged.iter().positions(touches).collect(),
     }
 }

@@ -7,6 +7,7 @@ mod collision;
 mod data;
 mod files;
 mod finding;
+mod footprints;
 mod lines;
 mod markers;
 mod member;

@@ -1,6 +1,7 @@
 //! Reading and writing objects. What is written stays in memory until something needs it on disk.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard};
 
 use bstr::{BString, ByteSlice};
 use gix::objs::{Data, FindExt, FindHeader, FindObjectOrHeader, Header, Kind, Write};
@@ -10,31 +11,31 @@ use super::repo::Handle;
 use super::{Entry, Oid, Repo, RunGit};
 use crate::error::{Context, Error, Result};
 
+/// How many parsed entries of folders are kept: about 100 MB of them.
+const CACHED_ENTRIES: usize = 1_000_000;
+
 /// A map from object ids that threads share.
-pub(super) struct Table<T>(RwLock<FxHashMap<Oid, T>>);
+struct Table<T>(RwLock<FxHashMap<Oid, T>>);
 
 impl<T: Clone> Table<T> {
     fn new() -> Self {
         Self(RwLock::default())
     }
 
-    pub fn get(&self, id: Oid) -> Option<T> {
+    fn get(&self, id: Oid) -> Option<T> {
         self.0.read().unwrap_or_else(PoisonError::into_inner).get(&id).cloned()
     }
 
-    pub fn insert(&self, id: Oid, value: T) {
-        self.0.write().unwrap_or_else(PoisonError::into_inner).insert(id, value);
-    }
-
-    fn remove(&self, id: Oid) {
-        self.0.write().unwrap_or_else(PoisonError::into_inner).remove(&id);
+    fn edit(&self) -> RwLockWriteGuard<'_, FxHashMap<Oid, T>> {
+        self.0.write().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// What a repository keeps in memory for as long as it is open.
 pub(super) struct Memory {
     unstored: Table<(Kind, Arc<[u8]>)>,
-    pub folders: Table<Arc<[Entry]>>,
+    folders: Table<Arc<[Entry]>>,
+    cached_entries: AtomicUsize,
     /// The commits at which a shallow clone's history ends.
     shallow: FxHashSet<Oid>,
     /// The remote that has what a partial clone lacks.
@@ -58,10 +59,25 @@ impl Memory {
             quarantine,
             unstored: Table::new(),
             folders: Table::new(),
+            cached_entries: AtomicUsize::new(0),
             shallow,
             promisor,
             hash: gix.object_hash(),
         })
+    }
+
+    pub fn folder(&self, tree: Oid) -> Option<Arc<[Entry]>> {
+        self.folders.get(tree)
+    }
+
+    /// Starts afresh when the cache is full, which only very wide folders in many versions bring about.
+    pub fn keep_folder(&self, tree: Oid, entries: Arc<[Entry]>) {
+        let mut folders = self.folders.edit();
+        if self.cached_entries.fetch_add(entries.len(), Ordering::Relaxed) > CACHED_ENTRIES {
+            self.cached_entries.store(entries.len(), Ordering::Relaxed);
+            folders.clear();
+        }
+        folders.insert(tree, entries);
     }
 }
 
@@ -123,7 +139,7 @@ impl Repo {
             self.entries(id)?.iter().try_for_each(|entry| self.persist(entry.id))?;
         }
         self.gix().write_buf_with_known_id(kind, &data, id.0).context("cannot write to the object store")?;
-        self.memory().unstored.remove(id);
+        self.memory().unstored.edit().remove(&id);
         Ok(())
     }
 }
@@ -184,7 +200,7 @@ impl Write for Objects<'_> {
     }
 
     fn write_buf_with_known_id(&self, kind: Kind, data: &[u8], id: gix::ObjectId) -> gix::Result<gix::ObjectId> {
-        self.repo.memory().unstored.insert(Oid(id), (kind, data.into()));
+        self.repo.memory().unstored.edit().insert(Oid(id), (kind, data.into()));
         Ok(id)
     }
 

@@ -102,7 +102,7 @@ impl Repo {
 
     /// One folder, sorted by name.
     pub fn entries(&self, tree: Oid) -> Result<Arc<[Entry]>> {
-        if let Some(entries) = self.memory().folders.get(tree) {
+        if let Some(entries) = self.memory().folder(tree) {
             return Ok(entries);
         }
         let mut buffer = Vec::new();
@@ -113,7 +113,7 @@ impl Repo {
             kind: EntryKind::of(entry.mode),
         });
         let entries: Arc<[Entry]> = entries.sorted_by(|a, b| a.name.cmp(&b.name)).collect();
-        self.memory().folders.insert(tree, entries.clone());
+        self.memory().keep_folder(tree, entries.clone());
         Ok(entries)
     }
 
@@ -202,7 +202,7 @@ impl Repo {
         });
         let tree = gix::objs::TreeRef { entries: stored.sorted().collect() };
         let id = Oid(self.objects().write(&tree).context("cannot write a tree")?);
-        self.memory().folders.insert(id, entries.into());
+        self.memory().keep_folder(id, entries.into());
         Ok(id)
     }
 }
