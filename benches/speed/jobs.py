@@ -72,7 +72,9 @@ def step_by_step(project: Project, size: Size) -> None:
 def at_work(project: Project, _: Size) -> None:
     """Four people, each with a whole checkout and uncommitted edits in it."""
     watch, scopes = project.watch, project.scopes(4)
-    members = [{"name": name, "scope": files, "agent": "manual", "instruction": "Edit."} for name, files in scopes.items()]
+    members = [
+        {"name": name, "scope": files, "agent": "manual", "instruction": "Edit."} for name, files in scopes.items()
+    ]
     project.teams("fanout", project.plan(members))
     watch.wait_for_background()
     pending = json.loads(project.teams("status", "--json", exits=(3,)))["pending"]
@@ -138,7 +140,9 @@ def breaking(project: Project, _: Size) -> None:
     _check(project, f"check, a rename in {CALLERS} files", ["rename", "use"], finds="dangling")
     shutil.rmtree(project.top / ".git" / "git-teams", ignore_errors=True)
     _check(project, "check, a deleted function named `get`", ["delete", "use"], finds="dangling")
-    plan = project.plan([{"name": "m", "scope": "probe/", "run": "git checkout delete probe/core.py"}], checkout="scope")
+    plan = project.plan(
+        [{"name": "m", "scope": "probe/", "run": "git checkout delete probe/core.py"}], checkout="scope"
+    )
     with project.watch.time("run, a member that deletes it"):
         project.teams("run", plan)
     project.watch.wait_for_background("run, a member that deletes it")
@@ -146,7 +150,10 @@ def breaking(project: Project, _: Size) -> None:
 
 def coordinating(project: Project, _: Size) -> None:
     _branch(project, "other", lambda: project.append(project.top, "other", project.sources[-1:]))
-    members = [*project.members(project.scopes(7)), {"name": "late", "run": "test $GIT_TEAMS_ATTEMPT = 2 && touch late"}]
+    members = [
+        *project.members(project.scopes(7)),
+        {"name": "late", "run": "test $GIT_TEAMS_ATTEMPT = 2 && touch late"},
+    ]
     session = Session(project)
     session.call("team_create", fanout={"checkout": "scope"}, collect={"max_retries": 0})
     session.call("team_fanout", tasks=[{"member": member.pop("name"), "scope": "late", **member} for member in members])

@@ -1,7 +1,7 @@
 //! One attempt's task, complete in itself, so that it can be done here or sent to another machine.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use bstr::BString;
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ use super::process::Environment;
 use super::{capture, log, schedule};
 use crate::conflict::Finding;
 use crate::error::Result;
-use crate::git::{Entry, Oid, Repo};
+use crate::git::{Oid, Repo};
 use crate::plan::{self, Checkout, Member, Plan};
 use crate::run::{Assignment, Event, FailureKind, Header, MemberState, Outcome, Phase, Run, State, random_id};
 
@@ -124,7 +124,7 @@ impl Job {
     /// Links are left out of `files`: a tool would write through one, or replace it.
     pub fn choose_files(&mut self, repo: &Repo) -> Result<()> {
         let tree = self.initial_tree(repo)?;
-        let listing = listing(repo, tree)?;
+        let listing = repo.listing(tree)?;
         let assigned: Vec<_> = listing.iter().filter(|entry| self.member.scope.assigned(entry.name.as_ref())).collect();
         self.files = assigned.iter().filter(|entry| entry.kind.is_file()).map(|entry| entry.name.clone()).collect();
         if self.run.plan.fanout.checkout == Checkout::Scope {
@@ -170,16 +170,6 @@ pub fn record_if_still_waiting(run: &Run, seen: &MemberState, event: Event) -> R
         Ok(recorded.then_some(event).into_iter().collect())
     })?;
     Ok(recorded)
-}
-
-/// Most members start from one tree, so the last listing is kept.
-fn listing(repo: &Repo, tree: Oid) -> Result<Arc<[Entry]>> {
-    static LAST: Mutex<Option<(Oid, Arc<[Entry]>)>> = Mutex::new(None);
-    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
-    match &*last {
-        Some((listed, entries)) if *listed == tree => Ok(entries.clone()),
-        _ => Ok(last.insert((tree, repo.files(tree)?.into())).1.clone()),
-    }
 }
 
 fn setback(run: &Run, member: &MemberState) -> Option<Setback> {

@@ -1,7 +1,7 @@
 //! Reading and writing objects. What is written stays in memory until something needs it on disk.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockWriteGuard};
 
 use bstr::{BString, ByteSlice};
 use gix::objs::{Data, FindExt, FindHeader, FindObjectOrHeader, Header, Kind, Write};
@@ -36,6 +36,7 @@ pub(super) struct Memory {
     unstored: Table<(Kind, Arc<[u8]>)>,
     folders: Table<Arc<[Entry]>>,
     cached_entries: AtomicUsize,
+    pub listing: Mutex<Option<(Oid, Arc<[Entry]>)>>,
     /// The commits at which a shallow clone's history ends.
     shallow: FxHashSet<Oid>,
     /// The remote that has what a partial clone lacks.
@@ -60,6 +61,7 @@ impl Memory {
             unstored: Table::new(),
             folders: Table::new(),
             cached_entries: AtomicUsize::new(0),
+            listing: Mutex::default(),
             shallow,
             promisor,
             hash: gix.object_hash(),

@@ -1,6 +1,6 @@
 //! Listing, comparing and editing trees. Work grows with the folders that differ, not with the repository.
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use bstr::{BStr, BString, ByteSlice};
 use gix::objs::tree::EntryKind as Mode;
@@ -140,10 +140,30 @@ impl Repo {
 
     /// Everything but the folders, at any depth, named by its full path and sorted.
     pub fn files(&self, tree: Oid) -> Result<Vec<Entry>> {
-        let added = self.changes(self.empty_tree(), tree)?.into_iter();
-        Ok(added
-            .filter_map(|Change { path, new, .. }| new.map(|Blob { id, kind }| Entry { name: path, id, kind }))
-            .collect())
+        Ok(self.listing(tree)?.to_vec())
+    }
+
+    /// [`Repo::files`] without a copy. Most members start from one tree, so the last listing is kept.
+    pub fn listing(&self, tree: Oid) -> Result<Arc<[Entry]>> {
+        let last = || self.memory().listing.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, files)) = last().as_ref().filter(|(listed, _)| *listed == tree) {
+            return Ok(files.clone());
+        }
+        let mut files = Vec::new();
+        self.list(b"", tree, &mut files)?;
+        files.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(last().insert((tree, files.into())).1.clone())
+    }
+
+    fn list(&self, folder: &[u8], tree: Oid, files: &mut Vec<Entry>) -> Result<()> {
+        for entry in self.entries(tree)?.iter() {
+            let name = join(folder, &entry.name);
+            match entry.folder() {
+                Some(inner) => self.list(&name, inner, files)?,
+                None => files.push(Entry { name, ..*entry }),
+            }
+        }
+        Ok(())
     }
 
     /// Sorted by path. A rename is a deletion and an addition.

@@ -4,13 +4,14 @@ use bstr::{BStr, BString, ByteSlice};
 use gix::glob::pattern::Case;
 use itertools::Itertools;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::capture::can_be_stored;
 use super::disk::{Disk, Stamp};
-use super::manifest::{Manifest, Tracked, ancestors};
+use super::manifest::{self, Manifest, Tracked, ancestors};
 use super::rules::Rules;
 use super::scan::{self, Scan};
-use super::{convert, partial, reflink};
+use super::{convert, reflink};
 use crate::crash;
 use crate::error::{Error, Result};
 use crate::git::{EntryKind, Repo, quote_for_terminal, split_path};
@@ -33,21 +34,31 @@ impl Checkout<'_> {
                 self.disk.set_mode(&folder.path, self.folder_mode)?;
             }
         }
-        self.remove_stale_files(old, &scan, new)?;
+        let stale = self.remove_stale_files(old, &scan, new)?;
         let kept = self.remove_extras(&scan, new)?;
         self.remove_stale_folders(old, &scan, new)?;
         self.create_folders(old, &scan, new)?;
         crash::point("checkout-folders-made");
+        let due = new.files.iter().filter(|file| is_due(file)).map(|file| &file.path);
+        let touched: FxHashSet<BString> =
+            stale.into_iter().chain(due).flat_map(|path| ancestors(path)).unique().map_into().collect();
         self.write_files(new)?;
+
+        let holding_more: FxHashSet<&BStr> = kept.iter().flat_map(|path| ancestors(path)).collect();
         new.folders.par_iter_mut().skip(1).try_for_each(|folder| {
-            let holds_more = kept.iter().any(|path| ancestors(path).contains(&folder.path.as_bstr()));
-            self.disk.stamp(&folder.path).map(|stamp| folder.stamp = stamp.filter(|_| !holds_more))
+            let before = old.folder_position(&folder.path).filter(|_| !touched.contains(&folder.path));
+            folder.stamp = match before.map(|at| (old.folders[at].stamp, scan.folders[at])) {
+                _ if holding_more.contains(folder.path.as_bstr()) => None,
+                Some((then, now)) if scan::is_unchanged(then, now) => now,
+                _ => self.disk.stamp(&folder.path)?,
+            };
+            Ok(())
         })?;
         Ok(!kept.is_empty())
     }
 
-    /// A file that is untouched and wanted as it is passes its stamp to `new`. The others go.
-    fn remove_stale_files(&self, old: &Manifest, scan: &Scan, new: &mut Manifest) -> Result<()> {
+    /// A file that is untouched and wanted as it is passes its stamp to `new`. The others go, and are returned.
+    fn remove_stale_files<'o>(&self, old: &'o Manifest, scan: &Scan, new: &mut Manifest) -> Result<Vec<&'o BString>> {
         let key = |file: &Tracked| (file.path.clone(), file.blob);
         let same_rules = old.named(".gitattributes").map(key).eq(new.named(".gitattributes").map(key));
         let present = old.files.iter().zip(&scan.files).filter(|(_, now)| now.is_some());
@@ -62,7 +73,8 @@ impl Checkout<'_> {
                 (old, _) => stale.extend(old.map(|(old, _)| &old.path)),
             }
         }
-        stale.par_iter().try_for_each(|path| self.disk.remove(path))
+        stale.par_iter().try_for_each(|path| self.disk.remove(path))?;
+        Ok(stale)
     }
 
     /// Returns the paths that stay.
@@ -121,8 +133,7 @@ impl Checkout<'_> {
     }
 
     fn write_files(&self, new: &mut Manifest) -> Result<()> {
-        let is_due = |file: &Tracked| !file.sparse && file.stamp.is_none();
-        partial::fetch_missing(self.repo, new.files.iter().filter(|file| is_due(file)))?;
+        manifest::fetch_blobs(self.repo, new.files.iter().filter(|file| is_due(file)))?;
         let mut rules = Rules::stored(self.repo, new)?;
         let (mut plain, mut converted) = (Vec::new(), Vec::new());
         for file in new.files.iter_mut().filter(|file| is_due(file)) {
@@ -150,6 +161,10 @@ impl Checkout<'_> {
         file.sparse = file.stamp.is_none();
         Ok(())
     }
+}
+
+fn is_due(file: &Tracked) -> bool {
+    !file.sparse && file.stamp.is_none()
 }
 
 /// Refuses a path that would be written outside the checkout, or into a `.git`.

@@ -1,7 +1,5 @@
 //! Git's index file: written for git to use in a checkout, and read for what was staged.
 
-use std::fs::File;
-use std::io::Write;
 use std::path::Path;
 
 use bstr::{BStr, ByteSlice};
@@ -39,10 +37,12 @@ impl Index {
 
     pub fn write(self, path: &Path) -> Result<()> {
         let mut bytes = Vec::new();
-        let index = gix::index::File::from_state(self.0, path);
-        index.write_to(&mut bytes, Default::default()).context("cannot encode the index")?;
-        let written = File::create(path).and_then(|mut file| file.write_all(&bytes));
-        written.context(format_args!("cannot write {}", path.display()))
+        self.0.write_to(&mut bytes, Default::default()).context("cannot encode the index")?;
+        // Hashing it whole takes half the time that gix's field by field does.
+        let mut hasher = gix::hash::hasher(self.0.object_hash());
+        hasher.update(&bytes);
+        bytes.extend(hasher.try_finalize().context("cannot hash the index")?.as_slice());
+        std::fs::write(path, bytes).context(format_args!("cannot write {}", path.display()))
     }
 
     pub fn state(&self) -> &State {

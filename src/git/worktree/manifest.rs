@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Only;
 use super::disk::{Disk, Stamp};
 use crate::error::Result;
-use crate::git::{Blob, Oid, Repo, split_path};
+use crate::git::{Blob, EntryKind, Oid, Repo, split_path};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Tracked {
@@ -53,10 +53,11 @@ impl Manifest {
 
     /// The files of a tree, with nothing known of them yet.
     pub fn of_tree(repo: &Repo, tree: Oid, only: Only<'_>) -> Result<Self> {
-        let files = repo.files(tree)?.into_iter().map(|entry| Tracked {
+        let listing = repo.listing(tree)?;
+        let files = listing.iter().map(|entry| Tracked {
             sparse: only.is_some_and(|wanted| !wanted(entry.name.as_bstr())),
             blob: Blob { id: entry.id, kind: entry.kind },
-            path: entry.name,
+            path: entry.name.clone(),
             stamp: None,
         });
         Ok(Self::new(files.collect()))
@@ -113,6 +114,11 @@ impl Manifest {
     }
 }
 
+/// Fetches, in one request, those that a partial clone lacks.
+pub fn fetch_blobs<'f>(repo: &Repo, files: impl Iterator<Item = &'f Tracked>) -> Result<()> {
+    repo.fetch_missing(files.filter(|file| file.blob.kind != EntryKind::Submodule).map(|file| file.blob.id))
+}
+
 /// The folders above a path, nearest first, without the top.
 pub fn ancestors(path: &[u8]) -> impl Iterator<Item = &BStr> {
     memchr::memrchr_iter(b'/', path).map(|at| path[..at].as_bstr())
@@ -127,7 +133,6 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::git::EntryKind;
 
     proptest! {
         #[test]

@@ -15,7 +15,6 @@ mod make;
 mod manifest;
 mod neighbours;
 mod nested;
-mod partial;
 mod pool;
 mod reflink;
 mod room;

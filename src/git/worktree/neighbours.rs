@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use bstr::{BString, ByteSlice};
 use rayon::prelude::*;
 
-use super::manifest::{Manifest, Tracked, ancestors};
+use super::manifest::{self, Manifest, Tracked, ancestors};
 use super::surroundings::Surroundings;
 use super::{claim, listed};
 use crate::error::{Error, Result};
@@ -81,6 +81,7 @@ fn find(repo: &Repo, manifest: &Manifest, users: &Path) -> Result<BTreeSet<Neigh
         kind => kind == EntryKind::Symlink || DECLARING.iter().any(|name| split_path(&file.path).1 == name),
     };
     let files: Vec<_> = manifest.files.iter().filter(declares).collect();
+    manifest::fetch_blobs(repo, files.iter().copied())?;
     let named = files.par_iter().map(|file| Ok(named_in(&repo.blob(file.blob.id)?, ancestors(&file.path).count())));
     let is_real = |found: &Neighbour| found.seen_from(users).is_some_and(|at| at.exists() && !users.starts_with(at));
     Ok(named.collect::<Result<Vec<_>>>()?.into_iter().flatten().filter(is_real).collect())

@@ -38,8 +38,8 @@ struct Pace {
     leases: Vec<Instant>,
     /// How long the first checkout took to make.
     cost: Option<Duration>,
-    /// Since when members have been waiting with no new checkout.
-    waiting_since: Option<Instant>,
+    /// How much sooner the members would have been done with one more checkout, since the last was made.
+    delay: Duration,
 }
 
 impl Pace {
@@ -49,9 +49,17 @@ impl Pace {
             return Some(Duration::ZERO);
         }
         let cost = self.cost?;
-        let member_is_slow = self.leases.iter().min().map(|oldest| *oldest + cost / 2);
-        let queue_is_long = self.waiting_since.map(|since| since + cost * 4);
-        Some(member_is_slow.into_iter().chain(queue_is_long).min()?.saturating_duration_since(now))
+        // Deleting a checkout costs as much as making it.
+        if self.delay > cost * 2 {
+            return Some(Duration::ZERO);
+        }
+        // A member that is still at work after this long is likely to go on for much longer.
+        Some((*self.leases.iter().min()? + cost / 2).saturating_duration_since(now))
+    }
+
+    fn end_lease(&mut self, at: usize, now: Instant) {
+        let checkouts = (self.leases.len() + self.preparing) as u32;
+        self.delay += (now - self.leases.swap_remove(at)) / (checkouts * (checkouts + 1));
     }
 }
 
@@ -100,12 +108,9 @@ impl Pool {
             if let Some(finished) = stock.idle.pop() {
                 break Some(finished);
             }
-            if stock.pace.cost.is_some() {
-                stock.pace.waiting_since.get_or_insert_with(Instant::now);
-            }
             let patience = stock.pace.patience(Instant::now()).unwrap_or(Duration::MAX);
             if patience.is_zero() {
-                stock.pace.waiting_since = None;
+                stock.pace.delay = Duration::ZERO;
                 break None;
             }
             stock = self.0.changed.wait_timeout(stock, patience).unwrap_or_else(PoisonError::into_inner).0;
@@ -144,7 +149,7 @@ impl Drop for Loan {
     fn drop(&mut self) {
         let pace = &mut self.pool.stock().pace;
         match pace.leases.iter().position(|began| Some(*began) == self.began) {
-            Some(at) => drop(pace.leases.swap_remove(at)),
+            Some(at) => pace.end_lease(at, Instant::now()),
             None => pace.preparing -= 1,
         }
         self.pool.0.changed.notify_all();
@@ -191,9 +196,14 @@ mod tests {
 
     #[test]
     fn so_does_a_long_queue_of_quick_members() {
-        let began = Instant::now();
-        let now = began + COST * 4;
-        let pace = Pace { leases: vec![now], cost: Some(COST), waiting_since: Some(began), preparing: 0 };
-        assert_eq!(pace.patience(now), Some(Duration::ZERO));
+        let (mut pace, mut now) = (Pace { cost: Some(COST), ..Pace::default() }, Instant::now());
+        let served = (0..1000).take_while(|_| {
+            pace.leases.push(now);
+            now += COST / 10;
+            let waits = pace.patience(now) != Some(Duration::ZERO);
+            pace.end_lease(0, now);
+            waits
+        });
+        assert_eq!(served.count(), 41);
     }
 }

@@ -6,9 +6,9 @@ use indicatif::HumanBytes;
 use rayon::prelude::*;
 use rustix::fs::{Access, StatVfs};
 
+use super::Only;
 use super::index::Index;
-use super::manifest::{Manifest, Tracked};
-use super::{Only, partial};
+use super::manifest::{self, Manifest, Tracked};
 use crate::error::{Context, Error, Result};
 use crate::git::{EntryKind, Oid, Repo};
 
@@ -48,7 +48,7 @@ fn shortage(disk: &StatVfs, blocks: u64, files: u64) -> Option<String> {
 
 /// The user's index knows most sizes already, and knows them after filters such as LFS.
 fn sizes(repo: &Repo, files: &[&Tracked]) -> Result<Vec<u64>> {
-    partial::fetch_missing(repo, files.iter().copied())?;
+    manifest::fetch_blobs(repo, files.iter().copied())?;
     let index = Index::read(repo, &repo.git_dir().join("index")).ok().flatten();
     let size = |file: &&Tracked| match index.as_ref().and_then(|index| index.size_of(file)) {
         Some(size) => Ok(size),

@@ -10,7 +10,7 @@ use gix::worktree::stack::state::{attributes, ignore};
 use itertools::Itertools;
 
 use super::index::Index;
-use super::manifest::Manifest;
+use super::manifest::{self, Manifest};
 use crate::error::{Context, Result};
 use crate::git::Repo;
 
@@ -48,7 +48,7 @@ impl Rules {
     ) -> Result<Self> {
         let sources = manifest.named(".gitattributes").merge_by(manifest.named(".gitignore"), |a, b| a.path < b.path);
         let sources: Vec<_> = sources.collect();
-        super::partial::fetch_missing(repo, sources.iter().copied())?;
+        manifest::fetch_blobs(repo, sources.iter().copied())?;
         let stack = gix.attributes(Index::of(repo, sources).state(), attributes, ignore, None);
         let stack = stack.context("cannot read the rules for attributes and ignored files")?.detach();
         let crlf_by_default = repo.config_bool("core.autocrlf") == Some(true)
