@@ -55,7 +55,7 @@ fn ask_once(agent: &Agent, question: &Question) -> Result<Outcome> {
     let transcript = Arc::new(Mutex::new(Transcript::new(agent)));
     let mut ending = Ending::Exited(0);
     for call in agent::calls(agent, &task)? {
-        ending = runner.converse(&call, &transcript)?;
+        ending = runner.converse(&call, Some(&transcript))?;
     }
     drop(runner);
 

@@ -178,7 +178,7 @@ impl<'a> Attempt<'a> {
         let (tally, earlier) = (self.site.tally(), self.outcome.tokens);
         self.runner.on_tokens =
             Some(Box::new(move |tokens| drop(private::write(&tally, json!(earlier + tokens).to_string()))));
-        let ending = self.runner.converse(call, &transcript)?;
+        let ending = self.runner.converse(call, matches!(agent, Agent::Known { .. }).then_some(&transcript))?;
         let mut transcript = transcript.lock().unwrap_or_else(PoisonError::into_inner);
         let said = std::mem::replace(&mut *transcript, Transcript::new(agent)).finish(ending == Ending::Exited(0));
         self.outcome.tokens = self.outcome.tokens + said.tokens;

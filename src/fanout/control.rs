@@ -124,7 +124,7 @@ pub fn cancel(repo: &Repo, run: &Run, members: &[String]) -> Result<State> {
         for member in state.select(members)?.into_iter().filter(|it| !it.is_finished() || it.will_retry(&run.plan)) {
             events.push(Event::CancelAsked { member: member.name().into() });
             if member.phase() == Phase::Waiting {
-                let outcome = Outcome::failed(FailureKind::Cancelled, "it was cancelled before it started");
+                let outcome = Outcome::failed(FailureKind::Cancelled, "not started, on request");
                 events.push(Event::finished(member.name(), outcome));
             }
             stopping.push((member.name().to_owned(), member.current().number));
@@ -141,7 +141,7 @@ pub fn cancel(repo: &Repo, run: &Run, members: &[String]) -> Result<State> {
     for member in unfinished(&state) {
         let _turn = Lock::wait(hand_in_lock(run, &member))?;
         let events =
-            local::salvage(repo, run, &state, &member, Failure::new(FailureKind::Cancelled, "it was cancelled"));
+            local::salvage(repo, run, &state, &member, Failure::new(FailureKind::Cancelled, "stopped on request"));
         submit(repo, run, |_| Ok(events))?;
     }
     // A launcher is ended after its member's outcome is recorded.

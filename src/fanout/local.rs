@@ -83,7 +83,8 @@ impl Turn {
         (attempt.runner.stop, attempt.runner.mark) = (self.stop.clone(), mark);
         attempt.runner.launcher = launcher(run);
         if let Some(session) = self.session.as_ref().filter(|_| !self.member().is_manual()) {
-            let shown = session.clone().and_then(|session| session.show(job.name(), site, &mut attempt.runner));
+            let shown =
+                session.clone().and_then(|session| session.show(job.name(), &site.worktree, &mut attempt.runner));
             attempt.outcome.notes.extend(shown.err().map(|error| format!("members ran without windows: {error}")));
         }
         let mut step = attempt.set_up(worktree);

@@ -30,10 +30,10 @@ pub struct Launched {
 
 /// Returns without waiting for any checkout. If it refuses, nothing was changed.
 pub fn start(repo: &Repo, loaded: Loaded, options: Options) -> Result<Launched> {
-    let Loaded { plan, commit: snapshot, mut warnings, .. } = loaded;
+    let Loaded { mut plan, commit: snapshot, mut warnings, .. } = loaded;
     repo.recover()?;
     let (base, target) = destination(repo, &plan)?;
-    check_launcher(repo, &plan)?;
+    find_launcher(repo, &mut plan)?;
     let tmux = options.remote.is_none() && uses_tmux(plan.fanout.mode, options.terminal)?;
     let folder = worktrees_folder(repo, &plan);
     if folder.to_str().is_none() || repo.work_dir().is_some_and(|top| top.to_str().is_none()) {
@@ -125,11 +125,17 @@ fn check_branch_names(repo: &Repo, plan: &Plan, target: &str) -> Result<()> {
     }
 }
 
-fn check_launcher(repo: &Repo, plan: &Plan) -> Result<()> {
-    let Some(program) = plan.fanout.launcher.first() else { return Ok(()) };
+/// A relative path means the user's copy, which need not be committed and which no member's edit can change.
+fn find_launcher(repo: &Repo, plan: &mut Plan) -> Result<()> {
+    let Some(program) = plan.fanout.launcher.first_mut() else { return Ok(()) };
     let top = repo.work_dir().unwrap_or(repo.common_dir());
-    match which::which_in(program, std::env::var_os("PATH"), top) {
-        Ok(_) => Ok(()),
+    match which::which_in(&*program, std::env::var_os("PATH"), top) {
+        Ok(path) => {
+            if program.contains('/') {
+                *program = path.display().to_string();
+            }
+            Ok(())
+        }
         Err(_) => Err(Error::refused(format!("the launcher {program} is not installed, or not on the PATH"))),
     }
 }

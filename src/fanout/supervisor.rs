@@ -196,7 +196,7 @@ impl Supervisor {
             let attempts = &self.state.members[active.position].attempts;
             let Some(attempt) = attempts.iter().rfind(|attempt| attempt.number == active.attempt) else { continue };
             if if active.is_launcher { Dispatch::has_outstayed(attempt) } else { attempt.cancel_asked_at.is_some() } {
-                active.stop.ask(FailureKind::Cancelled, "it was cancelled");
+                active.stop.ask(FailureKind::Cancelled, "stopped on request");
             }
         }
         if matches!(&self.session, Some(Ok(session)) if !session.check()) {

@@ -3,7 +3,7 @@
 //! The members stay the supervisor's children, so they have the caller's environment and not the tmux server's. A
 //! window runs `cat` on a pipe: it closes when the supervisor dies, and the supervisor sees when it is closed.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{File, OpenOptions};
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
@@ -13,9 +13,10 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use rustix::fs::OFlags;
+use tempfile::TempDir;
 
 use super::process::{Runner, Stop};
-use super::site::Site;
+
 use crate::error::{Context, Error, Result};
 use crate::report::style::plain;
 use crate::run::{FailureKind, Run};
@@ -64,7 +65,7 @@ impl Session {
             let start = ["new-session", "-d", "-s", &name, "-n", TEAM_WINDOW];
             // Whatever the user's own settings, this session lives without a client.
             let keep = [";", "set-option", "-t", &target, "destroy-unattached", "off"];
-            Screen::open(run.dir().join("window"), run.checkout.as_deref().unwrap_or(run.dir()), &start, &keep)
+            Screen::open(run.checkout.as_deref().unwrap_or(run.dir()), &start, &keep)
         };
         // A server whose last session has just closed turns a client away as it exits.
         let (team, _) = open().or_else(|_| open())?;
@@ -73,9 +74,9 @@ impl Session {
     }
 
     /// Opens a window that shows the runner's log for as long as the runner lives. Closing it stops the runner.
-    pub fn show(&self, member: &str, site: &Site, runner: &mut Runner) -> Result<()> {
+    pub fn show(&self, member: &str, worktree: &Path, runner: &mut Runner) -> Result<()> {
         let start = ["new-window", "-d", "-t", &self.target, "-n", member];
-        let (screen, place) = Screen::open(site.records.join("window"), &site.worktree, &start, &[])?;
+        let (screen, place) = Screen::open(worktree, &start, &[])?;
         // The caller's own would point a member's `tmux` commands at the user's pane.
         if let Some((pane, server)) = place.trim_end().split_once(' ') {
             runner.environment.set("TMUX_PANE", pane);
@@ -116,12 +117,14 @@ impl Drop for Session {
 struct Screen {
     path: PathBuf,
     pipe: File,
+    _folder: TempDir,
 }
 
 impl Screen {
     /// Also returns the pane's id and, after a space, the server's address.
-    fn open(path: PathBuf, dir: &Path, start: &[&str], then: &[&str]) -> Result<(Self, String)> {
-        let _ = fs::remove_file(&path);
+    fn open(dir: &Path, start: &[&str], then: &[&str]) -> Result<(Self, String)> {
+        let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let path = folder.path().join("window");
         output(Command::new("mkfifo").args(["-m", "600"]).arg(&path))?;
         // tmux expands formats in `-c`, so the folder is passed as the client's own.
         let mut command = tmux();
@@ -134,7 +137,9 @@ impl Screen {
         loop {
             match connect(&path) {
                 Err(_) if began.elapsed() < OPENING => std::thread::sleep(Duration::from_millis(2)),
-                pipe => return Ok((Self { pipe: pipe.context("the window did not open")?, path }, place)),
+                pipe => {
+                    return Ok((Self { pipe: pipe.context("the window did not open")?, path, _folder: folder }, place));
+                }
             }
         }
     }
@@ -147,12 +152,6 @@ impl Screen {
 
     fn is_open(&self) -> bool {
         connect(&self.path).is_ok()
-    }
-}
-
-impl Drop for Screen {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
     }
 }
 

@@ -127,7 +127,7 @@ impl Coordinator {
     fn run(&self, repo: &Repo, team: Option<String>, id: Option<String>, messages: &[String]) -> Result<Run> {
         if id.is_none()
             && let Some(message) = messages.first()
-            && let Some(run) = Run::all(repo)?.into_iter().find(|run| run.message_ids.contains(message))
+            && let Some(run) = Run::all(repo)?.rfind(|run| run.message_ids.contains(message))
         {
             return Ok(run);
         }

@@ -3,6 +3,7 @@
 //! docs/storage.md describes the files.
 
 mod event;
+pub mod format;
 mod journal;
 pub mod ledger;
 mod lock;
@@ -16,4 +17,4 @@ pub use event::{Assignment, Event, Failure, FailureKind, Order, Outcome, Record,
 pub use lock::Lock;
 pub use planning::Planning;
 pub use state::{Attempt, MemberState, MessageStatus, Phase, State};
-pub use store::{FORMAT, Header, Run};
+pub use store::{Header, Run};

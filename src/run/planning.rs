@@ -49,7 +49,7 @@ impl Planning {
 
     /// The trace id for a new run: that of the planning of its goal, unless a run has taken it.
     pub fn trace_id_for(repo: &Repo, goal: Option<&str>) -> String {
-        let is_free = |id: &String| Run::all(repo).is_ok_and(|runs| runs.iter().all(|run| run.trace_id != *id));
+        let is_free = |id: &String| Run::all(repo).is_ok_and(|mut runs| runs.all(|run| run.trace_id != *id));
         let planning = Self::all(repo).into_iter().rfind(|planning| Some(planning.goal.as_str()) == goal);
         planning.map(|planning| planning.trace_id).filter(is_free).unwrap_or_else(|| random_id(16))
     }

@@ -10,13 +10,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::journal::Journal;
-use super::{Event, Lock, Record, State, private, random_id};
+use super::{Event, Lock, Record, State, format, private, random_id};
 use crate::error::{Context, Error, Result};
 use crate::git::{Oid, Repo};
 use crate::plan::Plan;
 
-/// Rises when an older program would misread the stored files.
-pub const FORMAT: u32 = 1;
 const HEADER: &str = "run.json";
 /// Holds the newest run's id, so that finding it reads no folder.
 const NEWEST: &str = "newest";
@@ -58,12 +56,6 @@ impl Header {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    format: u32,
-    run: T,
-}
-
 #[derive(Clone)]
 pub struct Run(Arc<Opened>);
 
@@ -90,9 +82,7 @@ impl Run {
         let store = || {
             let lock = Lock::wait(run.supervisor_lock())?;
             run.append([Event::SupervisorStarted])?;
-            let text =
-                serde_json::to_vec(&Versioned { format: FORMAT, run: &*run }).context("cannot store the plan")?;
-            private::write(&run.dir().join(HEADER), text)?;
+            private::write(&run.dir().join(HEADER), format::encode(&*run)?)?;
             private::write(&runs_dir(repo).join(NEWEST), &run.id)?;
             Ok(lock)
         };
@@ -114,34 +104,29 @@ impl Run {
             return Ok(run);
         }
         let none = || Error::refused("this repository has no run yet");
-        Self::all(repo)?.pop().ok_or_else(|| none().hint("start one with `git teams run` or `git teams fanout`"))
+        Self::all(repo)?.next_back().ok_or_else(|| none().hint("start one with `git teams run` or `git teams fanout`"))
     }
 
-    /// Every run that can be read, oldest first, cleaned ones too.
-    pub fn all(repo: &Repo) -> Result<Vec<Self>> {
+    /// Every run that can be read, oldest first, cleaned ones too. Each is read only when its turn comes, since a
+    /// thousand plans and open journals would not fit at once.
+    pub fn all(repo: &Repo) -> Result<impl DoubleEndedIterator<Item = Self> + use<>> {
         let entries = match fs::read_dir(runs_dir(repo)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            entries => entries.context("cannot list the runs")?,
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            entries => Some(entries.context("cannot list the runs")?),
         };
-        let mut runs: Vec<_> = entries.flatten().filter_map(|entry| Self::open(entry.path()).ok()?).collect();
-        runs.sort_by_key(|run| run.created);
-        Ok(runs)
+        let dated = |dir: PathBuf| Some((fs::metadata(dir.join(HEADER)).ok()?.modified().ok()?, dir));
+        let dirs = entries.into_iter().flatten().flatten().filter_map(|entry| dated(entry.path()));
+        Ok(itertools::sorted(dirs).filter_map(|(_, dir)| Self::open(dir).ok()?))
     }
 
     fn open(dir: PathBuf) -> Result<Option<Self>> {
         let path = dir.join(HEADER);
-        let cannot_read = format_args!("cannot read {}", path.display());
+
         let text = match fs::read(&path) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
-            text => text.context(cannot_read)?,
+            text => text.context(format_args!("cannot read {}", path.display()))?,
         };
-        let stored: Versioned<serde::de::IgnoredAny> = serde_json::from_slice(&text).context(cannot_read)?;
-        if stored.format != FORMAT {
-            let message = format!("{} has format {}, and this program reads {FORMAT}", path.display(), stored.format);
-            return Err(Error::refused(message).hint("use the version of git-teams that started the run"));
-        }
-        let stored: Versioned<Header> = serde_json::from_slice(&text).context(cannot_read)?;
-        Ok(Some(Self::of(stored.run, dir)))
+        Ok(Some(Self::of(format::decode(&text, path.display())?, dir)))
     }
 
     fn of(header: Header, dir: PathBuf) -> Self {

@@ -8,6 +8,7 @@ mod collect;
 mod crashes;
 mod demo;
 mod hazards;
+mod members;
 mod plan;
 mod promises;
 mod runs;

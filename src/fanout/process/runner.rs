@@ -98,8 +98,8 @@ impl Runner {
         Ok(ending)
     }
 
-    /// Runs an agent, and logs what the transcript makes of its output.
-    pub fn converse(&mut self, call: &Call, transcript: &Arc<Mutex<Transcript>>) -> Result<Ending> {
+    /// Runs an agent, and logs its output, or what the transcript makes of it.
+    pub fn converse(&mut self, call: &Call, transcript: Option<&Shared>) -> Result<Ending> {
         let argv: Vec<_> = [&call.program].into_iter().chain(&call.args).cloned().collect();
         self.execute(&argv, Some((call, transcript))).map(|(ending, _)| ending)
     }
@@ -127,7 +127,7 @@ impl Runner {
             began.get_or_init(Instant::now);
             self.announce();
         }
-        let (call, transcript) = agent.unzip();
+        let (call, transcript) = (agent.map(|(call, _)| call), agent.and_then(|(_, transcript)| transcript));
         let configure = |command: &mut std::process::Command| {
             self.environment.apply(command);
             if let Some(call) = call {
@@ -221,7 +221,7 @@ impl Runner {
 }
 
 type Shared = Arc<Mutex<Transcript>>;
-type Agent<'a> = (&'a Call, &'a Shared);
+type Agent<'a> = (&'a Call, Option<&'a Shared>);
 
 fn read_line(output: &mut impl BufRead, line: &mut Vec<u8>) -> bool {
     line.clear();

@@ -101,7 +101,7 @@ fn news_of(repo: &Repo, run: &Run, member: &MemberState, listing: Option<&Listin
         Ok(vec![started, local::finished(run, member, receive(repo, run, member, result)?)])
     } else if attempt.cancel_asked_at.is_some() {
         let is_over = found(Slot::Claim).is_none() || is_past(attempt.cancel_asked_at, CANCEL_GRACE);
-        if is_over { fail(FailureKind::Cancelled, "it was cancelled".into()) } else { Ok(Vec::new()) }
+        if is_over { fail(FailureKind::Cancelled, "stopped on request".into()) } else { Ok(Vec::new()) }
     } else if found(Slot::Claim).is_some() && attempt.started_at.is_none() {
         Ok(vec![started])
     } else if let Some(timeout) = member.spec.timeout.filter(|_| listing.is_some())

@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::fanout::job::Job;
 use crate::git::{Blob, EntryKind, NewCommit, Oid, Repo};
-use crate::run::{FORMAT, Outcome, private};
+use crate::run::{Outcome, format, private};
 
 const TASK: &str = "task.json";
 const RESULT: &str = "result.json";
@@ -16,17 +15,11 @@ const LOG: &str = "log";
 /// Above a capped log, and above the task of a member with a million files.
 const MAX_BYTES: u64 = 256 << 20;
 
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    format: u32,
-    content: T,
-}
-
 pub fn pack_task(repo: &Repo, job: &Job) -> Result<Oid> {
     let seed = job.seed.map(|tree| commit(repo, tree, &[job.start], "The files to start with")).transpose()?;
     let parents: Vec<_> = [job.start].into_iter().chain(seed).collect();
     let subject = format!("Task for {}, attempt {}", job.name(), job.attempt);
-    commit(repo, tree_of(repo, &[(TASK, &to_json(job)?)])?, &parents, &subject)
+    commit(repo, tree_of(repo, &[(TASK, &format::encode(job)?)])?, &parents, &subject)
 }
 
 pub fn unpack_task(repo: &Repo, parcel: Oid) -> Result<Job> {
@@ -35,7 +28,7 @@ pub fn unpack_task(repo: &Repo, parcel: Oid) -> Result<Job> {
 
 /// `others` are further commits of the member's that must not be lost.
 pub fn pack_result(repo: &Repo, job: &Job, outcome: &Outcome, log: &Path, others: &[Oid]) -> Result<Oid> {
-    let tree = tree_of(repo, &[(RESULT, &to_json(outcome)?), (LOG, &std::fs::read(log).unwrap_or_default())])?;
+    let tree = tree_of(repo, &[(RESULT, &format::encode(outcome)?), (LOG, &std::fs::read(log).unwrap_or_default())])?;
     let parents = [&[outcome.work.map_or(job.start, |work| work.commit)], others].concat();
     commit(repo, tree, &parents, &format!("Result of {}, attempt {}", job.name(), job.attempt))
 }
@@ -53,18 +46,8 @@ pub fn unpack_result(repo: &Repo, parcel: Oid, start: Oid, log: &Path) -> Result
     if is_sound { Ok(outcome) } else { Err(Error::failed("its work does not build on the commit that it was given")) }
 }
 
-fn to_json(content: &impl Serialize) -> Result<Vec<u8>> {
-    serde_json::to_vec(&Versioned { format: FORMAT, content }).context("cannot encode a message")
-}
-
 fn from_json<T: DeserializeOwned>(repo: &Repo, parcel: Oid, name: &str) -> Result<T> {
-    let (text, cannot_read) = (file(repo, parcel, name)?, format!("cannot read {name} in {}", parcel.short()));
-    let Versioned::<serde::de::IgnoredAny> { format, .. } = serde_json::from_slice(&text).context(&cannot_read)?;
-    if format != FORMAT {
-        let error = Error::refused(format!("{cannot_read}: it has format {format}, and this program reads {FORMAT}"));
-        return Err(error.hint("use one version of git-teams on every machine"));
-    }
-    Ok(serde_json::from_slice::<Versioned<T>>(&text).context(&cannot_read)?.content)
+    format::decode(&file(repo, parcel, name)?, format_args!("{name} in {}", parcel.short()))
 }
 
 fn file(repo: &Repo, parcel: Oid, name: &str) -> Result<Vec<u8>> {

@@ -59,7 +59,8 @@ impl Worker<'_> {
                 return Ok(worked);
             }
             // Another worker's claim is no reason to stand back: it may be dead, and only one result will count.
-            persist(|| mailbox.post(&[(address.slot(Slot::Claim), task)]))?;
+            // Nor is a claim that cannot be pushed, as when a killed push left its lock: the result has another ref.
+            let _ = persist(|| mailbox.post(&[(address.slot(Slot::Claim), task)]));
             let on_signal = stop.clone();
             process::on_interrupt(move |_| on_signal.ask(FailureKind::Timeout, "its worker was told to end"))?;
             let site = desk.site_for(&job)?;
@@ -137,7 +138,7 @@ fn watching<T>(mailbox: &Mailbox, address: &Address, job: &Job, stop: &Stop, wor
                 let Ok(listing) = mailbox.fetch(Some(job.name())) else { continue };
                 let has = |slot| listing.get(address, slot).is_some();
                 if has(Slot::Stop) || has(Slot::Result) || !has(Slot::Task) {
-                    stop.ask(FailureKind::Cancelled, "it was cancelled");
+                    stop.ask(FailureKind::Cancelled, "stopped on request");
                 }
             }
         });

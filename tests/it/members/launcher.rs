@@ -53,3 +53,12 @@ fn under_bubblewrap_a_member_can_write_only_to_its_own_worktree() {
     let report = repo.run(&format!("{recipe}members: {}", json!([{ "name": "m", "run": run }])), &[], 0);
     assert_eq!((repo.read("a.txt"), &report.member("m")["result"]), ("inside\n".into(), &json!("confined")));
 }
+
+#[test]
+fn a_launcher_with_a_relative_path_is_the_users_copy() {
+    let repo = repo();
+    repo.sh(&format!("cp {} launch", repo.script("engine", "VIA=mine exec \"$@\"")));
+    let members = json!([{ "name": "m", "run": "echo $VIA > x" }]);
+    repo.run(&plan(json!({ "fanout": { "launcher": ["./launch"] } }), members), &[], 0);
+    assert_eq!(repo.read("x"), "mine\n");
+}
