@@ -228,6 +228,22 @@ impl Builder {
         }
     }
 
+    /// Operators can be overloaded and branches coerced, so only built-in types are held to be the same.
+    pub fn same_operands(&mut self, at: Node, left: ExprId, right: ExprId) {
+        if left != UNKNOWN && right != UNKNOWN {
+            let (left, right) = (self.step(at, left, "operand"), self.step(at, right, "operand"));
+            self.alike(at, left, right);
+        }
+    }
+
+    pub fn with_trust(&mut self, trust: Trust, build: impl FnOnce(&mut Self) -> ExprId) -> ExprId {
+        let outer = self.place.trust;
+        self.place.trust = outer.max(trust);
+        let value = build(self);
+        self.place.trust = outer;
+        value
+    }
+
     pub fn unpack(&mut self, at: Node, value: ExprId, count: usize) {
         self.derived(at, ExprKind::Unpack(value, count as u32));
     }

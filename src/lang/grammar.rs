@@ -13,6 +13,10 @@ pub struct Grammar {
     pub separator: String,
     /// File stems that stand for their folder.
     pub index_stems: Words,
+    /// The name of the export that each importer names for itself.
+    pub anonymous_export: String,
+    /// Endings of file names that limit a file to one platform.
+    pub platforms: Words,
     /// Paths of test code.
     pub tests: Pattern,
     /// Comments and strings, inside which a line's indentation means nothing.
@@ -43,7 +47,8 @@ pub struct Grammar {
     pub constructor: String,
     /// Members that any type may have without defining them.
     pub universal: Words,
-    /// Outside types and traits whose members are all known.
+    /// Outside types and traits whose members are all known. A key may name several.
+    #[serde(deserialize_with = "by_each_word")]
     pub members: FxHashMap<String, Words>,
     /// Members that only the types of optional values and results have.
     pub unwrappers: Words,
@@ -63,8 +68,16 @@ impl Grammar {
     }
 }
 
+fn by_each_word<'de, D: serde::Deserializer<'de>>(source: D) -> Result<FxHashMap<String, Words>, D::Error> {
+    let table = FxHashMap::<String, Words>::deserialize(source)?;
+    Ok(table
+        .iter()
+        .flat_map(|(keys, words)| keys.split_whitespace().map(|key| (key.to_owned(), words.clone())))
+        .collect())
+}
+
 /// Words separated by white space. One that ends in `*` stands for all that start that way.
-#[derive(Default, Deserialize)]
+#[derive(Default, Clone, Deserialize)]
 #[serde(from = "String")]
 pub struct Words {
     whole: FxHashSet<String>,

@@ -5,11 +5,13 @@
 mod builder;
 mod excerpt;
 pub mod facts;
+mod go;
 mod grammar;
 mod python;
 pub mod resolve;
 mod rust;
 mod syntax;
+mod typescript;
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -31,7 +33,7 @@ struct Spec {
     rules: &'static dyn Rules,
 }
 
-static LANGUAGES: [Spec; 2] = [
+static LANGUAGES: [Spec; 5] = [
     Spec {
         name: "python",
         extensions: &["py", "pyi"],
@@ -40,6 +42,27 @@ static LANGUAGES: [Spec; 2] = [
         rules: &python::Python,
     },
     Spec { name: "rust", extensions: &["rs"], parser: rust::parser, grammar: &rust::GRAMMAR, rules: &rust::Rust },
+    Spec {
+        name: "go",
+        extensions: &["go"],
+        parser: || tree_sitter_go::LANGUAGE.into(),
+        grammar: &go::GRAMMAR,
+        rules: &go::Go,
+    },
+    Spec {
+        name: "typescript",
+        extensions: &["ts", "mts", "cts"],
+        parser: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+        grammar: &typescript::GRAMMAR,
+        rules: &typescript::TypeScript,
+    },
+    Spec {
+        name: "javascript",
+        extensions: &["js", "mjs", "cjs", "jsx", "tsx"],
+        parser: || tree_sitter_typescript::LANGUAGE_TSX.into(),
+        grammar: &typescript::GRAMMAR,
+        rules: &typescript::TypeScript,
+    },
 ];
 
 /// A language, and the kind of its files: `.py` and `.pyi` are read a little differently.
@@ -92,7 +115,7 @@ impl Language {
     }
 
     /// Whether brackets outside strings and comments fail to pair up, which no grammar's gap can explain.
-    pub fn has_unpaired_brackets(self, text: &[u8]) -> bool {
+    fn has_unpaired_brackets(self, text: &[u8]) -> bool {
         let code = || self.grammar().quoted.split(text).flatten();
         [b"()", b"[]", b"{}"]
             .iter()
@@ -101,9 +124,10 @@ impl Language {
 
     /// The module's path as its users would write it, such as `orders.pricing`.
     pub fn module_path(self, path: &BStr) -> Vec<Name> {
-        let file = path.rsplit_once_str("src/").map_or(&**path, |(_, below)| below).to_str_lossy();
+        let home = self.rules().module_path(path);
+        let file = home.rsplit_once_str("src/").map_or(&**home, |(_, below)| below).to_str_lossy();
         let mut parts: Vec<Name> =
-            file.split('/').map(|part| part.split('.').next().unwrap_or_default().into()).collect();
+            file.split_terminator('/').map(|part| part.split('.').next().unwrap_or_default().into()).collect();
         parts.pop_if(|stem| self.grammar().index_stems.has(stem));
         parts
     }
@@ -115,8 +139,9 @@ impl Language {
 
     /// The name by which other files know the module in this file.
     pub fn module_name(self, path: &BStr) -> Name {
-        let folder = resolve::file_name(resolve::folder_of(path));
-        if self.is_index(path) && !folder.is_empty() { folder.to_str_lossy().into() } else { stem(path) }
+        let home = self.rules().module_path(path);
+        let folder = resolve::file_name(resolve::folder_of(&home));
+        if self.is_index(path) && !folder.is_empty() { folder.to_str_lossy().into() } else { stem(home.as_bstr()) }
     }
 }
 
@@ -124,11 +149,9 @@ fn stem(path: &BStr) -> Name {
     resolve::file_name(path).split_str(".").next().unwrap_or_default().to_str_lossy().into()
 }
 
-type NameReader = fn(&[u8]) -> Vec<Name>;
-
-/// The names that a manifest such as `Cargo.toml` makes available, with the family of languages that sees them.
-pub fn manifest_names(path: &BStr) -> Option<(&'static str, NameReader)> {
-    (resolve::file_name(path) == "Cargo.toml").then_some(("rust", rust::dependency_names))
+/// The language whose dependencies a file lists, as `Cargo.toml` does.
+pub fn language_of_manifest(path: &BStr) -> Option<Language> {
+    (resolve::file_name(path) == "Cargo.toml").then(|| Language::of(b".rs".as_bstr()))?
 }
 
 pub fn is_word_byte(byte: u8) -> bool {

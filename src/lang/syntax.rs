@@ -17,6 +17,8 @@ pub struct Syntax<'a> {
     text: &'a [u8],
     /// The line of the file on which `text` starts.
     first_line: u32,
+    /// The offset in the file at which `text` starts.
+    first_byte: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -36,7 +38,12 @@ impl<'a> Syntax<'a> {
             parser.set_language(grammar).expect("the grammars are built for this tree-sitter");
             parser.parse(text, None)
         })?;
-        is_shallow(tree.root_node()).then_some(Self { tree, text, first_line })
+        is_shallow(tree.root_node()).then_some(Self { tree, text, first_line, first_byte: 0 })
+    }
+
+    #[must_use]
+    pub fn starting_at(self, first_byte: u32) -> Self {
+        Self { first_byte, ..self }
     }
 
     pub fn root(&self) -> Node<'_> {
@@ -89,7 +96,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn range(self) -> Range<u32> {
-        self.node.start_byte() as u32..self.node.end_byte() as u32
+        self.syntax.first_byte + self.node.start_byte() as u32..self.syntax.first_byte + self.node.end_byte() as u32
     }
 
     pub fn line(self) -> u32 {

@@ -145,7 +145,8 @@ fn role(facts: &Facts, def: &Def) -> Role {
 }
 
 fn symbol(language: Language, facts: &Facts, path: &str, defs: &[&Def], change: ChangeKind) -> Symbol {
-    let def = defs[defs.len() - 1];
+    // An export stands beside the definition that it names.
+    let def = defs.iter().rfind(|def| !matches!(def.kind, DefKind::Import(_))).unwrap_or(&defs[0]);
     let owner = facts[def.scope].owner.map(|id| &facts[id]);
     let flavor = owner.and_then(Def::flavor);
     let is_variant = flavor == Some(Flavor::Enum) && def.signature().is_none();
@@ -165,7 +166,7 @@ fn symbol(language: Language, facts: &Facts, path: &str, defs: &[&Def], change: 
         change,
         role,
         line: def.line,
-        is_public: def.visibility == Visibility::Public && !def.name.starts_with('_'),
+        is_public: defs.iter().any(|def| def.visibility == Visibility::Public) && !def.name.starts_with('_'),
         is_test: def.is_test,
         is_in_contract: flavor == Some(Flavor::Contract),
         may_clash: defs.iter().any(|def| def.repeat != Repeat::Freely),

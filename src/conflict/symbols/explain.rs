@@ -10,7 +10,7 @@ use super::work::{FileEdit, Work};
 use crate::conflict::{Finding, Kind, Location, listed};
 use crate::git::quote;
 use crate::lang;
-use crate::lang::facts::{DefKind, ExprKind, ScopeKind};
+use crate::lang::facts::{Def, DefKind, ExprKind, ScopeKind};
 use crate::lang::resolve::{DefAt, ExprAt};
 
 /// A proved fault of the merged tree.
@@ -63,7 +63,7 @@ impl Breakage {
         };
         let is_member_of_old = matches!(self.expr.kind, ExprKind::Implements(..)) && self.fault.problem.is_empty();
         let def = def.filter(|_| !is_member_of_old);
-        let what = def.map_or_else(|| self.fault.name.to_string(), spoken);
+        let what = def.map_or_else(|| self.imported_names() + &self.fault.name, spoken);
         let user =
             self.user.map_or_else(|| quote(&self.expr.file.path).into_owned(), |side| work.name(side).to_owned());
         let verb = if self.user.is_some() { "uses" } else { "still uses" };
@@ -92,6 +92,16 @@ impl Breakage {
         .at_each(change.map(|(_, location)| location))
     }
 
+    /// "a and b from " for the module of `from module import a, b`.
+    fn imported_names(&self) -> String {
+        let is_taken = |def: &&Def| {
+            def.source()
+                .is_some_and(|id| matches!(self.expr.facts()[id].kind, ExprKind::Member(of, ..) if of == self.expr.id))
+        };
+        let names = self.expr.facts().defs.iter().filter(is_taken).map(|def| def.name.as_str()).collect_vec();
+        if names.is_empty() { String::new() } else { format!("{} from ", listed(&names)) }
+    }
+
     /// A member that is missing because its receiver is now of another type is that declaration's doing.
     fn blame_changed_type(&mut self, suspects: &Suspects) {
         let before = self.witness.as_ref().and_then(|sound| sound.receiver.as_ref());
@@ -116,7 +126,12 @@ impl Breakage {
                 (def.file.path == edit.path(), def.facts().qualified(def, &def.file.grammar().separator) == symbol.path)
             })
         };
-        let Some((edit, gone)) = removals.max_by_key(is_it) else { return self.lost_file(work, changers) };
+        let Some((edit, gone)) = removals.max_by_key(is_it) else {
+            let withdrawn = old.and_then(|def| alteration(work, changers, def));
+            return withdrawn
+                .map(|(_, at)| (format!("which {} no longer exports", at.member), at))
+                .or_else(|| self.lost_file(work, changers));
+        };
         let side = work.name(edit.side);
         let old_text = work.store.text(edit.change.old?.id)?;
         let new_text = edit.change.new.and_then(|blob| work.store.text(blob.id)).unwrap_or_default();

@@ -65,9 +65,8 @@ pub fn twins(work: &Work) -> Result<Vec<Finding>> {
     let mut groups = work.symbols().filter(is_new_item).into_group_map_by(|(_, symbol)| &symbol.name);
     groups.retain(|_, claims| {
         claims.sort_by_key(|(edit, _)| edit.side);
-        let modules = claims.iter().map(|(edit, symbol)| {
-            (edit.language.module_path(edit.path()), &symbol.path, lang::resolve::folder_of(edit.path()))
-        });
+        let modules =
+            claims.iter().map(|(edit, symbol)| (edit.language.rules().module_path(edit.path()), &symbol.path));
         are_independent(work, claims)
             && claims.iter().map(|(edit, _)| edit.side).all_unique()
             && !modules.into_iter().all_equal()

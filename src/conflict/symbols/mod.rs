@@ -96,7 +96,7 @@ fn unseen_by_branches(combination: &Combination) -> Result<Vec<(Oid, Vec<Change>
 
 /// The families of languages in which the combination can have broken something.
 fn families_at_risk(combination: &Combination, steps: &[Step]) -> Vec<&'static str> {
-    let family = |path: &BStr| Language::of(path).map(Language::family).or_else(|| Some(lang::manifest_names(path)?.0));
+    let family = |path: &BStr| Language::of(path).or_else(|| lang::language_of_manifest(path)).map(Language::family);
     let touched = steps
         .iter()
         .filter_map(|(side, _, change)| Some((family(change.path.as_bstr())?, *side)))

@@ -46,7 +46,16 @@ pub fn mentions<'a>(store: &Store, files: &'a [SourceFile], names: &[Name]) -> V
             mention.names.insert(name.clone());
             for groups in language.grammar().renaming.captures_iter(lang::line_around(&text, hit.start())) {
                 let others = groups.iter().skip(1).flatten().map(|group| Name::from(group.as_bytes().to_str_lossy()));
-                mention.renamed.extend(others.filter(|other| other != name).map(|other| (name.clone(), other)));
+                let known_as = |other: Name| {
+                    if other == language.grammar().anonymous_export {
+                        language.module_name(file.path.as_bstr())
+                    } else {
+                        other
+                    }
+                };
+                mention
+                    .renamed
+                    .extend(others.map(known_as).filter(|other| other != name).map(|other| (name.clone(), other)));
             }
         }
         Some(mention).filter(|mention| !mention.names.is_empty())

@@ -6,7 +6,7 @@ use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::edit::{ChangeKind, Role, Symbol, file_id};
+use super::edit::{ChangeKind, Role, Symbol};
 use super::search::{self, SourceFile};
 use super::work::{FileEdit, Work};
 use crate::error::Result;
@@ -201,7 +201,7 @@ fn changes_of<'a>(work: &Work, edited: &'a FileEdit) -> Vec<Changed<'a>> {
             let is_reshaped = symbol.change == ChangeKind::Signature;
             changes.push(changed(&symbol.name, is_reshaped, is_internal));
             // What a module exports without a name, its importers name as they please.
-            if symbol.name == "default" && language.family() == "typescript" {
+            if symbol.name == language.grammar().anonymous_export {
                 changes.push(changed(&language.module_name(path), true, false));
             }
         }
@@ -266,10 +266,12 @@ fn dropped_dependencies<'a>(work: &Work<'a>) -> Vec<Changed<'a>> {
         work.combination.sides.iter().enumerate().flat_map(|(index, side)| side.changes.iter().map(move |c| (index, c)))
     {
         let path = change.path.as_bstr();
-        if let Some((_, names)) = lang::manifest_names(path).filter(|(family, _)| *family == work.family) {
-            let [old, new] = [change.old, change.new]
-                .map(|blob| file_id(blob).and_then(|id| work.store.text(id)).map_or(Vec::new(), |text| names(&text)));
-            let gone = old.into_iter().filter(|name| change.new.is_some() && !new.contains(name));
+        if let Some(language) =
+            lang::language_of_manifest(path).filter(|language| language.family() == work.family && change.new.is_some())
+        {
+            let names = |tree| language.rules().dependencies(&work.world(tree), path);
+            let (old, new) = (names(work.combination.sides[side].start_tree), names(work.combination.sides[side].tree));
+            let gone = old.into_iter().filter(|name| !new.contains(name));
             dropped.extend(gone.map(|name| Changed { name, side, path, is_reshaped: false, is_internal: false }));
         }
     }

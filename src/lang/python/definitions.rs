@@ -90,7 +90,14 @@ impl Reader<'_> {
         let body = node.field("body");
         let is_generator = body.is_some_and(yields);
         let is_async = node.has("async") && !is_generator;
-        let returns = if is_async { self.out.builtin(name, "Future", [declared]) } else { declared };
+        let is_manager = has("contextmanager") || has("asynccontextmanager");
+        let returns = if is_manager {
+            self.out.builtin(name, "ContextManager", [])
+        } else if is_async {
+            self.out.builtin(name, "Future", [declared])
+        } else {
+            declared
+        };
         let is_protocol = class.is_some_and(|class| self.out.facts[class].flavor() == Some(Flavor::Contract));
         let required = has("abstractmethod") || is_protocol && body.is_some_and(|body| body.text().ends_with("..."));
         let wrapped = marks.iter().any(|mark| !GRAMMAR.inert.has(mark));
@@ -201,9 +208,11 @@ impl Reader<'_> {
         };
         let is_open = metaclass.is_some_and(|metaclass| metaclass != "ABCMeta")
             || decorators.iter().any(|decorator| !GRAMMAR.inert.has(&last_name(*decorator)));
-        let has_fields = dataclass.is_some() || has_base(|base| base == "NamedTuple");
+        let is_dictionary = has_base(|base| base == "TypedDict");
+        let has_fields = dataclass.is_some() || is_dictionary || has_base(|base| base == "NamedTuple");
         let made = match dataclass {
-            _ if is_open => Made::Unknown,
+            _ if is_open || list.is_some_and(|list| keyword(list, "total").is_some()) => Made::Unknown,
+            _ if is_dictionary => Made::ByLiteral,
             Some(decorator) if is_set(*decorator, "init", "false") => Made::ByConstructor,
             _ if has_fields => Made::ByCall,
             _ => Made::ByConstructor,
@@ -314,7 +323,7 @@ impl Reader<'_> {
                 !annotation.text().contains("ClassVar") && !options.is_some_and(|call| is_set(call, "init", "false"));
             let is_keyword = options.is_some_and(|call| is_set(call, "kw_only", "true"));
             variable.field = is_field.then_some(if is_keyword { Style::Keyword } else { Style::Either });
-            variable.optional = options.map_or(right.is_some(), has_default);
+            variable.optional = options.map_or(right.is_some(), has_default) || last_name(annotation) == "NotRequired";
         }
         id
     }

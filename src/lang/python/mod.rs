@@ -29,6 +29,12 @@ pub fn parser() -> tree_sitter::Language {
 impl Rules for Python {
     fn read(&self, out: &mut Builder, root: Node, language: Language) {
         reader::Reader::new(out, language.extension() == "pyi").visit(root);
+        // What is put into `globals()` gets its name from some string.
+        if !out.facts[ROOT].macros.is_empty() {
+            let strings = GRAMMAR.quoted.find_iter(root.bytes()).filter_map(|found| found.as_bytes().to_str().ok());
+            let texts = strings.filter(|text| !text.starts_with('#') && !text.starts_with("\"\"\""));
+            out.facts.dynamic_names.extend(texts.flat_map(super::words).map(Into::into));
+        }
     }
 
     fn is_whole_item(&self, node: Node) -> bool {

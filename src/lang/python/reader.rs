@@ -161,7 +161,8 @@ impl<'a> Reader<'a> {
         let mut arguments = list.children();
         let (first, second) = (arguments.next(), arguments.next());
         match (name, first) {
-            ("globals" | "exec" | "execfile", _) if function.kind() == "identifier" => self.out.facts[ROOT].open = true,
+            ("globals", _) => self.out.facts[ROOT].macros.push(0),
+            ("exec" | "execfile", _) if function.kind() == "identifier" => self.out.facts[ROOT].open = true,
             ("locals" | "vars", None) if !self.out.is_in(ScopeKind::Local) => self.out.here().open = true,
             ("isinstance" | "issubclass" | "type", Some(subject)) => self.narrow(subject),
             ("hasattr" | "setattr" | "__setattr__", Some(subject)) => match second.and_then(plain_string) {
@@ -242,7 +243,12 @@ impl<'a> Reader<'a> {
         {
             def.scope = *home;
         }
-        def.repeat = if is_local || self.is_stub || def.name == "_" { Repeat::Freely } else { repeat };
+        def.repeat = match (repeat, is_local) {
+            _ if self.is_stub || def.name == "_" => Repeat::Freely,
+            (Repeat::Never, true) => Repeat::Rebinds,
+            (_, true) => Repeat::Freely,
+            (_, false) => repeat,
+        };
     }
 
     fn hand_over(&mut self, node: Node) {

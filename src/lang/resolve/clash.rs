@@ -44,7 +44,7 @@ impl World<'_> {
                 _ => true,
             },
             (_, one, other) if !one.meets(other) => false,
-            (Typing::Dynamic | Typing::Loose | Typing::Interfaces, ..) => true,
+            (Typing::Dynamic | Typing::Loose | Typing::Interfaces, ..) | (_, Space::Field | Space::Key, _) => true,
             (typing, ..) => {
                 let is_one_import = imported(one)
                     .zip(imported(other))

@@ -69,7 +69,10 @@ impl World<'_> {
             match (self.inherited(std::slice::from_ref(ancestor), &instance, &search), class.as_type()?.made) {
                 (_, Made::Unknown) => return None,
                 (Reach::Found(found), _) => return self.call_slots(&found.value, from),
-                (_, Made::ByCall) => return Some((class.clone(), self.field_slots(&Ty::new(Head::Def(class), []))?)),
+                (_, Made::ByLiteral) if class != *def => return None,
+                (_, Made::ByCall | Made::ByLiteral) => {
+                    return Some((class.clone(), self.field_slots(&Ty::new(Head::Def(class), []))?));
+                }
                 _ => {}
             }
         }
@@ -128,9 +131,9 @@ impl World<'_> {
         let is_required = |def: &DefAt| match &def.kind {
             DefKind::Function(signature) => signature.required,
             DefKind::Variable(variable) => {
-                variable.field.is_some()
-                    && !variable.optional
-                    && def.owner().and_then(|o| o.flavor()) == Some(Flavor::Contract)
+                let is_demanding = def.owner().and_then(|o| o.flavor()) == Some(Flavor::Contract)
+                    || def.file.typing() == Typing::Structural;
+                variable.field.is_some() && !variable.optional && is_demanding
             }
             _ => false,
         };
@@ -146,6 +149,11 @@ impl World<'_> {
             // A variant that has gained fields is no longer a value of its enum.
             (Value::Type(ty), Value::Instance(expected)) => {
                 return ty.flavor() == Some(Flavor::Variant) && expected.flavor() == Some(Flavor::Enum);
+            }
+            (Value::Literal(_), Value::Instance(expected)) => {
+                return typing == Typing::Structural
+                    && expected.def().is_none()
+                    && expected.is_distinct(from.file.grammar());
             }
             _ => return false,
         };
@@ -185,6 +193,10 @@ impl World<'_> {
             }),
             (Head::Def(_), Head::Def(_), Typing::Structural) => false,
             (Head::Def(def), _, Typing::Structural) => def.flavor() != Some(Flavor::Enum),
+            (Head::Def(def), Head::Outside(wanted), Typing::Interfaces) => {
+                !matches!(wanted.as_str(), "slice" | "map") || def.as_type().is_some_and(|t| t.made == Made::ByLiteral)
+            }
+            (Head::Outside(name), ..) if name == "tuple" => true,
             // A constant or a literal takes on any named type that is built on its own.
             (Head::Outside(_), Head::Def(def), Typing::Interfaces) => {
                 def.as_type().is_some_and(|t| t.made == Made::ByLiteral)

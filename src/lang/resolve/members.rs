@@ -46,6 +46,10 @@ impl World<'_> {
     fn type_member(&self, of: &Value, search: &Search, depth: usize) -> Reach {
         let Some(ty) = of.ty().filter(|_| depth < MAX_CHAIN) else { return Reach::Unknown };
         let Head::Def(def) = &ty.head else { return self.outside_member(of, ty, search, depth) };
+        if let DefKind::Alias(_) = def.kind {
+            let target = self.instantiate(of.clone()).ty().cloned();
+            return target.map_or(Reach::Unknown, |target| self.type_member(&Value::Type(target), search, depth + 1));
+        }
         let grammar = def.file.grammar();
         let look = |lineage: &[Ancestor]| self.inherited(lineage, of, search);
         // Most members are defined beside their type, which saves looking through the crate.
@@ -82,6 +86,8 @@ impl World<'_> {
     pub(super) fn inherited(&self, lineage: &[Ancestor], of: &Value, search: &Search) -> Reach {
         let grammar = search.from.file.grammar();
         let is_traits = search.from.file.typing() == Typing::Traits;
+        // A private member that the project defined was not meant to replace a library's.
+        let is_private = search.name.starts_with(['_', '#']) && !search.name.ends_with('_');
         let mut reach = Reach::missing();
         for (position, ancestor) in lineage.iter().enumerate() {
             reach = reach.or_else(|| match ancestor {
@@ -108,9 +114,10 @@ impl World<'_> {
                     Some(members) if members.has(search.name) => Self::supplied(of, search),
                     Some(_) => Reach::missing(),
                     // A trait's methods come after all of the type's own, so only a name that is gone can be one.
-                    None if is_traits => Reach::perhaps_missing(),
+                    None if is_traits || is_private => Reach::perhaps_missing(),
                     None => Reach::Unknown,
                 },
+                Ancestor::Unknown if is_private => Reach::perhaps_missing(),
                 Ancestor::Unknown => Reach::Unknown,
             });
         }

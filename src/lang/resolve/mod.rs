@@ -101,6 +101,21 @@ pub trait Rules: Sync {
         true
     }
 
+    /// Whether the file may be built for tests alone. True if that cannot be told.
+    fn may_be_test_only(&self, _world: &World, _file: &std::rc::Rc<File>) -> bool {
+        true
+    }
+
+    /// The names that a manifest lets code use.
+    fn dependencies(&self, _world: &World, _manifest: &BStr) -> Vec<Name> {
+        Vec::new()
+    }
+
+    /// The path that stands for the module of which this file is all or part.
+    fn module_path(&self, path: &BStr) -> BString {
+        path.into()
+    }
+
     fn typing(&self, language: Language) -> Typing;
 }
 

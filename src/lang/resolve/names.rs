@@ -94,7 +94,7 @@ impl World<'_> {
                     && rules.sees(self, visibility, scope, search.from)
                     && !self.is_open(&source)
                 {
-                    match self.through_star(&self.value(&source), &Search { from: scope, ..*search }, seen) {
+                    match self.through_star(&self.value(&source), search, seen) {
                         Reach::Unknown => unread = true,
                         other => reach = reach.or_else(|| other),
                     }

@@ -114,8 +114,8 @@ impl Reader<'_> {
                 let then = node.field("consequence").map(|block| self.flow(block, expected));
                 self.out.place = outer.clone();
                 let otherwise = node.field("alternative").map(|block| self.flow(block, expected));
-                self.same_operands(node, then.unwrap_or(UNKNOWN), otherwise.unwrap_or(UNKNOWN));
-                UNKNOWN
+                self.out.same_operands(node, then.unwrap_or(UNKNOWN), otherwise.unwrap_or(UNKNOWN));
+                self.out.pointer(node, otherwise.unwrap_or(UNKNOWN), Holding::Unsure)
             }
             _ => {
                 let value = self.visit(node);
@@ -216,18 +216,10 @@ impl Reader<'_> {
         if operator.starts_with("<<") || operator.starts_with(">>") {
             return UNKNOWN;
         }
-        self.same_operands(node, left, right);
+        self.out.same_operands(node, left, right);
         match operator {
             "==" | "!=" | "<" | ">" | "<=" | ">=" | "&&" | "||" => self.out.builtin(node, "bool", []),
             _ => UNKNOWN,
-        }
-    }
-
-    /// Operators can be overloaded and branches coerced, so only built-in types are held to be the same.
-    pub fn same_operands(&mut self, at: Node, left: ExprId, right: ExprId) {
-        if left != UNKNOWN && right != UNKNOWN {
-            let (left, right) = (self.out.step(at, left, "operand"), self.out.step(at, right, "operand"));
-            self.out.alike(at, left, right);
         }
     }
 

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::{GRAMMAR, Reader, modules};
-use crate::lang::facts::{DefId, DefKind, ExprId, ExprKind, Name, ScopeKind, Space, UNKNOWN};
+use crate::lang::facts::{DefId, DefKind, ExprId, ExprKind, Name, ScopeKind, Space, Trust, UNKNOWN};
 use crate::lang::resolve::{Reach, ScopeAt, Value, World};
 use crate::lang::syntax::{Node, Syntax};
 
@@ -18,12 +18,20 @@ pub fn find(world: &World, from: &ScopeAt, name: &Name) -> Reach {
     if is_defined { Reach::of(Value::Unknown) } else { Reach::perhaps_missing() }
 }
 
+/// The text between a token tree's brackets, if there is any.
+fn inside<'a>(tokens: Node<'a>) -> Option<&'a [u8]> {
+    tokens.bytes().get(1..tokens.bytes().len().checked_sub(1)?).filter(|inside| !inside.is_empty())
+}
+
 impl Reader<'_> {
     pub fn macro_definition(&mut self, node: Node, name: Node) -> DefId {
         let text = node.text();
         let definers = ["fn", "struct", "enum", "const", "static", "type", "mod", "trait", "as", "use"];
         let defined = crate::lang::words(text).tuple_windows().filter(|(before, _)| definers.contains(before));
         self.out.facts.dynamic_names.extend(defined.map(|(_, name)| Name::from(name)));
+        if !text.contains(":expr") {
+            self.token_macros.push(name.name());
+        }
         let id = self.out.define(name, node, DefKind::Opaque);
         self.out.facts[id].head_end = name.range().end;
         id
@@ -36,12 +44,40 @@ impl Reader<'_> {
             self.out.here().open |= name.text().contains("include");
             self.note_macro(call.squeezed().as_bytes());
             self.macro_name(name);
+            call.token("token_tree")
+                .filter(|_| !name.text().contains("thread_local"))
+                .into_iter()
+                .for_each(|tokens| self.wrapped_items(tokens));
         }
     }
 
+    /// Reads the items that a macro is given, whole or in braces as `cfg_if!` has them.
+    fn wrapped_items(&mut self, tokens: Node) {
+        let Some(inside) = inside(tokens).filter(|_| self.macro_depth < MAX_NESTING) else { return };
+        let text = [inside, b"\n;"].concat();
+        let syntax = Syntax::parse(&super::parser(), &text, tokens.line())
+            .map(|syntax| syntax.starting_at(tokens.range().start + 1));
+        let outer = self.out.place.clone();
+        self.out.place.trust = outer.trust.max(Trust::Guessed);
+        self.out.place.conditions.push(tokens.range().start.to_string().into());
+        self.macro_depth += 1;
+        let root = syntax.as_ref().map(Syntax::root).filter(|root| !root.has_error());
+        match root {
+            Some(root) => self.items(root),
+            None if inside.trim_start().starts_with(b"if #") => tokens
+                .children()
+                .filter(|branch| branch.text().starts_with('{'))
+                .for_each(|branch| self.wrapped_items(branch)),
+            None => {}
+        }
+        self.macro_depth -= 1;
+        self.out.place = outer;
+    }
+
     fn macro_name(&mut self, name: Node) {
-        if name.kind() == "identifier" && !GRAMMAR.expression_macros.has(name.text()) {
-            self.guessed(|reader| reader.out.name(name, Space::Macro));
+        let name = name.field("name").filter(|_| name.text().starts_with("crate::")).unwrap_or(name);
+        if !GRAMMAR.expression_macros.has(name.text()) {
+            self.guessed(|reader| reader.path(name, Space::Macro));
         }
     }
 
@@ -50,10 +86,10 @@ impl Reader<'_> {
         self.macro_name(path);
         let name = path.field("name").unwrap_or(path).name();
         let is_text = name.contains("quote") || matches!(name.as_str(), "stringify" | "cfg" | "asm" | "Token" | "Tok");
-        if is_text || self.macro_depth >= MAX_NESTING || tokens.bytes().len() <= 2 {
+        let is_read = !is_text && !self.token_macros.contains(&name) && self.macro_depth < MAX_NESTING;
+        let Some(inside) = inside(tokens).filter(|_| is_read) else {
             return if name == "vec" { self.out.builtin(node, "Vec", []) } else { UNKNOWN };
-        }
-        let inside = &tokens.bytes()[1..tokens.bytes().len() - 1];
+        };
         let comma = tokens.token(",").map(|comma| (comma.range().start - tokens.range().start) as usize - 1);
         let text = match comma.filter(|_| name.ends_with("matches")).map(|comma| inside.split_at(comma)) {
             Some((subject, pattern)) => {
@@ -102,11 +138,11 @@ impl Reader<'_> {
             ("try", [only]) => self.out.step(list, *only, "?"),
             ("assert" | "debug_assert", [condition, ..]) => {
                 let truth = self.out.builtin(list, "bool", []);
-                self.same_operands(list, *condition, truth);
+                self.out.same_operands(list, *condition, truth);
                 UNKNOWN
             }
             ("assert_eq" | "assert_ne", [left, right, ..]) => {
-                self.same_operands(list, *left, *right);
+                self.out.same_operands(list, *left, *right);
                 UNKNOWN
             }
             _ => UNKNOWN,

@@ -29,13 +29,6 @@ fn identifier(name: &str) -> Name {
     name.replace('-', "_").into()
 }
 
-/// The crates that a manifest lets its code name.
-pub fn dependency_names(text: &[u8]) -> Vec<Name> {
-    toml::from_slice(text)
-        .map(|manifest| dependencies(&manifest).map(|(name, _)| identifier(name)).collect())
-        .unwrap_or_default()
-}
-
 impl Package {
     /// The package that holds a file.
     pub fn of(world: &World, path: &[u8]) -> Option<Self> {
@@ -79,25 +72,30 @@ impl Package {
             || found_by_cargo.into_iter().any(is_found)
     }
 
-    /// `None` if the package's code cannot name this crate, and otherwise its root file if it is in the repository.
-    pub fn dependency(&self, world: &World, name: &str) -> Option<Option<BString>> {
-        let in_repository = |package: &Self| world.first_file([package.library()]);
-        let local = |key: &str, entry: &Value| match entry.get("workspace") {
+    /// A dependency that is in the repository.
+    fn local(&self, world: &World, key: &str, entry: &Value) -> Option<Self> {
+        match entry.get("workspace") {
             Some(_) => ancestors(&join(&self.folder, "Cargo.toml")).find_map(|folder| {
                 let workspace = manifest_in(world, folder)?;
                 let path = workspace.get("workspace")?.get("dependencies")?.get(key)?.get("path")?.as_str()?;
                 Self::in_folder(world, join(folder, path).as_bstr())
             }),
             None => Self::in_folder(world, join(&self.folder, entry.get("path")?.as_str()?).as_bstr()),
-        };
-        if let Some((key, entry)) = dependencies(&self.manifest).find(|(key, _)| identifier(key) == name) {
-            return Some(local(key, entry).as_ref().and_then(in_repository));
         }
-        let is_named = |package: &Self| package.library_name().is_some_and(|own| own == name);
-        if is_named(self) {
-            return in_repository(self).map(Some);
-        }
-        let mut locals = dependencies(&self.manifest).filter_map(|(key, entry)| local(key, entry));
-        locals.find(is_named).map(|package| in_repository(&package))
+    }
+
+    /// Each crate that the package's code can name, with its root file if that is in the repository.
+    pub fn crates(&self, world: &World) -> Rc<[(Name, Option<BString>)]> {
+        world.remember(&self.folder, || {
+            let root = |package: &Self| world.first_file([package.library()]);
+            let mut crates = Vec::new();
+            for (key, entry) in dependencies(&self.manifest) {
+                let local = self.local(world, key, entry);
+                let names = [Some(identifier(key)), local.as_ref().and_then(Self::library_name)];
+                crates.extend(names.into_iter().flatten().map(|name| (name, local.as_ref().and_then(root))));
+            }
+            crates.extend(self.library_name().zip(root(self).map(Some)));
+            crates.into()
+        })
     }
 }

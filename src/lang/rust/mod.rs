@@ -21,7 +21,6 @@ use super::grammar::Grammar;
 use super::resolve::{DefAt, File, Module, Reach, Rules, ScopeAt, Typing, Value, World};
 use super::syntax::Node;
 use manifest::Package;
-pub use manifest::dependency_names;
 
 pub static GRAMMAR: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::load(include_str!("../../../grammars/rust/language.toml")));
@@ -32,6 +31,8 @@ struct Reader<'a> {
     out: &'a mut Builder,
     /// How many macro calls enclose the text being read.
     macro_depth: usize,
+    /// The file's own macros that take no expressions.
+    token_macros: Vec<Name>,
 }
 
 pub fn parser() -> tree_sitter::Language {
@@ -40,7 +41,7 @@ pub fn parser() -> tree_sitter::Language {
 
 impl Rules for Rust {
     fn read(&self, out: &mut Builder, root: Node, _language: Language) {
-        Reader { out, macro_depth: 0 }.items(root);
+        Reader { out, macro_depth: 0, token_macros: Vec::new() }.items(root);
     }
 
     /// The grammar rejects some valid Rust, so a second parser has the last word.
@@ -141,6 +142,19 @@ impl Rules for Rust {
         modules::crate_root(world, &file.at(ROOT)).is_some()
     }
 
+    fn may_be_test_only(&self, world: &World, file: &Rc<File>) -> bool {
+        let conditions = modules::file_conditions(world, &file.at(ROOT));
+        !self.is_built(world, file)
+            || GRAMMAR.tests.is_match(&file.path)
+            || conditions.iter().any(|condition| condition.contains("test"))
+    }
+
+    fn dependencies(&self, world: &World, manifest: &bstr::BStr) -> Vec<Name> {
+        Package::of(world, manifest)
+            .map(|package| package.crates(world).iter().map(|(name, _)| name.clone()).collect())
+            .unwrap_or_default()
+    }
+
     fn typing(&self, _language: Language) -> Typing {
         Typing::Traits
     }
@@ -151,9 +165,10 @@ fn extern_crate(world: &World, from: &ScopeAt, name: &str) -> Reach {
     if GRAMMAR.standard.has(name) {
         return Reach::outside(name);
     }
-    match Package::of(world, &from.file.path).and_then(|package| package.dependency(world, name)) {
-        Some(Some(root)) => Reach::module(root),
-        Some(None) => Reach::outside(name),
+    let crates = Package::of(world, &from.file.path).map(|package| package.crates(world)).unwrap_or_default();
+    match crates.iter().find(|(own, _)| own == name) {
+        Some((_, Some(root))) => Reach::module(root.clone()),
+        Some(_) => Reach::outside(name),
         None => Reach::perhaps_missing(),
     }
 }

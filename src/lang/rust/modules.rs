@@ -53,7 +53,7 @@ fn declaration(world: &World, path: &BStr) -> Option<DefAt> {
             parents.extend(world.children(folder, false).into_iter().filter(is_root));
         }
         let mentions = |parent: &BString| {
-            world.files.text(parent.as_bstr()).is_some_and(|text| text.contains_str(format!("mod {name};")))
+            world.files.text(parent.as_bstr()).is_some_and(|text| text.contains_str(format!("mod {name}")))
         };
         let parents = parents.into_iter().unique().filter(|parent| parent != path && mentions(parent));
         let parent = world.file(parents.exactly_one().ok()?.as_bstr())?;
@@ -105,15 +105,15 @@ pub fn conditions(world: &World, def: &DefAt, other: &DefAt) -> Option<Vec<Name>
     if !Rc::ptr_eq(&def.file, &other.file) {
         let root = crate_root(world, &def.with(def.scope))?;
         (Some(root) == crate_root(world, &other.with(other.scope))).then_some(())?;
-        let top = def.with(ROOT);
-        let files = chain(world, &top);
-        conditions.extend(
-            files
-                .filter_map(|file| declaration(world, file.file.path.as_bstr()))
-                .flat_map(|def| def.conditions.clone()),
-        );
+        conditions.extend(file_conditions(world, &def.with(ROOT)));
     }
     Some(conditions)
+}
+
+/// The `cfg` conditions of the `mod` items that lead to a file.
+pub fn file_conditions(world: &World, top: &ScopeAt) -> Vec<Name> {
+    let declarations = chain(world, top).filter_map(|module| declaration(world, module.file.path.as_bstr()));
+    declarations.flat_map(|def| def.conditions.clone()).collect()
 }
 
 /// The files of the same crate that have the word on a line of the wanted sort.

@@ -70,7 +70,7 @@ impl Reader<'_> {
         let read = |argument: Node| match argument.kind() {
             "type_binding" => self.type_of(argument.field("type")),
             // A bare name here may be a constant.
-            "type_identifier" if !argument.text().contains(char::is_lowercase) => {
+            "type_identifier" if argument.text() != "_" && !argument.text().contains(char::is_lowercase) => {
                 let named = self.out.name(argument, Space::Any);
                 self.out.instance(argument, named)
             }

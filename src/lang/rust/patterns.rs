@@ -101,13 +101,13 @@ impl Reader<'_> {
             covered.extend(Some(pattern).filter(|_| head.field("condition").is_none()));
             let value = arm.field("value").map_or(UNKNOWN, |value| self.flow(value, expected));
             if value != UNKNOWN {
-                self.same_operands(arm, previous, value);
+                self.out.same_operands(arm, previous, value);
                 previous = value;
             }
             self.out.place = outer;
         }
         self.demand_exhaustive(node, covered);
-        UNKNOWN
+        self.out.pointer(node, previous, Holding::Unsure)
     }
 
     /// If no pattern takes everything, the variants that they name must be all there are. So must those one level in.

@@ -18,8 +18,14 @@ impl Use<'_> {
             return matches!(callee, Value::Type(_)).then(|| Ok(Sound::default()));
         };
         let is_async = def.signature().is_some_and(|signature| signature.is_async);
+        // A typed dictionary can also be made from another.
+        let is_copy = def.as_type().is_some_and(|ty| ty.made == Made::ByLiteral)
+            && call.arguments.given.iter().any(|(name, _)| name.is_none());
         let check = || {
-            let is_free = self.typing == Typing::Loose || self.may_spread(&call.arguments);
+            let is_free = self.typing == Typing::Loose
+                || def.file.typing() == Typing::Loose
+                || is_copy
+                || self.may_spread(&call.arguments);
             let typed = if is_free { Vec::new() } else { self.arguments(self.expr, &def, &slots, &call.arguments)? };
             self.awaiting(call, &callee, &def, is_async)?;
             Ok(Sound { def: Some(def.clone()), is_async, typed, ..Sound::default() })
@@ -115,6 +121,8 @@ impl Use<'_> {
                 |slot: &Slot| Some(&slot.name) == name.as_ref() && matches!(slot.style, Style::Either | Style::Keyword);
             let index = if name.is_some() { slots.iter().position(is_named) } else { positional.next() };
             match (index, name) {
+                // A name that stands twice is a redefinition.
+                (_, Some(_)) if arguments.given[..position].iter().any(|(earlier, _)| earlier == name) => {}
                 (Some(index), Some(name)) if filled[index] => return Err(misfit(format!("{name} is given twice"))),
                 (None, Some(name)) if !has(Style::RestKeywords) => return Err(misfit(format!("it takes no {name}"))),
                 (None, None) if !has(Style::RestPositions) => {

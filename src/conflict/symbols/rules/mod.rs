@@ -70,9 +70,9 @@ impl Use<'_> {
         if found.hidden {
             Some("it is private".into())
         } else if is_for_tests
-            && !self.expr.is_test
-            && def.file.path == self.expr.file.path
             && self.is_only_version(def)
+            && !self.expr.is_test
+            && !self.expr.file.rules().may_be_test_only(self.world, &self.expr.file)
         {
             Some("it is built only for tests".into())
         } else {

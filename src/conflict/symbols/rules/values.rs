@@ -71,11 +71,11 @@ impl Use<'_> {
         };
         match (value, wanted.def()) {
             _ if wanted.is_outside("Optional") => self.has_members_of(value, &wanted.argument(0)),
-            (Value::Instance(ty), None) if ty.head == wanted.head && ty.arguments.len() == 1 => {
-                self.has_members_of(&ty.argument(0), &wanted.argument(0))
-            }
+            (Value::Instance(ty), None) if ty.head == wanted.head => (0..ty.arguments.len())
+                .try_for_each(|index| self.has_members_of(&ty.argument(index), &wanted.argument(index))),
             (Value::Instance(ty), Some(contract))
-                if contract.flavor() == Some(Flavor::Contract) && ty.def().is_some() =>
+                if contract.flavor() == Some(Flavor::Contract)
+                    && (ty.def().is_some() || ty.is_distinct(self.expr.file.grammar())) =>
             {
                 self.meets(value, contract)
             }
