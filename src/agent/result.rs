@@ -94,8 +94,10 @@ fn strings<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D:
     })
 }
 
+/// No attempt should fail for the way that it spells a duration.
 fn rounded<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
-    Ok(Option::<f64>::deserialize(deserializer)?.unwrap_or(0.0).round() as u64)
+    let value = serde_json::Value::deserialize(deserializer)?;
+    Ok(value.as_f64().or_else(|| value.as_str()?.parse().ok()).unwrap_or(0.0).round() as u64)
 }
 
 #[cfg(test)]
@@ -113,6 +115,7 @@ mod tests {
         let texts = [
             format!("\u{feff}{}\r\n", CLEAN.replace('\n', "\r\n")),
             CLEAN.replace("failed", "FAILED").replace("12", "11.8").replace(r#"["slow"]"#, r#""slow""#),
+            CLEAN.replace("12", r#""12""#),
             CLEAN.replacen('{', r#"{"files_modified": ["a.py"],"#, 1),
         ];
         for bytes in texts.iter().map(String::as_bytes).chain([&utf16[..]]) {

@@ -1,5 +1,6 @@
 //! Reads what an agent prints: progress for people, and how the attempt went.
 
+use std::collections::VecDeque;
 use std::ops::Add;
 use std::time::{Duration, Instant};
 
@@ -68,7 +69,8 @@ pub struct Transcript {
     error: Option<(FailureKind, String)>,
     /// The request that is being counted, and the count before it.
     counting: (String, Tokens),
-    last_plain_line: String,
+    /// Where a program that never reached its model says why.
+    last_plain_lines: VecDeque<String>,
 }
 
 impl Transcript {
@@ -84,7 +86,7 @@ impl Transcript {
             message_ended: true,
             error: None,
             counting: Default::default(),
-            last_plain_line: String::new(),
+            last_plain_lines: VecDeque::new(),
         }
     }
 
@@ -100,7 +102,8 @@ impl Transcript {
     fn apply(&mut self, event: Event) -> Option<String> {
         match event {
             Event::Plain(line) => {
-                self.last_plain_line = Some(brief(&line, MAX_MESSAGE_CHARS)).filter(|line| !line.is_empty())?;
+                self.last_plain_lines.push_front(Some(brief(&line, MAX_MESSAGE_CHARS)).filter(|it| !it.is_empty())?);
+                self.last_plain_lines.truncate(3);
                 return Some(line);
             }
             Event::Message(text) => return self.say(&text, true),
@@ -174,7 +177,10 @@ impl Transcript {
         let cause = match self.error {
             Some(error) => Some(error),
             None if exited_zero => None,
-            None => Some((classify(&self.last_plain_line).unwrap_or(FailureKind::Exit), self.last_plain_line)),
+            None => {
+                let telling = self.last_plain_lines.iter().find_map(|line| Some((classify(line)?, line.clone())));
+                telling.or(Some((FailureKind::Exit, self.last_plain_lines.front().cloned().unwrap_or_default())))
+            }
         };
         let failure = cause.map(|(kind, cause)| Failure {
             kind,
@@ -262,5 +268,34 @@ impl Add for Tokens {
 impl std::iter::Sum for Tokens {
     fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
         all.fold(Self::default(), Add::add)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::Program;
+
+    #[test]
+    fn an_error_is_classed_by_its_words_and_whole_status_codes() {
+        assert_eq!(classify("exceeded retry limit, last status: 429"), Some(FailureKind::RateLimited));
+        assert_eq!(classify("Not logged in · Please run /login"), Some(FailureKind::Unavailable));
+        assert_eq!(classify("429 insufficient_quota"), Some(FailureKind::Unavailable));
+        assert_eq!(classify("the prompt has 214290 tokens, over 204010"), None);
+    }
+
+    #[test]
+    fn an_error_counts_unless_the_agent_recovers() {
+        let mut transcript = Transcript::new(&Program::Aider.into());
+        transcript.read(b"litellm.RateLimitError: busy");
+        transcript.read(b"Tokens: 1.2k sent, 34 received.");
+        transcript.read(b"Tokens: 12k sent, 2.0k cache hit, 1.1k received.");
+        let outcome = transcript.finish(true);
+        assert!(outcome.failure.is_none());
+        assert_eq!(outcome.tokens, Tokens { input: 13_200, output: 1134 });
+
+        let mut transcript = Transcript::new(&Program::Aider.into());
+        transcript.read(b"litellm.RateLimitError: busy");
+        assert_eq!(transcript.finish(true).failure.unwrap().kind, FailureKind::RateLimited);
     }
 }

@@ -9,6 +9,7 @@ use crate::planning::{MemberPreview, Preview};
 
 /// How many entries of a list are shown. `--json` has them all.
 const SHOWN: usize = 12;
+const LIST_WIDTH: usize = 84;
 
 pub fn draw(preview: &Preview) -> String {
     let Preview { members, waves, .. } = preview;
@@ -31,7 +32,10 @@ pub fn draw(preview: &Preview) -> String {
     if !preview.outside_users.is_empty() {
         let title = "outside every scope, but using what is inside one (no member could mend these)";
         lines.push(format!("\n{}", paint(BOLD, title)));
-        let users = preview.outside_users.iter().map(|(user, used)| format!("{user} imports {}", some_of(used, 3)));
+        let users = preview
+            .outside_users
+            .iter()
+            .map(|(user, used)| format!("{user} imports {}", shorten(used.iter().cloned(), 2).join(", ")));
         lines.extend(shorten(users, SHOWN).map(|line| format!("  {}", plain(&line))));
     }
     lines.push(String::new());
@@ -52,19 +56,23 @@ fn draw_member(member: &MemberPreview, width: usize) -> String {
     let files = member.files.as_deref().unwrap_or_default();
     for (title, items) in [("after", &*member.depends_on), ("files", files), ("context", &member.context)] {
         if !items.is_empty() {
-            text += &format!("\n    {} {}", paint(DIM, format_args!("{title}:")), plain(&some_of(items, SHOWN)));
+            let lines = wrap(shorten(items.iter().cloned(), SHOWN)).join(&format!("\n{:1$}", "", title.len() + 6));
+            text += &format!("\n    {} {}", paint(DIM, format_args!("{title}:")), plain(&lines));
         }
     }
     text
 }
 
-fn some_of(items: &[String], most: usize) -> String {
-    shorten(items.iter().map(|item| item.replace('\n', "\\n")), most).join(", ")
+fn wrap(items: impl Iterator<Item = String>) -> impl Iterator<Item = String> {
+    items.coalesce(|line, item| match line.width() + item.width() < LIST_WIDTH {
+        true => Ok(format!("{line}, {item}")),
+        false => Err((line + ",", item)),
+    })
 }
 
 fn shorten(items: impl ExactSizeIterator<Item = String>, most: usize) -> impl Iterator<Item = String> {
     let rest = (items.len() > most).then(|| format!("and {} more", items.len() - most));
-    items.take(most).chain(rest)
+    items.take(most).map(|item| item.replace('\n', "\\n")).chain(rest)
 }
 
 fn tokens(number: u64) -> String {

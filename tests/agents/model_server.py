@@ -33,13 +33,15 @@ class Model:
     """Takes one step for each tool result that a request holds, so it needs no state for a conversation."""
 
     url: str = ""
-    script: list[Step] = field(default_factory=list)
-    # Called for each request. It may change the script, or give an HTTP status to fail with.
-    on_request: Callable[[], int | None] = lambda: None
+    # The steps, or what gives them for a request's body.
+    script: list[Step] | Callable[[str], list[Step]] = field(default_factory=list)
+    # Gives an HTTP status to fail the next request with, or None.
+    failure: Callable[[], int | None] = lambda: None
     requests: list[Request] = field(default_factory=list)
 
     def step(self, body: str, tool_result: str) -> Step:
-        return self.script[min(body.count(tool_result), len(self.script) - 1)]
+        steps = self.script(body) if callable(self.script) else self.script
+        return steps[min(body.count(tool_result), len(steps) - 1)]
 
 
 def anthropic(step: Step, call_id: str) -> list[Json]:
@@ -105,14 +107,16 @@ class Handler(BaseHTTPRequestHandler):
         body, path = json.dumps(request), self.path.split("?")[0]
         self.model.requests.append(Request(path, {name.lower(): value for name, value in self.headers.items()}, body))
         call_id = f"call_{len(self.model.requests)}"
-        if status := self.model.on_request():
+        if status := self.model.failure():
             kind, code, message = ERRORS[status]
             error = {"type": kind, "code": status, "status": code, "message": message}
             self.send(status, "application/json", json.dumps({"type": "error", "error": error}))
         elif path.endswith("/messages") and request.get("stream"):
             self.stream(anthropic(self.model.step(body, '"type": "tool_result"'), call_id))
         elif path.endswith("/messages"):
-            self.send(200, "application/json", json.dumps(anthropic_whole(self.model.script[-1])))
+            self.send(
+                200, "application/json", json.dumps(anthropic_whole(self.model.step(body, '"type": "tool_result"')))
+            )
         elif path.endswith("/responses"):
             self.stream(responses(self.model.step(body, '"type": "function_call_output"'), call_id))
         elif path.endswith(":streamGenerateContent"):

@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from model_server import INPUT_TOKENS, OUTPUT_TOKENS, Json, Model
+from model_server import INPUT_TOKENS, OUTPUT_TOKENS, Json, Model, Step
 from programs import KEY, PROGRAMS, Program
 from repository import Repository
 
@@ -53,7 +53,7 @@ def test_its_work_lands(program: Program, repository: Repository, model: Model) 
 
 
 def test_an_api_error_fails_the_member(program: Program, repository: Repository, model: Model) -> None:
-    model.on_request = lambda: 400
+    model.failure = lambda: 400
     [member] = repository.run(plan(program), code=1)["failed"]
     assert member["error"] == "agent"
     assert "the scripted model refuses this request" in member["message"]
@@ -61,7 +61,7 @@ def test_an_api_error_fails_the_member(program: Program, repository: Repository,
 
 @pytest.mark.parametrize("key", ["wrong", "missing"])
 def test_being_signed_out_is_found_once(program: Program, repository: Repository, model: Model, key: str) -> None:
-    model.on_request = lambda: 401
+    model.failure = lambda: 401
     if key == "missing":
         del repository.environment[program.key]
     members = [{"name": name, "instruction": f"You are {name}."} for name in ["first", "second"]]
@@ -74,7 +74,7 @@ def test_being_signed_out_is_found_once(program: Program, repository: Repository
 
 def test_a_rate_limit_is_waited_out(program: Program, repository: Repository, model: Model) -> None:
     statuses = itertools.chain([429], itertools.repeat(None))
-    model.on_request = lambda: next(statuses)
+    model.failure = lambda: next(statuses)
     model.script = [program.write("notes.txt", "hello\n"), "All done."]
     assert repository.run(plan(program))["completed"][0]["attempts"] == 1
     assert "notes.txt" in repository.files()
@@ -113,12 +113,11 @@ def test_it_may_run_its_test(program: Program, repository: Repository, model: Mo
 
 
 def test_it_may_write_its_result(program: Program, repository: Repository, model: Model) -> None:
-    def report_risk() -> None:
-        [brief] = repository.top.glob(".git/git-teams/runs/*/attempts/writer/1/brief.md")
-        path = brief.read_text().split("write JSON to ")[1].split(":\n")[0]
-        model.script = [program.write(path, '{"risks": ["untested"]}\n'), "All done."]
+    def report_risk(request: str) -> list[Step]:
+        path = request.split("write JSON to ")[1].split(":")[0]
+        return [program.write(path, '{"risks": ["untested"]}\n'), "All done."]
 
-    model.on_request = report_risk
+    model.script = report_risk
     assert repository.run(plan(program, require_diff=False))["completed"][0]["risks"] == ["untested"]
 
 
@@ -132,10 +131,7 @@ def test_it_plans_and_changes_nothing(program: Program, repository: Repository, 
 
 
 def test_it_reviews(program: Program, repository: Repository, model: Model) -> None:
-    def answer() -> None:
-        model.script = ["VETO two: nobody asked for it" if "member two" in model.requests[-1].body else "APPROVE"]
-
-    model.on_request = answer
+    model.script = lambda request: ["VETO two: nobody asked for it" if "member two" in request else "APPROVE"]
     members = [{"name": name, "run": f"echo 1 > {name}.txt"} for name in ["one", "two"]]
     repository.run({"collect": {"review": agent(program)}, "members": members}, code=1)
     assert repository.files() == ["one.txt", "shop.py"]

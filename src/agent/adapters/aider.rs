@@ -65,7 +65,7 @@ fn prepare(call: &mut Call, task: &Task) -> Result<()> {
 
 fn read(line: &str) -> Vec<Event> {
     const OWN_LINES: &str = "Aider v|Model: |Main model: |Weak model: |Editor model: |Git repo: |Repo-map: |Cost: |\
-        Warning: |The API provider|Retrying in |Initial repo scan|Scanning repo|Analytics ";
+        Warning: |The API provider|Retrying in |Initial repo scan|Scanning repo|Analytics |Terminated";
     let line = line.trim_end();
     let is_exception = line
         .strip_prefix("litellm.")
