@@ -12,7 +12,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use rustix::process::{Pid, WaitOptions, getpid, wait};
+use rustix::process::{Pid, WaitOptions, getpid, getsid, wait};
 use tokio::io::AsyncReadExt;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -89,6 +89,8 @@ impl Keeper {
     fn survivors(&mut self) -> Vec<Pid> {
         let mut roots = if self.reap() { vec![getpid()] } else { Vec::new() };
         if !self.adopts_orphans {
+            let everyone = os::parents().into_iter().map(|(pid, _)| pid);
+            roots.extend(everyone.filter(|&pid| getsid(Some(pid)) == Ok(getpid())));
             roots.extend(std::env::var(MARK).map(|mark| marked(&mark)).unwrap_or_default());
         }
         with_descendants(roots)

@@ -31,9 +31,9 @@ mod imp {
         read_each("stat").filter_map(with_parent).collect()
     }
 
-    /// The processes that were started with this `NAME=VALUE` in their environment.
+    /// The processes whose environment had an entry that starts with this `NAME=VALUE`.
     pub fn with_variable(assignment: &str) -> Vec<Pid> {
-        let has_it = |environment: &[u8]| environment.split_str("\0").any(|entry| entry == assignment.as_bytes());
+        let has_it = |environment: &[u8]| environment.split_str("\0").any(|entry| entry.starts_with_str(assignment));
         read_each("environ").filter(|(_, environment)| has_it(environment)).map(|(pid, _)| pid).collect()
     }
 
@@ -47,7 +47,7 @@ mod imp {
 
 #[cfg(not(target_os = "linux"))]
 mod imp {
-    use std::process::Command;
+    use std::process::{Command, Stdio};
 
     use super::{Pid, parse_pid};
 
@@ -61,13 +61,21 @@ mod imp {
 
     pub fn with_variable(assignment: &str) -> Vec<Pid> {
         ps(&["-axEww", "-o", "pid=,command="], |pid, rest| {
-            rest.split(' ').any(|word| word == assignment).then_some(pid)
+            rest.split(' ').any(|word| word.starts_with(assignment)).then_some(pid)
         })
     }
 
+    /// `pick` gets each process but `ps` itself, with the rest of its line.
     fn ps<T>(args: &[&str], pick: impl Fn(Pid, &str) -> Option<T>) -> Vec<T> {
-        let output = Command::new("/bin/ps").args(args).env_clear().output().map(|output| output.stdout);
-        let row = |line: &str| line.trim_start().split_once(' ').and_then(|(pid, rest)| pick(parse_pid(pid)?, rest));
-        String::from_utf8_lossy(&output.unwrap_or_default()).lines().filter_map(row).collect()
+        let Ok(ps) = Command::new("/bin/ps").args(args).env_clear().stdout(Stdio::piped()).spawn() else {
+            return Vec::new();
+        };
+        let own = Pid::from_child(&ps);
+        let listing = ps.wait_with_output().map(|output| output.stdout).unwrap_or_default();
+        let row = |line: &str| {
+            let (pid, rest) = line.trim_start().split_once(' ')?;
+            pick(parse_pid(pid).filter(|&pid| pid != own)?, rest)
+        };
+        String::from_utf8_lossy(&listing).lines().filter_map(row).collect()
     }
 }

@@ -48,7 +48,7 @@ pub struct Runner {
     pub stop: Stop,
     /// Goes in front of every command.
     pub launcher: Vec<String>,
-    /// The value of [`super::MARK`].
+    /// How each command's [`super::MARK`] begins.
     pub mark: String,
     /// Called once, when the next command really begins.
     pub on_begin: Option<Box<dyn FnOnce() + Send>>,
@@ -141,7 +141,8 @@ impl Runner {
             None => (self.reader(None, Some(&began)), None),
         };
         let input: Option<&Path> = call.and_then(|call| call.stdin.as_deref());
-        let mut kept = Kept::start(&self.launched(argv), input, &self.mark, configure, readers)?;
+        let mark = format!("{}-{}", self.mark, random_id(4));
+        let mut kept = Kept::start(&self.launched(argv), input, &mark, configure, readers)?;
         let ending = self.watch(&mut kept, &began, transcript);
         if let (Some(left), Some(began)) = (&mut self.time_left, began.get()) {
             *left = left.saturating_sub(began.elapsed());

@@ -28,7 +28,7 @@ pub fn terminate(mut find: impl FnMut() -> Vec<Pid>) {
     }
 }
 
-/// Ends what still runs of the commands that were started under this mark, when their keeper is gone.
+/// Ends what still runs of the commands that were started under a mark that begins so, when their keeper is gone.
 pub fn terminate_marked(mark: &str) {
     terminate(|| with_descendants(marked(mark)));
 }

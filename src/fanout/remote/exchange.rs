@@ -140,7 +140,11 @@ fn task_pin(run: &Run, member: &MemberState) -> String {
 fn assign_ready(repo: &Repo, run: &Run) -> Result<()> {
     let state = run.state()?;
     for member in schedule::ready(&run.plan, &state).filter(|member| !member.is_manual()) {
-        let Some(job) = Job::prepare(repo, run, &state, member)? else { continue };
+        let prepared = Job::prepare(repo, run, &state, member).or_else(|error| {
+            let failed = Event::finished(member.name(), Outcome::failed(FailureKind::Setup, error.message));
+            record_if_still_waiting(run, member, failed).map(|_| None)
+        });
+        let Some(job) = prepared? else { continue };
         capture::pin(repo, &task_pin(run, member), parcel::pack_task(repo, &job)?)?;
         let assigned = Event::Assigned { member: job.name().into(), assignment: job.assignment(None) };
         record_if_still_waiting(run, member, assigned)?;
