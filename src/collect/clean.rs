@@ -4,17 +4,16 @@ use std::fmt::{self, Display, Formatter};
 use std::path::Path;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::Quiet;
 use super::session::{Session, branch_ref, pin_name};
 use super::verify::checkout_path;
 use crate::error::Result;
-use crate::fanout::Site;
-use crate::git::worktree::{self, Worktree};
-use crate::git::{Expect, Oid, Repo};
+use crate::git::{Expect, Oid, Repo, worktree};
 use crate::run::ledger::{self, Entry};
-use crate::run::{Attempt, Event, MemberState, Run, message};
+use crate::run::{Attempt, Event, MemberState, Run};
 use crate::{crash, fanout};
 
 #[derive(Debug, Default, Serialize)]
@@ -63,7 +62,15 @@ pub fn clean(repo: &Repo, run: &Run, force: bool) -> Result<Cleaned> {
 /// Ends every run that has anything left; those with members at work only with `force`.
 pub fn clean_all(repo: &Repo, force: bool) -> Result<Vec<Cleaned>> {
     let mut all = Vec::new();
+    let mut with_refs = FxHashSet::default();
+    for prefix in ["refs/heads/teams/", "refs/git-teams/"] {
+        let refs = repo.references(prefix)?;
+        with_refs.extend(refs.iter().filter_map(|(name, _)| Some(name[prefix.len()..].split_once('/')?.0.to_owned())));
+    }
     for run in Run::all(repo)? {
+        if !with_refs.contains(&run.id) && !run.worktrees.exists() && run.state()?.ledger.cleaned {
+            continue;
+        }
         let state = fanout::refresh(repo, &run)?;
         if !force && state.members.iter().any(|member| fanout::at_work(&run, &state, member)) {
             let kept = vec![Kept { name: "everything".into(), reason: "members are at work" }];
@@ -145,7 +152,7 @@ impl<'s, 'a> Sweep<'s, 'a> {
         let members: Vec<_> = run.state()?.members.into_iter().filter(chosen).collect();
         let remove = |member: &MemberState| {
             let Some(path) = &member.worktree else { return Ok(None) };
-            let removed = force || is_captured(repo, run, member, path)?;
+            let removed = force || !is_edited(repo, member, path)?;
             if removed {
                 worktree::remove(repo, path)?;
                 crash::point("clean-worktree-removed");
@@ -209,26 +216,13 @@ impl<'s, 'a> Sweep<'s, 'a> {
     }
 }
 
-/// Whether a commit holds all that is in the worktree. One that was never captured, as on a full disk, is now.
-fn is_captured(repo: &Repo, run: &Run, member: &MemberState, path: &Path) -> Result<bool> {
-    let attempt = member.attempts.iter().rfind(|attempt| attempt.assignment.is_some());
-    if let Some(work) = attempt.and_then(Attempt::work) {
-        return Ok(!worktree::edited(repo, path, work.tree)?);
-    }
-    let Some(worktree) = Worktree::open(repo, path)? else { return Ok(true) };
-    let commit = worktree.commit(worktree.capture()?, &message::of_work(run, &member.spec, ""))?;
-    if commit != worktree.start() {
-        let pin = format!("{}-late", Site::of(run, member, member.started_attempts()).pin);
-        repo.set_reference(&pin, commit, Expect::Any, "git teams: keep a member's work")?;
-        let unmoved = Expect::At(worktree.start());
-        repo.set_reference(
-            &branch_ref(&run.branch(member.name())),
-            commit,
-            unmoved,
-            "git teams: keep a member's work",
-        )?;
-    }
-    Ok(true)
+/// Whether a worktree holds anything that no commit does.
+fn is_edited(repo: &Repo, member: &MemberState, path: &Path) -> Result<bool> {
+    let captured = member.attempts.iter().rev().find_map(|attempt| {
+        let start = attempt.assignment.as_ref()?.start;
+        Some(attempt.work().map_or_else(|| repo.tree_of(start), |work| Ok(work.tree)))
+    });
+    captured.map_or(Ok(false), |tree| worktree::edited(repo, path, tree?))
 }
 
 /// The attempt that a pin such as `MEMBER/2` or `MEMBER/2-head` belongs to.

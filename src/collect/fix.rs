@@ -41,7 +41,8 @@ pub fn fix(repo: &Repo, run: &Run, agent: Option<&str>, observer: &mut dyn Obser
     let name = free_name(state);
     let mut member = run.plan.extra_member(&name, work, task, Scope::of_files(files));
     member.depends_on = patients.merged.iter().map(|&at| bench.name(at).to_owned()).collect();
-    let order = Order { seed: seed(&mut bench, &together, &patients.carried)?, ..session.baseline()? };
+    let seed = seed(&mut bench, &together, &patients.carried)?;
+    let order = Order { seed, reason: verify_output(state, &patients.merged), ..session.baseline()? };
     let carried = patients.carried.iter().map(|&at| Entry::of(&state.members[at])).collect();
     let carries = ledger::Event::Carries { by: Entry { member: name.clone(), attempt: 1 }, carried };
     session.submit(vec![
@@ -114,16 +115,12 @@ fn task(bench: &mut Bench, together: &Set, patients: &Patients) -> Result<(Strin
     let (state, all) = (bench.state, &patients.merged | &patients.carried);
     let mut findings: Vec<Finding> = bench.analysis(together)?.findings.clone();
     findings.retain(|finding| bench.holds_members(finding));
-    let mut remarks = String::new();
     for &member in &all {
-        let Standing::Held(why, judgement) = state.ledger.standing(&state.members[member]) else { continue };
+        let Standing::Held(_, judgement) = state.ledger.standing(&state.members[member]) else { continue };
         // The analysis above sees neither what verify found nor text that did not merge.
         let unseen = |finding: &&Finding| finding.kind == Kind::Verify || patients.carried.contains(&member);
         let about_it = ledger::findings_about(judgement, bench.name(member));
         findings.extend(about_it.filter(unseen).filter(|finding| bench.holds_members(finding)).cloned());
-        if matches!(why, Why::Verify { .. }) {
-            remarks += &remark(why);
-        }
     }
     let findings = findings.into_iter().unique_by(|finding| finding.id.clone()).collect_vec();
     let named = findings.iter().flat_map(|finding| finding.locations.iter().map(|at| &at.file).chain([&finding.file]));
@@ -137,10 +134,19 @@ fn task(bench: &mut Bench, together: &Set, patients: &Patients) -> Result<(Strin
         " Where text conflicts, the files hold conflict markers: resolve them."
     };
     let text = format!(
-        "Mend what keeps {names} from landing.\n\nTheir work is in this checkout. Keep what each side meant to do.{markers}\n\n{}{remarks}",
+        "Mend what keeps {names} from landing.\n\nTheir work is in this checkout. Keep what each side meant to do.{markers}\n\n{}",
         describe(&findings)
     );
     Ok((text, files))
+}
+
+/// What `verify` printed. It is no part of the instruction, since that goes into the commit's message.
+fn verify_output(state: &State, members: &Set) -> Option<String> {
+    let printed = |&member: &usize| match state.ledger.standing(&state.members[member]) {
+        Standing::Held(why @ Why::Verify { .. }, _) => Some(remark(why)),
+        _ => None,
+    };
+    members.iter().filter_map(printed).unique().reduce(|all, next| all + &next)
 }
 
 /// The files to start with: the combined work, and the carried members' edits merged in, conflicts and all.

@@ -19,7 +19,7 @@ pub fn write(bench: &mut Bench, kept: &Set, findings: &[Finding]) -> Result<Vec<
         return Ok(Vec::new());
     }
     let trees = bench.analysis(kept)?.after.iter().map(|tree| tree.expect("kept members merge")).collect_vec();
-    let writer = Writer { bench, findings, foreign: commits_of_others(bench, kept)? };
+    let writer = Writer { bench, kept, findings, foreign: commits_of_others(bench, kept)? };
     let mut merged = Vec::new();
     let mut head = bench.onto;
     for (member, tree) in bench.lineup.in_merge_order(kept).into_iter().zip(trees) {
@@ -39,6 +39,7 @@ pub fn write(bench: &mut Bench, kept: &Set, findings: &[Finding]) -> Result<Vec<
 
 struct Writer<'a> {
     bench: &'a Bench<'a>,
+    kept: &'a Set,
     findings: &'a [Finding],
     /// Commits that must not land.
     foreign: FxHashSet<Oid>,
@@ -47,7 +48,10 @@ struct Writer<'a> {
 impl Writer<'_> {
     /// The same commit in the waiting result. A retry may have started from it, and it is signed already.
     fn written_before(&self, entry: &Entry, parent: Oid, tree: Oid) -> Result<Option<Oid>> {
-        let waiting = self.bench.state.ledger.waiting();
+        // If that result had a member that is now left out, this one's commits may hold some of its.
+        let stays =
+            |merged: &Merged| self.bench.state.position(&merged.entry.member).is_some_and(|at| self.kept.contains(&at));
+        let waiting = self.bench.state.ledger.waiting().filter(|waiting| waiting.merged.iter().all(stays));
         let Some(before) = waiting.and_then(|waiting| waiting.merged.iter().find(|merged| merged.entry == *entry))
         else {
             return Ok(None);

@@ -32,7 +32,10 @@ pub fn land(repo: &Repo, run: &Run, observer: &mut dyn Observer) -> Result<State
         let hint = if ledger.cleaned { "the run has ended" } else { "`git teams collect` makes one, and lands it" };
         return Err(Error::refused(format!("run {} has no result that waits to land", run.id)).hint(hint));
     };
-    let members = waiting.merged.iter().filter_map(|merged| session.state.position(&merged.entry.member)).collect();
+    // Those that were held are heard again too: their rival may now be held itself.
+    let entries =
+        waiting.entries().filter(|entry| waiting.has_merged(&entry.member) || entry.is_current(&session.state));
+    let members = entries.filter_map(|entry| session.state.position(&entry.member)).collect();
     let docket = Docket { members, required: waiting.required.clone(), ..Docket::default() };
     if waiting.base_failure().is_some() || !session.is_up_to_date(&waiting)? {
         session.judge(&docket)?;

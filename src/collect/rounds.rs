@@ -28,7 +28,8 @@ pub fn collect(repo: &Repo, run: &Run, options: &Options, observer: &mut dyn Obs
             observer.waiting(state);
             !busy(state)
         })?;
-        let mut session = Session::open(repo, run, observer)?;
+        let open = if options.accept.is_empty() { Session::open } else { Session::open_unended };
+        let mut session = open(repo, run, observer)?;
         if session.state.ledger.cleaned {
             return Ok(session.state);
         }

@@ -44,7 +44,9 @@ fn on_a_small_disk() {
         for (blocks, next) in (0..).step_by(setting("STRIDE", 1) as usize).zip(NEXT.into_iter().cycle()) {
             println!("{blocks} blocks for {:?}, then {next}", STEPS[step]);
             let scene = Scene::set();
-            STEPS[..step].iter().for_each(|earlier| drop(scene.repo.teams(earlier)));
+            for earlier in &STEPS[..step] {
+                scene.play(earlier);
+            }
             let ballast = scene.repo.root.join("ballast");
             let mut file = fs::File::create(&ballast).unwrap();
             while file.write_all(&[0; BLOCK as usize]).is_ok() {}

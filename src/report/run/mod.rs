@@ -45,6 +45,8 @@ pub struct Report {
     #[serde(skip)]
     missing: Vec<String>,
     #[serde(skip)]
+    ended: bool,
+    #[serde(skip)]
     commands: Commands,
 }
 
@@ -107,6 +109,7 @@ impl Report {
             line_checked: shown.iter().flat_map(|shown| &shown.line_checked).map(|path| quote(path).into()).collect(),
             notes: notes.flat_map(|outcome| &outcome.notes).chain(&state.remote_fault).unique().cloned().collect(),
             missing: ledger.missing().into_iter().map(String::from).collect(),
+            ended: ledger.cleaned,
             commands,
         };
         report.add_findings(state.findings().into_iter().cloned());

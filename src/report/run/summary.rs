@@ -147,7 +147,12 @@ impl Report {
             (None, None) if self.has_problem() => lines.push(format!("{} on {into}.", paint(ERROR, "Nothing landed"))),
             (None, None) => {}
         }
-        if !self.pending.is_empty() || self.completed.iter().any(|member| member.merged.is_none()) {
+        if self.ended && merged < total {
+            lines.push(format!(
+                "The run has ended. Work that did not land is on its branches, teams/{}/MEMBER.",
+                self.run_id
+            ));
+        } else if !self.pending.is_empty() || self.completed.iter().any(|member| member.merged.is_none()) {
             let still = if self.pending.is_empty() {
                 "Work is ready".into()
             } else {

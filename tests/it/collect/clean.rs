@@ -91,6 +91,14 @@ fn clean_stops_members_and_keeps_their_edits_but_all_passes_them_by() {
 }
 
 #[test]
+fn what_a_failed_setup_left_is_no_reason_to_keep_a_worktree() {
+    let repo = project();
+    assert_eq!(repo.run(&format!("setup: touch litter; false{INDEPENDENT}"), &[], 1).failed(), ["a", "b"]);
+    repo.teams(&["clean"]).exits(0);
+    assert_nothing_is_left(&repo);
+}
+
+#[test]
 fn only_what_the_run_made_is_removed() {
     let repo = project();
     let report = repo.run(INDEPENDENT, &["--keep"], 0);

@@ -72,6 +72,18 @@ fn a_held_members_commit_does_not_land_through_a_member_that_pulled_it() {
 }
 
 #[test]
+fn a_vetoed_members_commit_does_not_land_through_an_earlier_member_that_pulled_it() {
+    let repo = project();
+    let puller = format!("{GATE}; git merge -q $(cat $HOME/gate) && touch a.txt");
+    let vetoed = "touch x.txt && git add -A && git commit -qm vetoed && git rev-parse HEAD > $HOME/new && mv $HOME/new $HOME/gate";
+    let review = "collect: {review: {command: 'echo VETO b'}}";
+    let plan =
+        format!("{review}\nmembers: [{{name: a, run: '{puller}'}}, {{name: b, run: '{vetoed} && touch b.txt'}}]");
+    assert_eq!(repo.run(&plan, &[], 1).held(), ["b"]);
+    assert!(repo.repo.join("a.txt").exists() && !repo.is_ancestor(repo.note("gate").trim(), "main"));
+}
+
+#[test]
 fn a_retry_does_not_bring_in_a_member_of_its_baseline_that_is_held_later() {
     let repo = project();
     let flaky = "[ $GIT_TEAMS_ATTEMPT = 2 ] && echo b > b.txt";

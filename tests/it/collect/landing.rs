@@ -36,6 +36,18 @@ fn land_checks_again_if_the_base_has_moved() {
 }
 
 #[test]
+fn land_frees_a_member_whose_rival_is_now_held() {
+    let repo = project();
+    repo.run(
+        "members: [{name: a, run: echo a | tee a.txt shared.txt}, {name: b, run: echo b > shared.txt}]",
+        &["--no-land"],
+        1,
+    );
+    repo.commit(&[("a.txt", "mine\n")]);
+    assert_eq!(repo.report(&["land"], 1).merged(), ["b"]);
+}
+
+#[test]
 fn land_with_no_result_is_refused() {
     let repo = project();
     repo.teams(&["land"]).exits(2);

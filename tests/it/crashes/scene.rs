@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -119,12 +119,22 @@ impl Scene {
         folders.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)).collect()
     }
 
-    /// Runs a step and kills it after `delay`. False if it had ended by then.
-    fn kill_during(&self, step: &[&str], delay: std::time::Duration, victims: Victims) -> bool {
+    /// Runs a step to its end, and says how long that took.
+    pub fn play(&self, step: &[&str]) -> Duration {
+        let began = Instant::now();
+        Ran::of(&mut self.command(step));
+        began.elapsed()
+    }
+
+    /// Runs a step and kills it after `delay`. If it ends sooner, the error says how long it took.
+    fn kill_during(&self, step: &[&str], delay: Duration, victims: Victims) -> Result<(), Duration> {
+        let began = Instant::now();
         let mut child = self.command(step).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        std::thread::sleep(delay);
-        if child.try_wait().unwrap().is_some() {
-            return false;
+        while began.elapsed() < delay {
+            std::thread::sleep(delay.saturating_sub(began.elapsed()).min(Duration::from_millis(5)));
+            if child.try_wait().unwrap().is_some() {
+                return Err(began.elapsed());
+            }
         }
         let command = Pid::from_child(&child);
         match victims {
@@ -136,7 +146,7 @@ impl Scene {
             }),
         }
         child.wait().unwrap();
-        true
+        Ok(())
     }
 }
 
@@ -154,11 +164,7 @@ enum Victims {
 /// Kills the scene that many times, each at a random moment of a fresh one.
 pub fn kill_at_random(kills: usize, seed: u64) {
     let rehearsal = Scene::set();
-    let lengths = STEPS.map(|step| {
-        let began = Instant::now();
-        Ran::of(&mut rehearsal.command(step));
-        began.elapsed()
-    });
+    let mut lengths = STEPS.map(|step| rehearsal.play(step));
     let mut random = fastrand::Rng::with_seed(seed);
     let mut killed = 0;
     while killed < kills {
@@ -168,9 +174,15 @@ pub fn kill_at_random(kills: usize, seed: u64) {
         let (delay, next) = (lengths[step].mul_f64(random.f64()), random.choice(NEXT).unwrap());
         println!("kill {killed}: {victims:?} {delay:?} into {:?}, then {next}", STEPS[step]);
         let scene = Scene::set();
-        STEPS[..step].iter().for_each(|earlier| drop(scene.repo.teams(earlier)));
-        killed += usize::from(scene.kill_during(STEPS[step], delay, victims));
-        scene.recover(next);
+        // The machine's load changes, so each step's length is taken again whenever it runs to its end.
+        (0..step).for_each(|earlier| lengths[earlier] = scene.play(STEPS[earlier]));
+        match scene.kill_during(STEPS[step], delay, victims) {
+            Ok(()) => {
+                killed += 1;
+                scene.recover(next);
+            }
+            Err(length) => lengths[step] = length,
+        }
     }
 }
 
