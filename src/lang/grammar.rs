@@ -17,6 +17,8 @@ pub struct Grammar {
     pub anonymous_export: String,
     /// Endings of file names that limit a file to one platform.
     pub platforms: Words,
+    /// Names that many modules define, because tools and frameworks look for them.
+    pub conventional: Words,
     /// Paths of test code.
     pub tests: Pattern,
     /// Comments and strings, inside which a line's indentation means nothing.

@@ -151,7 +151,11 @@ fn stem(path: &BStr) -> Name {
 
 /// The language whose dependencies a file lists, as `Cargo.toml` does.
 pub fn language_of_manifest(path: &BStr) -> Option<Language> {
-    (resolve::file_name(path) == "Cargo.toml").then(|| Language::of(b".rs".as_bstr()))?
+    match resolve::file_name(path).as_bytes() {
+        b"Cargo.toml" => Language::of(b".rs".as_bstr()),
+        b"go.mod" => Language::of(b".go".as_bstr()),
+        _ => None,
+    }
 }
 
 pub fn is_word_byte(byte: u8) -> bool {

@@ -42,7 +42,7 @@ fn is_doubtful(work: &Work, edit: &FileEdit, symbol: &Symbol, claimants: &[(&Fil
     let is_rival = |(other, claim): &(&FileEdit, &Symbol)| {
         let is_near = other.path() == edit.path() && claim.path == symbol.path
             || symbol.may_clash_elsewhere && claim.may_clash_elsewhere;
-        other.side != edit.side && other.change.new != edit.change.new && is_near
+        other.side != edit.side && (other.path(), other.change.new) != (edit.path(), edit.change.new) && is_near
     };
     let is_repeated = || {
         let text = work.merged().files.text(edit.path()).unwrap_or_default();

@@ -44,7 +44,6 @@ pub struct Symbol {
     pub line: u32,
     pub is_public: bool,
     pub is_test: bool,
-    pub is_in_contract: bool,
     pub may_clash: bool,
     pub may_clash_elsewhere: bool,
     /// Other names by which users come to depend on it: a constructor's class, a new variant's siblings.
@@ -125,7 +124,8 @@ fn versions<'a>(language: Language, facts: &'a Facts, text: &[u8]) -> BTreeMap<(
         let key = (facts.qualified(def, &language.grammar().separator), is_local);
         let version = versions.entry(key).or_insert(Version { defs: Vec::new(), head: 0, body: 0 });
         version.head = lang::hash((version.head, written, source, fields, flags, optional, def.visibility));
-        version.body = lang::hash((version.body, has_body.then(|| hash_of(def.head_end, def.bytes.end))));
+        version.body =
+            lang::hash((version.body, text.get(def.head_end as usize..def.bytes.end as usize).filter(|_| has_body)));
         version.defs.push(def);
     }
     versions
@@ -168,7 +168,7 @@ fn symbol(language: Language, facts: &Facts, path: &str, defs: &[&Def], change: 
         line: def.line,
         is_public: defs.iter().any(|def| def.visibility == Visibility::Public) && !def.name.starts_with('_'),
         is_test: def.is_test,
-        is_in_contract: flavor == Some(Flavor::Contract),
+
         may_clash: defs.iter().any(|def| def.repeat != Repeat::Freely),
         may_clash_elsewhere: language.rules().can_clash_elsewhere(facts, def),
         reaches: owner_name

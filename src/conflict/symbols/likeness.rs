@@ -59,7 +59,7 @@ pub fn twins(work: &Work) -> Result<Vec<Finding>> {
         (symbol.role, symbol.change) == (Role::Item, ChangeKind::Added)
             && symbol.is_public
             && !symbol.is_test
-            && !matches!(symbol.name.as_str(), "main" | "default")
+            && !edit.language.grammar().conventional.has(&symbol.name)
             && !is_test_path(edit.language, edit.path())
     };
     let mut groups = work.symbols().filter(is_new_item).into_group_map_by(|(_, symbol)| &symbol.name);

@@ -73,7 +73,7 @@ impl Inquiry<'_, '_> {
             self.same_use(world, &expr).iter().any(|same| matches!(judge(world, same), Verdict::Broken(_)))
         };
         let authors = work.authors(expr.file.path.as_bstr());
-        if self.may_have_moved_to_a_trait(&fault) || work.excused(&authors)?.iter().any(|world| is_broken(world)) {
+        if self.may_have_moved(&expr, &fault) || work.excused(&authors)?.iter().any(|world| is_broken(world)) {
             return Ok(None);
         }
         let sides = authors.iter().map(|&side| &combination.sides[side]);
@@ -144,15 +144,15 @@ impl Inquiry<'_, '_> {
             && work.excused(&[]).is_ok_and(|worlds| !worlds.iter().any(has_it))
     }
 
-    /// A trait can be implemented for every type at once, in a file that no name leads to.
-    fn may_have_moved_to_a_trait(&self, fault: &Fault) -> bool {
-        let is_new_home = |(edit, symbol): (&super::work::FileEdit, &super::edit::Symbol)| {
-            symbol.name == fault.name
-                && symbol.is_in_contract
-                && symbol.change == ChangeKind::Added
-                && edit.language.family() == "rust"
-        };
-        matches!(fault.proof, Proof::WasFound(_)) && fault.receiver.is_some() && self.work.symbols().any(is_new_home)
+    /// Whether a side put the missing name where it may serve the use without any lookup leading there.
+    fn may_have_moved(&self, expr: &ExprAt, fault: &Fault) -> bool {
+        let merged = self.work.merged();
+        let additions =
+            self.work.symbols().filter(|(_, symbol)| symbol.change == ChangeKind::Added && symbol.name == fault.name);
+        let homes = additions.filter_map(|(edit, _)| merged.file(edit.path()));
+        let mut defs =
+            homes.flat_map(|file| file.facts.def_ids().map(move |id| file.at(id))).filter(|def| def.name == fault.name);
+        matches!(fault.proof, Proof::WasFound(_)) && defs.any(|def| expr.file.rules().may_supply(&merged, &def, expr))
     }
 
     /// The expressions in another tree that are this one: of the same shape, in the same definition.

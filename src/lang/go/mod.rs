@@ -46,7 +46,14 @@ impl Rules for Go {
             Some((module.len(), join(folder, rest)))
         };
         let Some((_, folder)) = modules(world, &from.file.path).iter().filter_map(below).max() else {
-            return Reach::outside(specifier.rsplit('/').next().unwrap_or(specifier));
+            let is_standard = !specifier.split('/').next().is_some_and(|host| host.contains('.'));
+            let is_required =
+                || required(world, &from.file.path).iter().any(|module| specifier.starts_with(module.as_str()));
+            return if is_standard || is_required() {
+                Reach::outside(specifier.rsplit('/').next().unwrap_or(specifier))
+            } else {
+                Reach::perhaps_missing()
+            };
         };
         // A package's outside tests also see what its inside tests define.
         let sees_tests = folder == folder_of(&from.file.path);
@@ -86,19 +93,24 @@ impl Rules for Go {
     fn can_clash_elsewhere(&self, facts: &Facts, def: &Def) -> bool {
         def.scope == ROOT && !matches!(def.kind, DefKind::Import(_))
             || matches!(facts[def.scope].kind, ScopeKind::Extension(_))
+            || def.as_field().is_some()
     }
 
     fn coexist(&self, _world: &World, one: &DefAt, other: &DefAt) -> bool {
         let (first, second) = (constraints(&one.file), constraints(&other.file));
         let is_ignored = first.iter().chain(&second).any(|constraint| constraint.contains("ignore"));
         let is_implied = first.iter().all(|c| second.contains(c)) || second.iter().all(|c| first.contains(c));
-        Rc::ptr_eq(&one.file, &other.file) || is_implied && !is_ignored
+        Rc::ptr_eq(&one.file, &other.file) || is_implied && !is_ignored && !one.file.path.contains_str("testdata/")
     }
 
     fn is_built(&self, world: &World, file: &Rc<File>) -> bool {
         !modules(world, &file.path).is_empty()
             && file.facts.conditions.is_empty()
             && !file.path.contains_str("testdata/")
+    }
+
+    fn dependencies(&self, world: &World, manifest: &BStr) -> Vec<Name> {
+        required(world, manifest).iter().filter_map(|module| super::words(module).last()).map(Name::from).collect()
     }
 
     fn module_path(&self, path: &BStr) -> BString {
@@ -119,6 +131,16 @@ fn go_files(world: &World, folder: &BStr) -> Rc<[BString]> {
         let is_source = |path: &BString| path.ends_with(b".go") && !matches!(file_name(path)[0], b'_' | b'.');
         world.children(folder, false).into_iter().filter(is_source).collect()
     })
+}
+
+/// Every module that the nearest `go.mod` names, its own included.
+fn required(world: &World, path: &[u8]) -> Vec<String> {
+    let text =
+        ancestors(path).find_map(|folder| world.files.text(join(folder, "go.mod").as_bstr())).unwrap_or_default();
+    let is_module = |word: &&[u8]| {
+        word.contains(&b'.') && word[0].is_ascii_alphabetic() && !(word[0] == b'v' && word[1].is_ascii_digit())
+    };
+    text.fields().filter(is_module).map(|module| module.to_str_lossy().into_owned()).collect()
 }
 
 /// The module paths that a file can import from this repository, each with its folder: its own module, those that it

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::definitions::last_name;
 use super::reader::{Reader, plain_string};
-use crate::lang::facts::{ExprId, ScopeKind, Trust, UNKNOWN};
+use crate::lang::facts::{ExprId, ExprKind, ScopeKind, Trust, UNKNOWN};
 use crate::lang::syntax::{Node, Syntax};
 
 impl Reader<'_> {
@@ -79,7 +79,11 @@ impl Reader<'_> {
             name => {
                 let values = arguments.iter().map(|argument| self.annotation(Some(*argument))).collect_vec();
                 match name {
-                    "type" | "Type" | "Callable" => UNKNOWN,
+                    "Callable" => UNKNOWN,
+                    "type" | "Type" => match values.first().map(|&value| &self.out.facts[value].kind) {
+                        Some(&ExprKind::Instance(class)) => class,
+                        _ => UNKNOWN,
+                    },
                     "tuple" | "Tuple" if node.text().contains(['*', '.']) => UNKNOWN,
                     "tuple" | "Tuple" => self.out.builtin(node, "tuple", values),
                     _ => {

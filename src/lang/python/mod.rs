@@ -12,9 +12,11 @@ use itertools::Itertools;
 
 use super::Language;
 use super::builder::Builder;
-use super::facts::{Facts, ROOT, ScopeKind};
+use super::facts::{ExprKind, Facts, ROOT, ScopeKind};
 use super::grammar::Grammar;
-use super::resolve::{File, Reach, Rules, ScopeAt, Typing, World, ancestors, file_name, folder_of, join};
+use super::resolve::{
+    Ancestor, DefAt, ExprAt, File, Reach, Rules, ScopeAt, Typing, World, ancestors, file_name, folder_of, join,
+};
 use super::syntax::Node;
 
 pub static GRAMMAR: LazyLock<Grammar> =
@@ -80,6 +82,14 @@ impl Rules for Python {
         facts
             .starred
             .map_or(!name.starts_with('_'), |listed| facts[listed].open || !facts.named(listed, name).is_empty())
+    }
+
+    /// A class may call, on itself, what only its subclasses define.
+    fn may_supply(&self, world: &World, def: &DefAt, user: &ExprAt) -> bool {
+        let is_on_self =
+            matches!(user.kind, ExprKind::Member(of, ..) if matches!(user.facts().last_name(of), Some("self" | "cls")));
+        let base = world.receiver(user).and_then(|receiver| receiver.members()).filter(|_| is_on_self);
+        base.zip(def.owner()).is_some_and(|(base, class)| world.lineage(&class).contains(&Ancestor::Scope(base)))
     }
 
     /// Scripts that a tool runs, such as a documentation's `conf.py`, are given names by that tool.

@@ -76,8 +76,10 @@ impl<'a> Reader<'a> {
             "if_statement" | "try_statement" | "match_statement" => self.branches(node),
             "with_statement" => self.with(node),
             "as_pattern" => {
-                node.first().map(|value| self.visit(value));
-                node.children().skip(1).for_each(|alias| self.target(alias, UNKNOWN));
+                // `with` reads its own, so this one catches an exception.
+                let caught = node.first().map_or(UNKNOWN, |class| self.visit(class));
+                let error = self.out.instance(node, caught);
+                node.field("alias").and_then(Node::first).into_iter().for_each(|alias| self.target(alias, error));
             }
             "except_clause" => self.except(node),
             "case_pattern" => self.case_pattern(node),
@@ -402,7 +404,13 @@ impl<'a> Reader<'a> {
             if node.has("async") {
                 self.out.settle(entered, Fate::HandedOn);
             }
-            value.field("alias").into_iter().for_each(|alias| self.target(alias, UNKNOWN));
+            if let Some(alias) = value.field("alias").and_then(Node::first) {
+                let bound = self.out.with_trust(Trust::Exempt, |out| {
+                    let enter = out.expr(value, ExprKind::Member(entered, "__enter__".into(), Space::Any));
+                    out.call(value, enter, Arguments::default())
+                });
+                self.target(alias, if node.has("async") { UNKNOWN } else { bound });
+            }
         }
         let (trust, head) = (self.out.place.trust, clause.text());
         self.expect_failure_if(names_any(head, NAME_ERRORS) || names_any(head, "ImportError ModuleNotFoundError"));

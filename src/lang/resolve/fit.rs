@@ -100,7 +100,8 @@ impl World<'_> {
                 };
                 let value = self.specialise(&self.value_of(&field, Space::Any), &field, &instance).from(Some(&field));
                 // A field that only some builds have may be given or not.
-                let optional = optional || field.conditions.len() > def.conditions.len();
+                let optional =
+                    optional || def.file.typing() == Typing::Traits && field.conditions.len() > def.conditions.len();
                 let slot = Slot { name: field.name.clone(), style, optional, value, def: field };
                 match slots.iter_mut().find(|earlier| earlier.name == slot.name) {
                     Some(earlier) if earlier.def.scope == slot.def.scope => earlier.value = Value::Unknown,

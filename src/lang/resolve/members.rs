@@ -6,8 +6,8 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::names::Search;
-use super::{DefAt, File, Found, Head, Reach, ScopeAt, Ty, Typing, Value, World};
-use crate::lang::facts::{DefKind, Flavor, Name, ROOT, ScopeKind, Space};
+use super::{DefAt, ExprAt, File, Found, Head, Reach, ScopeAt, Ty, Typing, Value, World};
+use crate::lang::facts::{DefKind, ExprKind, Flavor, Name, ROOT, ScopeKind, Space};
 
 /// One place from which a type gets members.
 #[derive(Clone, PartialEq)]
@@ -231,6 +231,12 @@ impl World<'_> {
         }
         scopes[1..].sort_by_key(|scope| !scope.includes.is_empty());
         scopes
+    }
+
+    /// The type whose member an expression names.
+    pub fn receiver(&self, member: &ExprAt) -> Option<DefAt> {
+        let ExprKind::Member(of, ..) = member.kind else { return None };
+        self.value(&member.with(of)).ty()?.def().cloned()
     }
 
     /// The type that a scope holds members of.

@@ -86,6 +86,11 @@ pub trait Rules: Sync {
         Vec::new()
     }
 
+    /// Whether a definition may serve a use of its name although no lookup leads there.
+    fn may_supply(&self, _world: &World, _def: &DefAt, _user: &ExprAt) -> bool {
+        false
+    }
+
     /// Whether something outside the file can clash with this definition.
     fn can_clash_elsewhere(&self, _facts: &Facts, _def: &Def) -> bool {
         false

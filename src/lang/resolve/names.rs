@@ -163,7 +163,8 @@ impl World<'_> {
         let is_none = |value: &Value| value.as_instance().is_some_and(|ty| ty.is_outside("None"));
         let mut values = meanings.into_iter().map(|(_, value)| value).filter(|value| !is_none(value));
         let first = values.next().unwrap_or_default();
-        let value = if values.all(|value| value == first) { first } else { Value::Unknown };
+        let value =
+            if values.all(|value| value == first || are_alike(&value, &first)) { first } else { Value::Unknown };
         Reach::Found(Found { value, via: Some(via), hidden })
     }
 
@@ -183,6 +184,12 @@ impl World<'_> {
             reach => Some(reach.value()),
         }
     }
+}
+
+/// Whether two functions are one declaration, written for different builds.
+fn are_alike(one: &Value, other: &Value) -> bool {
+    let is_plain = |def: &DefAt| def.signature().is_some_and(|signature| !signature.wrapped);
+    matches!((one, other), (Value::Function(one, _), Value::Function(other, _)) if one.head() == other.head() && is_plain(one) && is_plain(other))
 }
 
 impl Reach {

@@ -53,6 +53,11 @@ impl DefAt {
         self.facts()[self.scope].owner.map(|owner| self.with(owner))
     }
 
+    /// The text before its body.
+    pub fn head(&self) -> &[u8] {
+        self.file.text.get(self.bytes.start as usize..self.head_end as usize).unwrap_or_default()
+    }
+
     /// The scope of a type's members.
     pub fn members(&self) -> Option<ScopeAt> {
         self.as_type().map(|definition| self.with(definition.members))

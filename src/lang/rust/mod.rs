@@ -16,9 +16,9 @@ use bstr::{BString, ByteSlice};
 
 use super::Language;
 use super::builder::Builder;
-use super::facts::{Def, DefKind, Facts, Name, ROOT, ScopeKind, Space, Visibility};
+use super::facts::{Def, DefKind, ExprKind, Facts, Flavor, Name, ROOT, ScopeKind, Space, Visibility};
 use super::grammar::Grammar;
-use super::resolve::{DefAt, File, Module, Reach, Rules, ScopeAt, Typing, Value, World};
+use super::resolve::{DefAt, ExprAt, File, Module, Reach, Rules, ScopeAt, Typing, Value, World};
 use super::syntax::Node;
 use manifest::Package;
 
@@ -121,6 +121,15 @@ impl Rules for Rust {
             [&b"impl"[..], b"for ", b"unsafe impl"].iter().any(|start| line.starts_with(start))
         };
         modules::files_with(world, &of.file.path, &of.name, implements)
+    }
+
+    /// A trait can be implemented for all types at once, and a type can be extended under an alias.
+    fn may_supply(&self, world: &World, def: &DefAt, user: &ExprAt) -> bool {
+        let owner = world.extended(&def.with(def.scope));
+        world.receiver(user).is_some_and(|receiver| {
+            owner.is_some_and(|owner| owner == receiver || owner.flavor() == Some(Flavor::Contract))
+        }) && def.signature().is_some()
+            && matches!(user.kind, ExprKind::Member(_, _, Space::Value))
     }
 
     fn can_clash_elsewhere(&self, facts: &Facts, def: &Def) -> bool {

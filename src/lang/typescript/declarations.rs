@@ -150,6 +150,9 @@ impl Reader<'_> {
             };
             if let Some(id) = self.pattern(name, if written.is_some() { declared } else { inferred }, binding) {
                 let def = &mut self.out.facts[id];
+                if value.is_none() && def.repeat == Repeat::Rebinds {
+                    def.repeat = Repeat::Freely;
+                }
                 (def.bytes, def.head_end) = (declarator.range(), written.unwrap_or(declarator).range().end);
             }
         }

@@ -69,6 +69,11 @@ impl Reader<'_> {
             "enum_declaration" => self.enumeration(node),
             "internal_module" | "module" => self.namespace(node),
             "lexical_declaration" | "variable_declaration" => self.variables(node),
+            "ambient_declaration" => {
+                self.out.place.conditions.push("declare".into());
+                node.children().for_each(|child| _ = self.visit(child));
+                self.out.place.conditions.pop();
+            }
             "import_alias" => _ = node.first().map(|name| self.out.define(name, node, DefKind::Opaque)),
             "return_statement" => {
                 let value = self.inner(node);

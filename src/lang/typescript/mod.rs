@@ -8,15 +8,20 @@ mod types;
 
 use std::sync::LazyLock;
 
+use bstr::ByteSlice;
+
 use super::Language;
 use super::builder::Builder;
 use super::facts::{Facts, Name, ROOT, ScopeId, ScopeKind, Space, Visibility};
 use super::grammar::Grammar;
-use super::resolve::{Reach, Rules, ScopeAt, Typing, World};
+use super::resolve::{DefAt, ExprAt, Reach, Rules, ScopeAt, Typing, World};
 use super::syntax::Node;
 
 pub static GRAMMAR: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::load(include_str!("../../../grammars/typescript/language.toml")));
+
+/// The export that `module.exports = …` puts in the place of the module.
+const WHOLE_MODULE: &str = "=";
 
 pub struct TypeScript;
 
@@ -51,12 +56,23 @@ impl Rules for TypeScript {
     }
 
     fn import(&self, world: &World, from: &ScopeAt, specifier: &str) -> Reach {
-        locate::module(world, &from.file.path, specifier).map_or_else(Reach::perhaps_missing, Reach::module)
+        let Some(path) = locate::module(world, &from.file.path, specifier) else { return Reach::perhaps_missing() };
+        let may_be_replaced =
+            world.files.text(path.as_bstr()).is_some_and(|text| text.contains_str("module.exports ="));
+        let file = may_be_replaced.then(|| world.file(path.as_bstr())).flatten();
+        let whole = file.and_then(|file| {
+            Some(file.at(file.facts[*file.facts.named(file.facts.exports, WHOLE_MODULE).last()?].source()?))
+        });
+        whole.map_or_else(|| Reach::module(path), |whole| Reach::of(world.value(&whole)))
     }
 
     /// Any script or declaration file may add a global.
     fn global(&self, _world: &World, _from: &ScopeAt, _name: &Name, _space: Space) -> Reach {
         Reach::perhaps_missing()
+    }
+
+    fn may_supply(&self, _world: &World, def: &DefAt, _user: &ExprAt) -> bool {
+        def.conditions.iter().any(|condition| condition == "declare")
     }
 
     fn is_starred(&self, _facts: &Facts, name: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Reads imports and exports, of ES modules and of CommonJS.
 
-use super::{GRAMMAR, Reader, property_name, string_text};
+use super::{GRAMMAR, Reader, WHOLE_MODULE, property_name, string_text};
 use crate::lang::facts::{DefId, DefKind, ExprId, ExprKind, Name, ROOT, Repeat, Space, Trust, UNKNOWN, Visibility};
 use crate::lang::syntax::Node;
 
@@ -127,7 +127,8 @@ impl Reader<'_> {
         } else if value.kind() == "object" {
             value.children().for_each(|property| self.exported_property(property));
         } else {
-            self.visit(value);
+            let whole = self.exported_value(value);
+            self.define_export(WHOLE_MODULE.into(), target, whole, Repeat::Rebinds);
             self.open_exports();
         }
         self.is_module = true;

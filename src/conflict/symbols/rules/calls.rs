@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Judgement, Use, counted};
 use crate::conflict::listed;
 use crate::conflict::symbols::verdict::{Fault, Proof, Sound};
-use crate::lang::facts::{Arguments, Call, ExprKind, Fate, Flavor, Made, Receiver, Style, UNKNOWN};
+use crate::lang::facts::{Arguments, Call, ExprKind, Fate, Flavor, Holding, Made, Receiver, Style, UNKNOWN};
 use crate::lang::resolve::{DefAt, ExprAt, Slot, Typing, Value};
 
 impl Use<'_> {
@@ -56,8 +56,18 @@ impl Use<'_> {
                 "it is a value, and cannot be called"
             }
             Value::Function(def, Some(of)) if self.typing == Typing::Traits && of.as_instance().is_some() => {
-                Some("it takes no self")
-                    .filter(|_| def.signature().is_some_and(|signature| signature.receiver == Receiver::None))?
+                let signature = def.signature()?;
+                let holding = |value: &Value| value.ty().map(|ty| ty.holding);
+                let wanted = signature.params.first().and_then(|own| holding(&self.world.value(&def.with(own.value))));
+                match (signature.receiver, wanted, holding(of)) {
+                    (Receiver::None, ..) => "it takes no self",
+                    (_, Some(Holding::Mutable), Some(Holding::Shared))
+                        if def.facts()[def.scope].includes.is_empty() && of.ty()?.is_distinct(def.file.grammar()) =>
+                    {
+                        "it takes &mut self, and gets a shared reference"
+                    }
+                    _ => return None,
+                }
             }
             _ => return None,
         };
@@ -67,7 +77,7 @@ impl Use<'_> {
     fn abstract_class(&self, callee: &Value) -> Option<Fault> {
         let Value::Type(ty) = callee else { return None };
         let named = self.expr.facts().last_name(self.expr.id);
-        let class = ty.def().filter(|_| self.typing == Typing::Dynamic && named != Some("cls"))?;
+        let class = ty.def().filter(|_| self.typing == Typing::Dynamic && named == Some(ty.name()))?;
         let scopes = self.world.known_lineage(class)?;
         let flavors = scopes.iter().filter_map(|scope| self.world.extended(scope)?.flavor());
         flavors.into_iter().find(|flavor| matches!(flavor, Flavor::Abstract | Flavor::Contract))?;

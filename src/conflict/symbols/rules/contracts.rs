@@ -1,5 +1,6 @@
 //! What a type owes to its traits, interfaces and base classes, and a match to its enum.
 
+use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::values::describe;
@@ -27,7 +28,10 @@ impl Use<'_> {
         let owner = named.first()?.owner()?;
         let all = owner.members().filter(|scope| !scope.open)?;
         let is_left_out = |def: &DefAt| {
-            def.flavor() == Some(Flavor::Variant) && def.conditions == owner.conditions && !named.contains(def)
+            def.flavor() == Some(Flavor::Variant)
+                && def.conditions == owner.conditions
+                && !named.contains(def)
+                && !def.head().contains_str("Infallible")
         };
         Some(match members(&all).find(is_left_out) {
             Some(variant) => Err(Fault::signature(
@@ -64,6 +68,7 @@ impl Use<'_> {
             is_plain(scope)
                 && def.conditions.len() <= contract_conditions(contract)
                 && counterpart(def, scope).is_none()
+                && (self.world.extended(scope).is_some() || !def.head().contains_str("Sized"))
         };
         self.world
             .required_in(std::slice::from_ref(contract))

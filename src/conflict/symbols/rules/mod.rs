@@ -25,6 +25,7 @@ pub fn judge(world: &World, expr: &ExprAt) -> Verdict {
         ExprKind::Literal(of, fields) => this.literal(&this.value(*of), fields),
         ExprKind::Fits(value, expected) => this.fits(&this.value(*value), &this.value(*expected)),
         ExprKind::Alike(one, other) => this.alike(this.value(*one), this.value(*other)),
+        ExprKind::Instance(of) => this.type_arguments(*of),
         ExprKind::Step(of, step) => this.step(&this.value(*of), step),
         ExprKind::Unpack(of, count) => this.unpack(&this.value(*of), *count as usize),
         ExprKind::Exhaustive(variants) => this.exhaustive(variants),

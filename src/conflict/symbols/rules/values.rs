@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Judgement, Use, counted};
 use crate::conflict::symbols::verdict::{Fault, Proof, Sound};
-use crate::lang::facts::{ExprKind, Flavor, Holding, Style};
+use crate::lang::facts::{ExprId, ExprKind, Flavor, Holding, Style};
 use crate::lang::resolve::{DefAt, Slot, Typing, Value};
 
 /// A type as a message shows it.
@@ -55,7 +55,12 @@ impl Use<'_> {
         if *value == Value::Unknown || *expected == Value::Unknown {
             return Ok(None);
         }
-        self.has_members_of(value, expected).map_err(|fault| Fault { proof: Proof::WasTyped(position), ..fault })?;
+        if let Err(mut fault) = self.has_members_of(value, expected) {
+            // A type without a name is known by the declaration in which it stands.
+            fault.defs.retain(|def| !def.name.starts_with('{') || expected.origin().is_none());
+            fault.defs.extend(expected.origin().cloned());
+            return Err(Fault { proof: Proof::WasTyped(position), ..fault });
+        }
         if self.world.is_mismatch(value, expected, &self.from) {
             let problem = format!("{} is expected, and {} is given", describe(expected), describe(value));
             return type_fault([expected, value], self.home(), problem, position).map_or(Ok(None), Err);
@@ -106,6 +111,24 @@ impl Use<'_> {
         }
         let problem = format!("{} is used as {}", describe(&one), describe(&other));
         type_fault([&one, &other], self.home(), problem, 0).map(Err)
+    }
+
+    pub(super) fn type_arguments(&self, written: ExprId) -> Judgement {
+        let Value::Type(ty) = self.value(written) else { return None };
+        let (facts, def) = (self.expr.facts(), ty.def()?);
+        let is_named = facts.last_name(written) == Some(&def.name) && !matches!(facts[written].kind, ExprKind::Def(_));
+        // Defaults, and arguments that bind associated types, leave the count open.
+        let is_fixed = def.flavor().is_some_and(|flavor| flavor != Flavor::Contract || self.typing != Typing::Traits)
+            && !def.head().contains(&b'=');
+        let (wanted, given) = (def.generics.len(), ty.arguments.len());
+        match is_named && !matches!(self.typing, Typing::Dynamic | Typing::Loose) {
+            true if is_fixed && wanted != given => Some(Err(Fault::signature(
+                def,
+                format!("it takes {}, and gets {given}", counted(wanted, "type argument")),
+                Proof::WasSound,
+            ))),
+            is_judged => is_judged.then(|| Ok(Sound::default())),
+        }
     }
 
     pub(super) fn step(&self, of: &Value, step: &str) -> Judgement {
