@@ -48,7 +48,7 @@ def main() -> int:
     for repo in options.repositories:
         with tempfile.TemporaryDirectory() as scratch:
             clone = Path(scratch) / "clone"
-            git(Path(), "clone", "-q", "--shared", repo, clone)
+            git(Path(), "clone", "-qn", "--shared", repo, clone)
             for commit in history(repo, options.start, options.span)[: options.commits]:
                 reasons = objections(options.binary, clone, commit, options.span)
                 tried, held = tried + 1, held + bool(reasons)
