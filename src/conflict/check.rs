@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::analysis::Merger;
 use super::{Finding, Request, Severity, Side, Standard};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::git::{History, Oid, Repo, quote, worktree};
 
 const DEFAULT_TARGETS: [&str; 3] = ["origin/HEAD", "main", "master"];
@@ -57,8 +57,12 @@ impl Tip {
     }
 }
 
+/// A check changes nothing, so whatever stops it is a refusal, and cannot be taken for a verdict.
 pub fn run(repo: &Repo, options: &Options) -> Result<Check> {
-    let repo = &repo.with_local_attributes();
+    check(&repo.with_local_attributes(), options).map_err(|error| Error { kind: ErrorKind::Refused, ..error })
+}
+
+fn check(repo: &Repo, options: &Options) -> Result<Check> {
     let mut target = match &options.target {
         Some(revision) => Tip::of(repo, revision)?,
         None => default_target(repo)?,

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::step::Step;
 use super::{Combination, Finding, Kind, Location, Side, lines, listed};
 use crate::error::Result;
-use crate::git::{Blob, Oid, Repo, quote_for_terminal};
+use crate::git::{Blob, Change, Oid, Repo, quote_for_terminal};
 
 /// A larger file is a stray, and nothing reads it.
 pub const MAX_FILE_BYTES: u64 = 50_000_000;
@@ -39,6 +40,8 @@ pub struct Part<'a> {
     pub path: &'a BStr,
     pub old: Option<Blob>,
     pub new: Blob,
+    /// Whether the side moved the file here and left its content alone.
+    only_moved: bool,
 }
 
 impl Trail {
@@ -50,12 +53,15 @@ impl Trail {
 
     /// Sorted by path.
     pub fn files<'a>(&self, all: &'a Combination<'a>) -> Result<Vec<MergedFile<'a>>> {
+        let renamed: BTreeMap<_, _> = all.sides.iter().flat_map(exact_renames).collect();
         let mut by_path: BTreeMap<&BString, Vec<Part>> = BTreeMap::new();
         for (index, side) in all.sides.iter().enumerate() {
+            let moved_to: BTreeSet<_> = exact_renames(side).map(|(_, new_path)| new_path).collect();
             for change in &side.changes {
+                let only_moved = moved_to.contains(&change.path);
                 let Some(new) = change.new else { continue };
-                let part = Part { index, side, path: change.path.as_bstr(), old: change.old, new };
-                by_path.entry(self.moved.get(&change.path).unwrap_or(&change.path)).or_default().push(part);
+                let part = Part { index, side, path: change.path.as_bstr(), old: change.old, new, only_moved };
+                by_path.entry(self.destination(all, change, &renamed)?).or_default().push(part);
             }
         }
         let mut files = Vec::new();
@@ -66,6 +72,27 @@ impl Trail {
         }
         Ok(files)
     }
+
+    /// Where a side's change ended up, given that another side may have renamed the file.
+    fn destination<'p>(
+        &'p self,
+        all: &Combination,
+        change: &'p Change,
+        renamed: &BTreeMap<&BString, &'p BString>,
+    ) -> Result<&'p BString> {
+        Ok(match self.moved.get(&change.path).or(renamed.get(&change.path).copied()) {
+            Some(new_path) if all.repo.entry_at(all.tree, change.path.as_bstr())?.is_none() => new_path,
+            _ => &change.path,
+        })
+    }
+}
+
+/// The old and new paths of files that moved unchanged. The merge follows them without a word.
+fn exact_renames(side: &Side) -> impl Iterator<Item = (&BString, &BString)> {
+    let added = side.changes.iter().filter(|change| change.old.is_none());
+    let added: FxHashMap<_, _> = added.map(|change| (change.new, &change.path)).collect();
+    let deleted = side.changes.iter().filter(|change| change.new.is_none());
+    deleted.filter_map(move |change| Some((&change.path, *added.get(&change.old)?)))
 }
 
 impl MergedFile<'_> {
@@ -86,15 +113,20 @@ impl MergedFile<'_> {
         text_of(self.all.repo, Some(self.blob))
     }
 
+    /// What a tree has under any of the names that the sides give the file.
+    fn versions_in(&self, tree: Oid) -> Result<Vec<Blob>> {
+        let paths = self.parts.iter().map(|part| part.path).unique();
+        paths.map(|path| Ok(self.all.repo.entry_at(tree, path)?.and_then(|entry| entry.blob()))).flatten_ok().collect()
+    }
+
+    fn texts(&self, versions: impl IntoIterator<Item = Blob>) -> Result<Vec<Vec<u8>>> {
+        versions.into_iter().unique().map(|blob| text_of(self.all.repo, Some(blob))).flatten_ok().collect()
+    }
+
     /// The versions whose faults are no findings. None for a new file.
     pub fn excused_texts(&self) -> Result<Vec<Vec<u8>>> {
-        let mut versions = BTreeSet::new();
-        for tree in self.all.excused_trees()? {
-            for path in self.parts.iter().map(|part| part.path).unique() {
-                versions.extend(self.all.repo.entry_at(tree, path)?.and_then(|entry| entry.blob()));
-            }
-        }
-        versions.into_iter().filter_map(|blob| text_of(self.all.repo, Some(blob)).transpose()).collect()
+        let versions = self.all.excused_trees()?.into_iter().map(|tree| self.versions_in(tree));
+        self.texts(versions.flatten_ok().collect::<Result<Vec<_>>>()?)
     }
 
     /// The fewest and earliest parts that are enough to give the file a fault.
@@ -104,7 +136,7 @@ impl MergedFile<'_> {
             let others =
                 culprits.iter().map(|part| part.index).filter(|&index| index != culprits[at].index).collect_vec();
             if let Some(tree) = self.all.tree_of(&others)?.filter(|_| !others.is_empty())
-                && self.all.repo.file_at(tree, self.path.as_bstr())?.is_some_and(|text| is_faulty(&text))
+                && self.texts(self.versions_in(tree)?)?.iter().any(|text| is_faulty(text))
             {
                 culprits.remove(at);
             }
@@ -131,9 +163,10 @@ impl MergedFile<'_> {
 
     /// `same-file`, if sides changed the file without seeing each other's change.
     pub fn shared_note(&self, trail: &Trail) -> Result<Option<Finding>> {
+        let edits = self.parts.iter().filter(|part| !part.only_moved).collect_vec();
         let mut unaware = BTreeSet::new();
-        for (at, part) in self.parts.iter().enumerate().filter(|(_, part)| !part.side.is_base) {
-            for (before, earlier) in self.parts[..at].iter().enumerate().rev() {
+        for (at, part) in edits.iter().enumerate().filter(|(_, part)| !part.side.is_base) {
+            for (before, earlier) in edits[..at].iter().enumerate().rev() {
                 let merged = self.all.repo.entry_at(trail.trees[earlier.index], part.path)?.and_then(|at| at.blob());
                 if part.old.is_some() && [Some(earlier.new), merged].contains(&part.old) {
                     break;
@@ -144,7 +177,7 @@ impl MergedFile<'_> {
         if unaware.is_empty() {
             return Ok(None);
         }
-        let names = self.all.names(unaware.iter().map(|&at| self.parts[at].index));
+        let names = self.all.names(unaware.iter().map(|&at| edits[at].index));
         let message = match trail.united.contains(&self.path) {
             true => {
                 format!("{} added to {} at the same place, and union kept each addition", listed(&names), self.name())
@@ -152,7 +185,7 @@ impl MergedFile<'_> {
             false => format!("{} each edited {}, and the lines merged", listed(&names), self.name()),
         };
         let mut note = Finding::new(Kind::SameFile, self.path.clone(), names, message);
-        for part in unaware.into_iter().map(|at| &self.parts[at]) {
+        for part in unaware.into_iter().map(|at| edits[at]) {
             note = note.at_each(first_edit(self.all.repo, part.side, part.path, part.old, Some(part.new))?);
         }
         Ok(Some(note))

@@ -37,7 +37,7 @@ impl Repo {
             gix::discover::upwards::Options { match_ceiling_dir_or_error: false, ..Default::default() },
             |options, _| configure(options),
         );
-        Self::new(found.map_err(|error| match error.is_not_found() {
+        Self::new(found.map_err(|error| match error.is_not_found() && std::env::var_os("GIT_DIR").is_none() {
             true => Error::refused(format!("{} is not in a git repository", here.display())),
             false => refusal(error),
         })?)

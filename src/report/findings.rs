@@ -92,3 +92,29 @@ fn width() -> usize {
     let columns = rustix::termios::tcgetwinsize(std::io::stdout()).map_or(0, |size| size.ws_col.into());
     if columns == 0 { annotate_snippets::renderer::DEFAULT_TERM_WIDTH } else { columns }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::conflict::Kind;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+        #[test]
+        fn any_source_is_drawn_as_plain_text(text in "([a \t\r\né字\x07]|\x1b]0;t\x07|x{200}){0,12}", line in 1..5u32, more in 0..9u32) {
+            let location = Location::new(&text, text.as_str(), text.as_bytes(), line, line + more, &text);
+            let drawn = draw(&Finding::new(Kind::Overlap, text.as_str(), Vec::new(), &text).at(location), std::slice::from_ref(&text));
+            prop_assert!(!drawn.contains(['\x07', '\r']) && !drawn.contains("\x1b]"), "{drawn:?}");
+        }
+    }
+
+    #[test]
+    fn a_flood_of_findings_is_cut_short() {
+        let findings = vec![Finding::new(Kind::Scope, "f", Vec::new(), "outside"); 100];
+        let drawn = plain(&draw_all(&findings, |_| Vec::new()));
+        assert_eq!(drawn.matches("error[scope]").count(), FULL_FINDINGS + SHORT_FINDINGS);
+        assert!(drawn.ends_with("... and 60 errors more; --json lists them all\n"));
+    }
+}

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use super::files::MergedFile;
+use super::files::{MergedFile, text_of};
 use super::{Finding, Kind, listed};
 use crate::error::Result;
 use crate::git::split_path;
@@ -109,9 +109,13 @@ pub fn findings(file: &MergedFile, text: &[u8]) -> Result<Vec<Finding>> {
     if faults == Faults::default() {
         return Ok(Vec::new());
     }
-    let excused = file.excused_texts()?.iter().map(|text| format.read(text)).collect_vec();
-    // A new file may be a template, or a test's example of a fault. One that never parsed proves nothing either.
-    if excused.is_empty() || excused.iter().any(|faults| faults.grade() == Some(true)) {
+    let mut excused = file.excused_texts()?;
+    // A new file may be a test's example of a fault, so only what others then do to it is judged.
+    if excused.is_empty() {
+        excused.extend(text_of(file.all.repo, Some(file.parts[0].new))?);
+    }
+    let excused = excused.iter().map(|text| format.read(text)).collect_vec();
+    if excused.iter().any(|faults| faults.grade() == Some(true)) {
         return Ok(Vec::new());
     }
     let mut findings = Vec::new();

@@ -72,6 +72,8 @@ fn edits_follow_a_renamed_file() {
     repo.fork("move", "main", "git mv f g; sed -i '20s/$/ move/' g");
     repo.fork("clash", "main", "sed -i '5s/$/ clash/' f");
     assert_eq!(repo.check(&["edit", "move"], 0).findings(), ["same-file g edit+move"]);
+    repo.fork("only-move", "main", "git mv f h");
+    assert!(repo.check(&["edit", "only-move"], 0).findings().is_empty());
     let checked = repo.check(&["edit", "move", "clash"], 1);
     assert_eq!(checked.findings()[0], "overlap f edit+clash");
     assert_eq!(checked.places(0), ["edit f:6-6", "clash f:5-5"]);

@@ -16,14 +16,16 @@ fn errors(repo: &Sandbox, members: &[(&str, &str)]) -> Vec<String> {
 #[test]
 fn conflict_markers_are_found_in_any_text_that_did_not_have_them() {
     let conflict = "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n";
-    let repo = Sandbox::with_files(&[("sample", conflict), ("moved", conflict), ("m.py", "x = 1\n"), ("notes", "")]);
+    let repo =
+        Sandbox::with_files(&[("sample", conflict), ("moved", conflict), ("m.py", "x = 1\n"), ("notes", "notes\n")]);
     let members = [
+        ("mover", "mv notes notes.md"),
         ("prose", "cat sample >> notes"),
         ("code", "cat sample >> m.py"),
         ("sample", "echo more >> sample; mv moved elsewhere"),
         ("heading", r"printf 'Install\n=======\n\nOptions\n<<<<<<<\n' > index.rst"),
     ];
-    assert_eq!(errors(&repo, &members), ["syntax m.py code", "syntax notes prose"]);
+    assert_eq!(errors(&repo, &members), ["syntax m.py code", "syntax notes.md prose"]);
 }
 
 #[test]
@@ -41,6 +43,18 @@ fn a_member_may_not_break_data_files_or_take_a_used_name() {
         errors(&repo, &members),
         ["redefinition V1__b.sql number", "syntax a.json json", "redefinition b.toml toml"]
     );
+}
+
+#[test]
+fn a_file_that_a_dependency_made_is_judged_from_then_on() {
+    let repo = Sandbox::with_files(&[("f", "")]);
+    let plan = r"
+        members:
+          - { name: maker, run: printf 'a = 1\nb = 2\n' > new.toml }
+          - { name: top, depends_on: maker, run: sed -i '1i key = 1' new.toml }
+          - { name: end, depends_on: maker, run: echo 'key = 2' >> new.toml }
+    ";
+    assert_eq!(repo.run(plan, &[], 1).faults(), ["redefinition top+end"]);
 }
 
 #[test]

@@ -46,6 +46,13 @@ fn a_wrong_revision_is_refused_with_its_cause() {
 }
 
 #[test]
+fn a_damaged_repository_is_not_taken_for_a_conflict() {
+    let repo = two_branches();
+    repo.sh("rm -f .git/objects/$(git rev-parse b:f | sed 's|..|&/|')");
+    assert!(repo.teams(&["check", "a", "b"]).exits(2).stderr.contains("could not be found"));
+}
+
+#[test]
 fn every_form_of_clone_gives_the_same_tree() {
     let repo = two_branches();
     let tree = repo.git(&["merge-tree", "a", "b"]);
