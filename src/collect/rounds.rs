@@ -16,48 +16,104 @@ use crate::run::ledger::Standing;
 use crate::run::{MemberState, Run, State};
 
 pub fn collect(repo: &Repo, run: &Run, options: &Options, observer: &mut dyn Observer) -> Result<State> {
-    let deadline = options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-    let choice = Some(chosen(&run.state()?, &options.members)?).filter(|_| !options.members.is_empty());
-    // `fix` may add a member meanwhile.
-    let members = |state: &State| choice.clone().unwrap_or_else(|| (0..state.members.len()).collect());
-    let busy = |state: &State| members(state).iter().any(|&at| fanout::at_work(run, state, &state.members[at]));
-    let in_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
-    let mut judged = false;
+    let job = Job::new(run, options)?;
+    let mut is_first_round = true;
     loop {
-        fanout::wait(repo, run, deadline, |state| {
+        fanout::wait(repo, run, job.deadline, |state| {
             observer.waiting(state);
-            !busy(state)
+            job.round_is_over(state)
         })?;
         let open = if options.accept.is_empty() { Session::open } else { Session::open_unended };
         let mut session = open(repo, run, observer)?;
         if session.state.ledger.cleaned {
             return Ok(session.state);
         }
-        let settled = !busy(&session.state);
-        if !settled && in_time() {
+        // Another command may have begun a round while this one waited for its turn.
+        if job.is_in_time() && !job.round_is_over(&session.state) {
             continue;
         }
-        let require_all = options.require_all || run.plan.collect.require_all;
-        let docket = Docket::new(&session.state, members(&session.state), require_all);
-        if !judged {
-            session.accept(&options.accept, &docket)?;
+        if job.end_round(&mut session, std::mem::take(&mut is_first_round))? {
+            return Ok(session.state);
         }
-        if docket.entries(&session.state).next().is_some() && !(judged && session.has_judged(&docket)?) {
+    }
+}
+
+struct Job<'a> {
+    run: &'a Run,
+    options: &'a Options,
+    deadline: Option<Instant>,
+    /// `None` for everyone, including members that `fix` adds meanwhile.
+    choice: Option<Set>,
+}
+
+impl<'a> Job<'a> {
+    fn new(run: &'a Run, options: &'a Options) -> Result<Self> {
+        let deadline = options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        let choice = (!options.members.is_empty()).then(|| chosen(&run.state()?, &options.members)).transpose()?;
+        Ok(Self { run, options, deadline, choice })
+    }
+
+    fn is_in_time(&self) -> bool {
+        self.deadline.is_none_or(|deadline| Instant::now() < deadline)
+    }
+
+    fn positions(&self, state: &State) -> Set {
+        self.choice.clone().unwrap_or_else(|| (0..state.members.len()).collect())
+    }
+
+    fn any(&self, state: &State, is_so: impl Fn(&MemberState) -> bool) -> bool {
+        self.positions(state).iter().any(|&at| is_so(&state.members[at]))
+    }
+
+    fn is_settled(&self, state: &State) -> bool {
+        !self.any(state, |member| fanout::at_work(self.run, state, member))
+    }
+
+    /// A person may take hours, so a member that has failed does not wait for one.
+    fn round_is_over(&self, state: &State) -> bool {
+        let is_finished =
+            |name: &String| state.member(name).is_ok_and(|it| it.is_finished() && !it.will_retry(&self.run.plan));
+        let is_under_way = |member: &MemberState| {
+            !member.is_finished() && !fanout::is_with_a_person(member) && member.spec.depends_on.iter().all(is_finished)
+        };
+        self.is_settled(state)
+            || (!self.any(state, is_under_way) && self.any(state, |it| it.will_retry(&self.run.plan)))
+    }
+
+    /// Judges what there is, and starts the retries. True if that was the last round.
+    fn end_round(&self, session: &mut Session, is_first: bool) -> Result<bool> {
+        let settled = self.is_settled(&session.state);
+        let require_all = self.options.require_all || self.run.plan.collect.require_all;
+        let docket = Docket::new(&session.state, self.positions(&session.state), require_all);
+        if is_first {
+            session.accept(&self.options.accept, &docket)?;
+        }
+        // If it has none, a result that waits is of members that this call was not asked to land.
+        let has_work = docket.entries(&session.state).next().is_some();
+        if has_work && (is_first || !session.has_judged(&docket)?) {
             session.judge(&docket)?;
         }
-        judged = true;
-        let due: Set = docket.members.iter().copied().filter(|&at| is_due(&session, at, settled)).collect();
-        if !due.is_empty() {
-            session.requeue(&due)?;
-            if in_time() {
-                continue;
-            }
-        }
-        // A result that waits from an earlier call may hold members that this one was not asked to land.
-        if !options.no_land && docket.entries(&session.state).next().is_some() {
+        let due: Set = docket.members.iter().copied().filter(|&at| self.is_due(&session.state, at, settled)).collect();
+        let is_last = !self.is_in_time() || (settled && due.is_empty());
+        if is_last && has_work && !self.options.no_land {
             session.land(docket)?;
         }
-        return Ok(session.state);
+        // The landing may have judged again, and freed some of them.
+        let due: Set = due.into_iter().filter(|&at| self.is_due(&session.state, at, settled)).collect();
+        if !due.is_empty() {
+            session.requeue(&due)?;
+        }
+        Ok(is_last)
+    }
+
+    /// Whether a member gets another attempt unasked. Until all have `settled`, a held one may yet be mended.
+    fn is_due(&self, state: &State, at: usize, settled: bool) -> bool {
+        let (plan, member) = (&self.run.plan, &state.members[at]);
+        let at_fault = matches!(state.ledger.standing(member), Standing::Held(why, _) if why.finding().is_some());
+        let handed_back = plan.collect.on_conflict == OnConflict::Retry
+            && !member.is_manual()
+            && member.current().number <= plan.collect.max_retries;
+        member.will_retry(plan) || (settled && at_fault && handed_back)
     }
 }
 
@@ -66,14 +122,4 @@ pub fn chosen(state: &State, keys: &[String]) -> Result<Set> {
     let named: Set = state.select(keys)?.into_iter().filter_map(|member| state.position(member.name())).collect();
     let lineup = lineup(state, &BTreeMap::new());
     Ok(named.iter().flat_map(|&member| lineup.needs(member)).chain(&named).copied().collect())
-}
-
-/// Whether a member gets another attempt unasked. Until all have `settled`, a held one may yet be mended by another.
-fn is_due(session: &Session, at: usize, settled: bool) -> bool {
-    let (plan, member): (_, &MemberState) = (&session.run.plan, &session.state.members[at]);
-    let at_fault = matches!(session.state.ledger.standing(member), Standing::Held(why, _) if why.finding().is_some());
-    let handed_back = plan.collect.on_conflict == OnConflict::Retry
-        && !member.is_manual()
-        && member.current().number <= plan.collect.max_retries;
-    member.will_retry(plan) || (settled && at_fault && handed_back)
 }

@@ -11,7 +11,6 @@ use std::fs;
 use std::io::Write;
 use std::process::Command;
 
-use self::sandbox::Ran;
 use self::scene::{NEXT, STEPS, Scene};
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -32,15 +31,16 @@ fn a_full_disk() {
     let disk = tempfile::tempdir().unwrap();
     let mut unshare = Command::new("unshare");
     unshare.args(["--map-root-user", "--mount", "sh", "-c"]);
-    unshare.arg(r#"mount -t tmpfs -o size=8m none "$TMPDIR" && exec "$0" a_full_disk"#);
-    Ran::of(unshare.arg(std::env::current_exe().unwrap()).env("TMPDIR", disk.path()).env("ON_SMALL_DISK", "1"))
-        .exits(0);
+    unshare.arg(r#"mount -t tmpfs -o size=8m none "$TMPDIR" && exec "$0" a_full_disk --nocapture"#);
+    unshare.arg(std::env::current_exe().unwrap()).env("TMPDIR", disk.path()).env("ON_SMALL_DISK", "1");
+    assert!(unshare.status().unwrap().success());
 }
 
 /// Leaves each step a few more blocks every time, so that the disk fills at each of its writes in turn.
 fn on_a_small_disk() {
     const BLOCK: u64 = 4096;
     for step in 0..STEPS.len() {
+        let mut unnoticed = 0;
         for (blocks, next) in (0..).step_by(setting("STRIDE", 1) as usize).zip(NEXT.into_iter().cycle()) {
             println!("{blocks} blocks for {:?}, then {next}", STEPS[step]);
             let scene = Scene::set();
@@ -55,8 +55,9 @@ fn on_a_small_disk() {
             file.set_len(0).unwrap();
             assert!(ran.code.is_some_and(|code| code < 4), "{ran:?}");
             scene.recover(next);
-            if !ran.stderr.contains("error:") && !format!("{ran:?}").contains("space") && !ran.stdout.contains("failed")
-            {
+            let noticed = ["error:", "space", "lost"].iter().any(|word| format!("{ran:?}").contains(word));
+            unnoticed = if noticed { 0 } else { unnoticed + 1 };
+            if unnoticed == 3 {
                 break;
             }
         }

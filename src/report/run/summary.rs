@@ -42,15 +42,13 @@ impl Report {
         let Some(member) = held.find(|member| finding.modified_by.contains(&member.who.member)) else {
             return Vec::new();
         };
-        let name = &member.who.member;
-        vec![match finding.kind {
-            Kind::Overlap | Kind::Tree => {
-                format!("to merge it yourself: {}", self.commands.spell(format!("resolve {name}")))
-            }
-            _ => {
-                format!("to let it land as it is: {}", self.commands.spell(format!("collect --accept {}", finding.id)))
-            }
-        }]
+        let spell = |words: &str, of: &str| self.commands.spell(format!("{words} {of}"));
+        let (name, id) = (&member.who.member, &finding.id);
+        let resolve = format!("to mend it yourself: {}", spell("resolve", name));
+        match finding.kind {
+            Kind::Overlap | Kind::Tree | Kind::Verify => vec![resolve],
+            _ => vec![resolve, format!("if it is no fault: {}", spell("collect --accept", id))],
+        }
     }
 
     fn table(&self) -> String {

@@ -58,6 +58,20 @@ members:
 }
 
 #[test]
+fn a_retry_does_not_wait_for_a_person() {
+    let repo = project();
+    let plan = "members: [{name: a, run: '[ $GIT_TEAMS_ATTEMPT = 3 ] && touch a.txt'}, {name: b, agent: manual, instruction: Edit.}]";
+    repo.fanout(plan);
+    std::thread::scope(|scope| {
+        let collecting = scope.spawn(|| repo.report(&["collect"], 0));
+        let status = repo.status_until(|status| status.pending() == ["b"] && status.member("a")["attempts"] == 3);
+        repo.write(status.worktree("b").join("b.txt"), "b\n");
+        repo.teams(&["done", "b"]).exits(0);
+        assert_eq!(collecting.join().unwrap().merged(), ["a", "b"]);
+    });
+}
+
+#[test]
 fn on_conflict_retry_hands_the_findings_back() {
     let repo = project();
     let plan = "
