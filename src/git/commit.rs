@@ -75,11 +75,7 @@ impl Repo {
         read().map(Oid).context("cannot read a commit")
     }
 
-    /// Whether the user has a name and an email address. Without them, commits are made as `git-teams`.
-    pub fn has_identity(&self) -> bool {
-        self.gix().committer().is_some()
-    }
-
+    /// The user, or `git-teams` if they have set no name or email address.
     pub(super) fn committer(&self) -> Signature {
         Signature::now(self.gix().committer(), "GIT_COMMITTER_DATE")
     }

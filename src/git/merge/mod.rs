@@ -54,11 +54,6 @@ impl Repo {
         self.config_bool("merge.renormalize") == Some(true)
     }
 
-    pub fn merge_commits(&self, ours: Oid, theirs: Oid, labels: [&str; 2]) -> Result<TreeMerge> {
-        let base = self.ancestor_tree(&self.merge_bases(ours, &[theirs])?)?;
-        self.merge_trees(base, self.tree_of(ours)?, self.tree_of(theirs)?, labels)
-    }
-
     /// The tree that a merge with these bases starts from. Several, left by criss-cross merges, are merged first.
     pub fn ancestor_tree(&self, merge_bases: &[Oid]) -> Result<Oid> {
         match *merge_bases {
