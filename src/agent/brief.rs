@@ -6,7 +6,7 @@ use std::path::Path;
 use bstr::{BString, ByteSlice};
 
 use crate::conflict::{Finding, Severity};
-use crate::plan::{Member, Plan};
+use crate::plan::{Agent, Member, Plan, Program, Tool};
 
 /// A scope's patterns say enough when it has more files. A shard's files are always listed.
 const MAX_LISTED_FILES: usize = 100;
@@ -126,6 +126,11 @@ impl Brief<'_> {
             f,
             "Leave your edits on disk; you need not commit. Nobody can answer questions. End with a short summary."
         )?;
+        // Aider cannot write outside its checkout, and drops its other edits if it tries.
+        let is_aider = matches!(self.member.work.agent(), Some(Agent::Known { program: Program::Aider, .. }));
+        if is_aider || self.member.tools.as_ref().is_some_and(|tools| !tools.contains(&Tool::Edit)) {
+            return Ok(());
+        }
         writeln!(f, "To report a failure or risks, write JSON to {}:", self.result_file.display())?;
         writeln!(f, r#"{{"status": "success" or "failed", "summary": "…", "risks": ["…"]}}"#)
     }

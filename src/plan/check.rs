@@ -12,7 +12,7 @@ use super::model::{Agent, Checkout, CollectSettings, FanoutSettings, History, Mo
 use super::project::Project;
 use super::read::{Draft, Source};
 use super::scope::{Pattern, Scope};
-use super::shell::has_files_within_quotes;
+use super::shell::{FILES, has_files_within_quotes};
 use super::values::{At, List, OrAuto, TextOr};
 use crate::conflict::Severity;
 use crate::error::{Error, Result};
@@ -47,6 +47,14 @@ impl Draft {
             collect: checker.collect(document.collect.as_ref().unwrap_or(&CollectSection::default()))?,
             members: Vec::new(),
         };
+        if plan.verify.is_some()
+            && let Some(line) =
+                [&document.verify, &document.setup].into_iter().flatten().find(|it| it.value.contains(FILES))
+        {
+            let error =
+                checker.error(line, "`verify`, and the `setup` before it, have no scope for `{files}` to stand for");
+            return Err(error.hint("name the files, or use a member's `test`"));
+        }
         checker.add_members(&mut plan, document, default_work.as_ref())?;
         if let Some(FanoutSection { max_workers: Some(OrAuto(None)), .. }) = document.fanout {
             plan.fanout.max_workers = auto_workers(&plan, project.files());

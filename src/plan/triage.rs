@@ -78,13 +78,13 @@ impl<'a> Triage<'a> {
         }
         let index: HashMap<&str, usize> = plan.members.iter().map(|it| it.name.as_str()).zip(0..).collect();
         let mut waits_for = vec![Vec::new(); index.len()];
-        for member in plan.waves().into_iter().flatten() {
+        for alike in plan.waves().concat().chunk_by(|one, next| one.depends_on == next.depends_on) {
             let mut all = vec![false; index.len()];
-            for dependency in member.depends_on.iter().map(|name| index[name.as_str()]) {
+            for dependency in alike[0].depends_on.iter().map(|name| index[name.as_str()]) {
                 all[dependency] = true;
                 all.iter_mut().zip(&waits_for[dependency]).for_each(|(own, theirs)| *own |= theirs);
             }
-            waits_for[index[member.name.as_str()]] = all;
+            alike.iter().for_each(|member| waits_for[index[member.name.as_str()]] = all.clone());
         }
         Self { plan, owners, waits_for }
     }

@@ -39,7 +39,7 @@ impl Starter {
         let agent = Program::ALL.into_iter().find(|program| agent::is_installed(*program)).map(Program::name);
         let (setup, verify) = commands(&|name| fs::read(top.join(name)).ok().map(BString::from), &files);
         let sources = main_sources(&files);
-        let split = sources.as_ref().map(|(_, count)| count / 2).filter(|shards| *shards > 1);
+        let split = sources.as_ref().map(|(_, count)| count / 2).filter(|shards| *shards > 1 && agent.is_some());
         let line = |key: &str, value: Option<String>, example: &str| match value {
             Some(value) => format!("{key}: {value}"),
             None => format!("# {key}: {example}"),

@@ -66,7 +66,8 @@ def anthropic(step: Step, call_id: str) -> list[Json]:
 def anthropic_whole(text: Step) -> Json:
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
     content = [{"type": "text", "text": str(text)}]
-    return anthropic("", "whole")[0]["message"] | {"content": content, "stop_reason": "end_turn", "usage": usage}
+    message: Json = anthropic("", "whole")[0]["message"]
+    return message | {"content": content, "stop_reason": "end_turn", "usage": usage}
 
 
 def responses(step: Step, call_id: str) -> list[Json]:

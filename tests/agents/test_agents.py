@@ -114,11 +114,15 @@ def test_it_may_run_its_test(program: Program, repository: Repository, model: Mo
 
 def test_it_may_write_its_result(program: Program, repository: Repository, model: Model) -> None:
     def report_risk(request: str) -> list[Step]:
+        if "write JSON to " not in request:
+            return ["All done."]
         path = request.split("write JSON to ")[1].split(":")[0]
         return [program.write(path, '{"risks": ["untested"]}\n'), "All done."]
 
     model.script = report_risk
-    assert repository.run(plan(program, require_diff=False))["completed"][0]["risks"] == ["untested"]
+    # Aider cannot write outside its checkout, so its brief must not ask it to.
+    expected = [] if program.name == "aider" else ["untested"]
+    assert repository.run(plan(program, require_diff=False))["completed"][0]["risks"] == expected
 
 
 def test_it_plans_and_changes_nothing(program: Program, repository: Repository, model: Model) -> None:

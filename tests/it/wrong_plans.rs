@@ -49,6 +49,7 @@ const WRONG: &[&str] = &[
     "goal: x\nmembers:\n  - {name: a, agent: claude, tools: [raed]}",
     "goal: x\ndefaults: &shared {run: x}",
     "+test: sh -c 'lint {files}'",
+    "goal: x\nverify: lint {files}",
     "+scop: api",
     "+verify: make",
     "+agent: claude",

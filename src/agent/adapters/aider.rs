@@ -71,7 +71,7 @@ fn read(line: &str) -> Vec<Event> {
         .strip_prefix("litellm.")
         .and_then(|rest| rest.split_once(':'))
         .is_some_and(|(name, _)| !name.contains(' '));
-    if is_exception || line.starts_with("No LLM model was specified") {
+    if is_exception || line.starts_with("No LLM model was specified") || line.starts_with("The LLM did not conform") {
         vec![Event::Error(line.to_owned())]
     } else if let Some(counts) = line.strip_prefix("Tokens: ") {
         vec![
