@@ -50,7 +50,9 @@ impl<'a> Bench<'a> {
         let ready: Set = members.iter().copied().filter(|&at| awaits_landing(state, &state.members[at])).collect();
         let carriers = carriers(state, &ready);
         let own = ready.par_iter().filter(|at| !carriers.contains_key(at));
-        let entrants = own.map(|&at| Ok((at, Entrant::new(repo, run, &state.members[at])?))).collect::<Result<_>>()?;
+        let entrants = own
+            .map(|&at| Ok((at, Entrant::new(repo, run, state, &state.members[at], onto)?)))
+            .collect::<Result<_>>()?;
         let (lineup, fixed) = (lineup(state, &carriers), fixed_sides(repo, run, state, onto)?);
         Ok(Self { repo, run, state, onto, lineup, carriers, fixed, entrants, analyses: IndexMap::new() })
     }
@@ -138,9 +140,13 @@ impl Checker for Bench<'_> {
 }
 
 impl Entrant {
-    fn new(repo: &Repo, run: &Run, member: &MemberState) -> Result<Self> {
+    fn new(repo: &Repo, run: &Run, state: &State, member: &MemberState, onto: Oid) -> Result<Self> {
         let work = member.work().expect("a member that succeeded has work");
-        let side = Side::between(repo, member.name(), work.commit, repo.tree_of(work.start)?, work.tree)?;
+        // If the user has merged a held member's branch by hand, nothing of it is left to merge.
+        let was_held = matches!(state.ledger.standing(member), Standing::Held(..)) && !state.ledger.reverted;
+        let start =
+            if was_held && repo.is_ancestor(work.commit, onto)? { work.tree } else { repo.tree_of(work.start)? };
+        let side = Side::between(repo, member.name(), work.commit, start, work.tree)?;
         let in_scope = |change: &crate::git::Change| member.spec.scope.contains(change.path.as_ref());
         let mut findings = conflict::scope_findings(repo, &side, in_scope, run.plan.collect.outside_scope)?;
         findings.extend(conflict::stray_findings(repo, &side)?);

@@ -108,19 +108,22 @@ struct Sweep<'s, 'a> {
     force: bool,
     /// The members whose landing the base still holds.
     landed: Vec<Entry>,
+    /// The results of those landings.
+    landed_commits: Vec<Oid>,
     done: Cleaned,
 }
 
 impl<'s, 'a> Sweep<'s, 'a> {
     fn new(session: &'s mut Session<'a>, force: bool) -> Result<Self> {
-        let mut landed = Vec::new();
+        let (mut landed, mut landed_commits) = (Vec::new(), Vec::new());
         for landing in &session.state.ledger.landings {
             if landing.result().map_or(Ok(false), |result| session.has_landed(result))? {
                 landed.extend(landing.merged.iter().map(|merged| merged.entry.clone()));
+                landed_commits.extend(landing.result());
             }
         }
         let done = Cleaned { run_id: session.run.id.clone(), ..Cleaned::default() };
-        Ok(Self { session, force, landed, done })
+        Ok(Self { session, force, landed, landed_commits, done })
     }
 
     fn has_landed(&self, member: &MemberState) -> bool {
@@ -141,7 +144,7 @@ impl<'s, 'a> Sweep<'s, 'a> {
         self.remove_members(|_| true)?;
         let checked_out = self.session.checked_out()?;
         self.remove_branch("snapshot", &[run.snapshot], &checked_out)?;
-        let waits = self.remove_branch("result", &[], &checked_out)?;
+        let waits = self.remove_branch("result", &self.landed_commits.clone(), &checked_out)?;
         crash::point("clean-branches-removed");
         self.remove_pins(waits)?;
         Ok(self.done)

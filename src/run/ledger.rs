@@ -188,6 +188,8 @@ pub struct Ledger {
     pub verified: FxHashSet<Oid>,
     /// A result, and the commit that takes it back, from an undo that has not been seen to end.
     pub undoing: Option<(Oid, Oid)>,
+    /// A landing was reverted, so the base holds members' commits without their work.
+    pub reverted: bool,
     pub cleaned: bool,
     holds: FxHashMap<Entry, (Why, Arc<Judgement>)>,
     latest_landed: bool,
@@ -211,7 +213,8 @@ impl Ledger {
                 (self.latest_landed, self.blocked) = (true, None);
             }
             Event::Undoing { result, commit } => self.undoing = Some((*result, *commit)),
-            Event::Undone { result, .. } => {
+            Event::Undone { result, revert } => {
+                self.reverted |= revert.is_some();
                 self.undoing = None;
                 self.landings.retain(|landing| landing.result() != Some(*result));
                 self.holds.clear();

@@ -33,6 +33,17 @@ fn resolve_gives_a_person_the_conflict_and_done_hands_it_back() {
 }
 
 #[test]
+fn a_held_member_that_the_user_merged_by_hand_counts_as_landed() {
+    let repo = project();
+    let held = repo.run(OVERLAPPING, &[], 1);
+    repo.sh(&format!("git merge {} || echo both > shared.txt; git commit -qam mine", held.branch("b")));
+    let mine = repo.tip("main");
+    assert_eq!(repo.report(&["collect"], 0).merged(), ["a", "b"]);
+    repo.teams(&["clean"]).exits(0);
+    assert_eq!((repo.tip("main"), repo.git(&["branch", "--list", "teams/*"])), (mine, String::new()));
+}
+
+#[test]
 fn accept_overrules_a_finding_on_the_record() {
     let repo = project();
     let plan = "

@@ -92,6 +92,8 @@ impl Scene {
             let failed = Report(first.json()).failed() != ["e"];
             // A run that was ended takes no retries.
             if !failed || self.repo.teams(&["retry"]).code == Some(0) {
+                // Neither does it collect, but a result that was waiting can still land.
+                self.repo.teams(&["land"]);
                 let report = Report(collect().json());
                 assert!(report["blocked"].is_null() && report.failed() == ["e"], "{report:#?}");
             }
