@@ -89,9 +89,7 @@ impl Loaded {
         }
         let inside = scopes.flat_map(|scope| scope.select(self.project.files())).sorted().dedup().collect_vec();
         for (user, used) in self.project.importers(&inside)?.into_iter().sorted().dedup() {
-            if inside.binary_search(&user).is_err() {
-                users.entry(git::quote(user.as_bytes()).into()).or_default().push(git::quote(&used).into());
-            }
+            users.entry(git::quote(user.as_bytes()).into()).or_default().push(git::quote(&used).into());
         }
         Ok(users)
     }

@@ -4,6 +4,7 @@ use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use bstr::{BStr, BString};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::cache::{self, Cache};
@@ -71,6 +72,24 @@ impl<'a> Store<'a> {
     pub fn world(&self, tree: Oid) -> World<'_> {
         World::new(Tree { store: self, tree })
     }
+}
+
+/// Asks a question of each item, on all cores. What was parsed is dropped after each batch, so that memory stays
+/// bounded however many files the items lead to.
+pub fn in_batches<I: Sync, T: Send>(
+    repo: &Repo,
+    tree: Oid,
+    items: &[I],
+    ask: impl Fn(&World, &I) -> T + Sync,
+) -> Vec<T> {
+    const LARGEST_BATCH: usize = 200;
+    let size = items.len().div_ceil(rayon::current_num_threads()).clamp(1, LARGEST_BATCH);
+    let answers = |batch: &[I]| {
+        let store = Store::new(repo);
+        let world = store.world(tree);
+        batch.iter().map(|item| ask(&world, item)).collect::<Vec<_>>()
+    };
+    items.par_chunks(size).flat_map_iter(answers).collect()
 }
 
 struct Tree<'a> {

@@ -1,18 +1,18 @@
 //! What planning and review ask about symbols: which files import which, and what a change did.
 
-use bstr::{BString, ByteSlice};
+use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::edit::{ChangeKind, Edit, Role, file_id, is_test_path};
-use super::search;
-use super::store::Store;
+use super::search::{self, SourceFile};
+use super::store::{Store, in_batches};
 use crate::error::Result;
 use crate::git::{Change, Oid, Repo};
-use crate::lang::Language;
 use crate::lang::facts::{DefKind, ExprId, ExprKind};
-use crate::lang::resolve::{Module, Reach, Value, World, on_large_stack};
+use crate::lang::resolve::{Module, Reach, Value, World, file_name, folder_of, on_large_stack};
+use crate::lang::{Language, occurrences};
 
 #[derive(Debug, Clone)]
 pub struct SymbolChange {
@@ -46,38 +46,49 @@ pub fn changed(repo: &Repo, changes: &[Change]) -> Result<Vec<SymbolChange>> {
 
 /// Each of these files with each file that it uses.
 pub fn imports(repo: &Repo, tree: Oid, files: &[BString]) -> Result<Vec<(BString, BString)>> {
-    Ok(on_large_stack(|| edges(&Store::new(repo), tree, files)))
+    Ok(on_large_stack(|| edges(repo, tree, files)))
 }
 
-/// Each file that uses one of these, with the one that it uses.
+/// Each other file that uses one of these, with the one that it uses.
 pub fn importers(repo: &Repo, tree: Oid, files: &[BString]) -> Result<Vec<(BString, BString)>> {
     let store = Store::new(repo);
     let wanted: FxHashSet<_> = files.iter().collect();
-    let modules = files.iter().filter_map(|path| {
-        Language::of(path.as_bstr()).map(|language| (language.family(), language.module_name(path.as_bstr())))
-    });
+    let modules = files.iter().filter_map(|path| Some((Language::of(path.as_bstr())?, path.as_bstr())));
     let mut found = Vec::new();
-    for (family, names) in modules.unique().into_group_map() {
-        let all = search::source_files(&store, tree, family)?;
-        found.extend(on_large_stack(|| {
-            let candidates =
-                search::mentions(&store, &all, &names).into_iter().map(|mention| mention.file.path.clone());
-            edges(&store, tree, &candidates.collect_vec())
-        }));
+    for (family, modules) in modules.into_group_map_by(|(language, _)| language.family()) {
+        let mut others = search::source_files(&store, tree, family)?;
+        others.retain(|file| !wanted.contains(&file.path));
+        found.extend(on_large_stack(|| edges(repo, tree, &likely_importers(&store, &others, &modules))));
     }
     Ok(found.into_iter().filter(|(_, used)| wanted.contains(used)).sorted().collect())
 }
 
-fn edges(store: &Store, tree: Oid, files: &[BString]) -> Vec<(BString, BString)> {
-    let per_thread = files.len().div_ceil(rayon::current_num_threads()).max(1);
-    let of_files = |files: &[BString]| {
-        let world = store.world(tree);
-        files
-            .iter()
-            .flat_map(|path| used_by(&world, path).into_iter().map(move |used| (path.clone(), used)))
-            .collect_vec()
+/// The files that name one of the modules. Where many do, because the modules have names such as `utils`, only those
+/// that also name its package or lie in it.
+fn likely_importers(store: &Store, files: &[SourceFile], modules: &[(Language, &BStr)]) -> Vec<BString> {
+    const WORTH_PARSING: usize = 500;
+    let homes = modules.iter().map(|&(language, path)| {
+        let folder = if language.is_index(path) { folder_of(folder_of(path)) } else { folder_of(path) };
+        (language.module_name(path), folder)
+    });
+    let homes = homes.into_group_map();
+    let mentions = search::mentions(store, files, &homes.keys().cloned().collect_vec());
+    let is_few = mentions.len() <= WORTH_PARSING;
+    let is_likely = |mention: &search::Mention| {
+        let text = store.read(mention.file.blob).unwrap_or_default();
+        mention.names.iter().flat_map(|name| &homes[name]).any(|folder| {
+            let package = file_name(folder).to_str_lossy();
+            let is_root = !folder.contains(&b'/') || matches!(&*package, "src" | "lib");
+            is_root || mention.file.path.starts_with(folder) || occurrences(&text, &package).next().is_some()
+        })
     };
-    files.par_chunks(per_thread).flat_map(of_files).collect()
+    mentions.par_iter().filter(|mention| is_few || is_likely(mention)).map(|found| found.file.path.clone()).collect()
+}
+
+fn edges(repo: &Repo, tree: Oid, files: &[BString]) -> Vec<(BString, BString)> {
+    let of_file =
+        |world: &World, path: &BString| used_by(world, path).into_iter().map(|used| (path.clone(), used)).collect_vec();
+    in_batches(repo, tree, files, of_file).concat()
 }
 
 fn used_by(world: &World, path: &BString) -> Vec<BString> {

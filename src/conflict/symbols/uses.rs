@@ -1,10 +1,10 @@
 //! `dangling` and `signature`: uses that the merged tree breaks, and that are known to have worked.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -12,19 +12,20 @@ use rustc_hash::FxHashMap;
 use super::edit::{ChangeKind, is_test_path};
 use super::explain::Breakage;
 use super::rules::judge;
+use super::store::in_batches;
 use super::suspects::{Suspects, depending_on};
 use super::verdict::{Fault, Proof, Sound, Verdict};
 use super::work::Work;
 use crate::conflict::Finding;
 use crate::error::Result;
 use crate::lang;
-use crate::lang::facts::{ExprId, Facts, Trust};
+use crate::lang::facts::{ExprId, Facts, Name, Trust};
 use crate::lang::resolve::{ExprAt, World};
 
 pub fn findings(work: &Work) -> Result<Vec<Finding>> {
     let suspects = Suspects::of(work)?;
     let (store, tree, merged) = (work.store, work.combination.tree, work.merged());
-    let chosen: Vec<_> = (suspects.files.par_iter())
+    let chosen: Vec<_> = (worth_keeping(work, &suspects).into_par_iter())
         .filter_map(|(path, names)| Some((path, depending_on(&store.source_at(tree, path.as_bstr())?.facts, names))))
         .collect();
     let inquiry = Inquiry { work, suspects: &suspects, shapes: RefCell::default() };
@@ -40,6 +41,21 @@ pub fn findings(work: &Work) -> Result<Vec<Finding>> {
         }
     }
     Ok(findings.into_values().collect())
+}
+
+/// The suspect files. A common name has too many to hold in memory, so then only those with a broken use.
+fn worth_keeping<'s>(work: &Work, suspects: &'s Suspects) -> Vec<(&'s BString, &'s BTreeSet<Name>)> {
+    const FIT_IN_MEMORY: usize = 600;
+    let files = suspects.files.iter().collect_vec();
+    if files.len() <= FIT_IN_MEMORY {
+        return files;
+    }
+    let broken = in_batches(work.store.repo, work.combination.tree, &files, |world, &(path, names)| {
+        let file = world.file(path.as_bstr())?;
+        let mut verdicts = depending_on(&file.facts, names).into_iter().map(|id| judge(world, &file.at(id)));
+        verdicts.any(|verdict| matches!(verdict, Verdict::Broken(_))).then_some((path, names))
+    });
+    broken.into_iter().flatten().collect()
 }
 
 /// Makes one finding of all the uses in a file that one change breaks.

@@ -4,6 +4,7 @@ mod capture;
 mod landing;
 mod repositories;
 mod reuse;
+mod scale;
 mod secrets;
 
 use serde_json::{Value, json};
