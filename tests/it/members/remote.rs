@@ -224,3 +224,22 @@ fn thirty_two_members_land_once_each_though_workers_are_killed_and_started_twice
     assert_eq!(repo.remote_refs(), "");
     repo.sh("git fsck --strict; git -C ../hub.git fsck --strict");
 }
+
+#[test]
+fn a_worker_can_wait_for_its_task_and_large_files_travel_both_ways() {
+    let repo = with_remote();
+    repo.sh("git lfs install --skip-repo; git lfs track '*.bin'; git remote set-url origin file://$HOME/../hub.git");
+    repo.commit(&[("a.bin", "large\n")]);
+    let members = json!([
+        { "name": "first", "run": "cat a.bin a.bin > b.bin" },
+        { "name": "second", "depends_on": "first", "run": "cat a.bin b.bin > c.bin" },
+    ]);
+    let run = repo.fan_out_remote(&plan(json!({}), members));
+    let work = format!("git teams work --remote origin --run {}", text(&run["run_id"]));
+    repo.sh(&format!(
+        "for clone in one two; do git clone -q $(git remote get-url origin) ../$clone; done
+         (cd ../two; {work} --wait 5m second) & cd ../one; {work} first; wait $!"
+    ));
+    repo.report(&["collect"], 0);
+    assert_eq!(repo.read("c.bin"), "large\n".repeat(3));
+}
