@@ -180,6 +180,24 @@ def with_a_past(project: Project, size: Size) -> None:
     shutil.rmtree(small.scratch)
 
 
+def building(line: str) -> Callable[[Project, Size], None]:
+    """Eight members, two at a time, that each add a comment to a Rust file and then build."""
+
+    def job(project: Project, _: Size) -> None:
+        files = [name for name in project.sources if name.endswith(".rs") and "src/" in name][:8]
+        members = [
+            {"name": f"m{n}", "scope": name, "run": "echo // edited >> {files}", "test": line}
+            for n, name in enumerate(files)
+        ]
+        for name, keep in [("run, 8 members that build", []), ("the same with `keep: [target/]`", ["target/"])]:
+            project.reset()
+            with project.watch.time(name):
+                project.teams("run", project.plan(members, max_workers=2, keep=keep))
+            project.watch.wait_for_background(name)
+
+    return job
+
+
 JOBS: dict[str, Callable[[Project, Size], None]] = {
     "plan": planning,
     "run": running,

@@ -116,7 +116,7 @@ class Project:
         line = f"NAME=$GIT_TEAMS_MEMBER sh {self.script} {{files}}"
         return [{"name": name, "scope": files, "run": line} for name, files in scopes.items()]
 
-    def plan(self, members: list[dict[str, Any]], **fanout: str) -> Path:
+    def plan(self, members: list[dict[str, Any]], **fanout: object) -> Path:
         path = self.scratch / "plan.yaml"
         path.write_text(json.dumps({"members": members, "fanout": fanout}))
         return path

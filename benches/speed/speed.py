@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from jobs import JOBS, Size
+from jobs import JOBS, Size, building
 from project import Project
 from timing import Stopwatch
 
@@ -23,6 +23,7 @@ def main() -> None:
     parser.add_argument("--repo", type=Path, help="a Python or Rust repository to clone, in place of a generated one")
     parser.add_argument("--job", choices=JOBS, action="append", help="default: all")
     parser.add_argument("--rounds", type=int, default=3, help="the figures are medians")
+    parser.add_argument("--build", metavar="LINE", help="time only `keep: [target/]`, with members that run this")
     options = parser.parse_args()
     if not shutil.which("git-teams"):
         sys.exit("git-teams is not on the PATH: install it with `cargo install --path .`")
@@ -30,11 +31,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         project = Project(watch, Path(scratch) / "project", options.repo or size.files)
         project.add_probe()
-        for name in options.job or JOBS:
+        jobs = {"keep": building(options.build)} if options.build else {job: JOBS[job] for job in options.job or JOBS}
+        for name, job in jobs.items():
             print(f"timing {name}", file=sys.stderr)
             for _ in range(options.rounds):
                 project.reset()
-                JOBS[name](project, size)
+                job(project, size)
         watch.wait_for_background()
     print(watch.table())
 

@@ -12,6 +12,8 @@ use crate::git::{Blob, EntryKind, Repo};
 
 /// A larger file is left to git, so that it is never held in memory here.
 const LARGE: u64 = 16 << 20;
+/// So are the files that come after this many bytes.
+const IN_MEMORY: u64 = 128 << 20;
 
 /// The blob of each file, in order. None for one that has vanished.
 pub fn blobs(repo: &Repo, disk: &Disk, manifest: &Manifest, files: &[(BString, Stamp)]) -> Result<Vec<Option<Blob>>> {
@@ -19,9 +21,14 @@ pub fn blobs(repo: &Repo, disk: &Disk, manifest: &Manifest, files: &[(BString, S
         return Ok(Vec::new());
     }
     let mut rules = Rules::on_disk(repo, disk.root(), manifest)?;
-    let converted = files.iter().map(|(path, _)| rules.converts(path.as_bstr())).collect::<Result<Vec<_>>>()?;
+    let mut total = 0;
+    let needs_git = |(path, stamp): &(BString, Stamp)| {
+        total += stamp.size;
+        Ok(total > IN_MEMORY || rules.converts(path.as_bstr())?)
+    };
+    let needs_git = files.iter().map(needs_git).collect::<Result<Vec<_>>>()?;
     let hasher = Hasher { repo, disk, manifest, trusts_modes: repo.config_bool("core.fileMode") != Some(false) };
-    let hashed = files.par_iter().zip(converted).map(|((path, stamp), converted)| hasher.hash(path, stamp, converted));
+    let hashed = files.par_iter().zip(needs_git).map(|((path, stamp), needs_git)| hasher.hash(path, stamp, needs_git));
     let hashed = hashed.collect::<Result<Vec<_>>>()?;
 
     let for_git = files.iter().zip(&hashed).filter(|(_, hashed)| matches!(hashed, Hashed::ForGit));
@@ -47,7 +54,7 @@ struct Hasher<'a> {
 }
 
 impl Hasher<'_> {
-    fn hash(&self, path: &[u8], stamp: &Stamp, converted: bool) -> Result<Hashed> {
+    fn hash(&self, path: &[u8], stamp: &Stamp, needs_git: bool) -> Result<Hashed> {
         let known = self.manifest.blob(path);
         let kind = match stamp.kind() {
             Some(kind) if kind.is_file() && !self.trusts_modes => {
@@ -64,7 +71,7 @@ impl Hasher<'_> {
         if let Some(known) = known.filter(|known| self.repo.blob_id(&content).is_ok_and(|id| id == known.id)) {
             return Ok(Hashed::Here(Some(Blob { kind, ..known })));
         }
-        if kind.is_file() && (converted || content.contains_str("\r\n")) {
+        if kind.is_file() && (needs_git || content.contains_str("\r\n")) {
             return Ok(Hashed::ForGit);
         }
         Ok(Hashed::Here(Some(Blob { id: self.repo.write_blob(&content)?, kind })))

@@ -53,11 +53,13 @@ impl<'a> Touched<'a> {
                 (old, _) if indexed.map(|file| file.blob) != old => blocks("staged"),
                 (Some(old), Found::Folder) if old.kind == EntryKind::Submodule => {}
                 (Some(old), Found::File(now)) if now == Some(old) => {}
+                (Some(_), Found::Nothing) if change.new.is_none() => {}
                 (Some(_), Found::Nothing) => blocks("deleted"),
                 (Some(_), _) => blocks("modified"),
                 (None, Found::Nothing) => {}
                 (None, Found::Below(above)) if self.is_removed(above) => {}
                 (None, Found::Below(above)) => untracked.push(above.into()),
+                (None, Found::File(_)) if self.is_respelled(&change.path) => {}
                 (None, Found::File(_)) => untracked.push(change.path.clone()),
                 (None, Found::Folder) => untracked.extend(self.first_file_left_in(&change.path)?),
             }
@@ -121,6 +123,12 @@ impl<'a> Touched<'a> {
     fn is_removed(&self, path: &BStr) -> bool {
         let found = self.changes.binary_search_by(|change| change.path.as_bstr().cmp(path));
         found.is_ok_and(|at| self.changes[at].new.is_none())
+    }
+
+    /// Whether, on a file system that ignores case, the file at this path is one that is being renamed to it.
+    fn is_respelled(&self, path: &[u8]) -> bool {
+        self.repo.config_bool("core.ignoreCase") == Some(true)
+            && self.changes.iter().any(|change| change.new.is_none() && change.path.eq_ignore_ascii_case(path))
     }
 
     fn first_file_left_in(&self, folder: &[u8]) -> Result<Option<BString>> {

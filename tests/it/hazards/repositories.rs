@@ -275,9 +275,10 @@ fn a_folder_for_worktrees_that_cannot_be_written_is_refused() {
 #[test]
 fn a_checkout_that_cannot_fit_is_refused() {
     let repo = project();
-    // 30,000 copies of one blob, which is 256 MB of zeros: 7 TB.
-    repo.sh("blob=$(head -c 256000000 /dev/zero | git -c core.compression=1 hash-object -w --stdin)
-        seq 30000 | sed \"s|^|100644 $blob\\thuge/|\" | GIT_INDEX_FILE=../index git update-index --index-info
+    // Copies of one blob of 32 MB, twice as many as the disk has room for.
+    repo.sh("blob=$(head -c 32000000 /dev/zero | git -c core.compression=1 hash-object -w --stdin)
+        seq $(df -Pk . | awk 'NR == 2 { print int($4 / 16000) + 10 }') | sed \"s|^|100644 $blob\\thuge/|\" |
+            GIT_INDEX_FILE=../index git update-index --index-info
         git branch huge $(git commit-tree -m huge $(GIT_INDEX_FILE=../index git write-tree))");
     let mut plan = one(EDIT);
     plan["base"] = json!("huge");
