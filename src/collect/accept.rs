@@ -30,7 +30,8 @@ impl Session<'_> {
 }
 
 fn acceptable(bench: &Bench, id: &str) -> Result<Finding> {
-    let Some(finding) = bench.state.findings().into_iter().chain(bench.findings_seen()).find(|it| it.id == id) else {
+    let forming = bench.analyses().flat_map(|analysis| &analysis.findings);
+    let Some(finding) = bench.state.findings().into_iter().chain(forming).find(|it| it.id == id) else {
         return Err(
             Error::refused(format!("this run has no finding {id}")).hint("`git teams status` lists the findings")
         );

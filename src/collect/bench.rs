@@ -25,7 +25,6 @@ pub struct Bench<'a> {
     /// What is on the base already, which is never held.
     fixed: Vec<Side>,
     entrants: BTreeMap<usize, Entrant>,
-    /// Every combination that has been checked, in the order of asking.
     analyses: IndexMap<Set, Analysis>,
 }
 
@@ -120,9 +119,9 @@ impl<'a> Bench<'a> {
         finding.severity >= self.run.plan.collect.hold_on && !self.state.ledger.accepted.contains(&finding.id)
     }
 
-    /// The findings of every combination that has been checked.
-    pub fn findings_seen(&self) -> impl Iterator<Item = &Finding> {
-        self.analyses.values().flat_map(|analysis| &analysis.findings).unique_by(|finding| &finding.id)
+    /// Every combination that has been checked, in the order of asking.
+    pub fn analyses(&self) -> impl Iterator<Item = &Analysis> {
+        self.analyses.values()
     }
 }
 

@@ -1,6 +1,6 @@
 //! One judgement: merge, check, verify, write the result's commits, and record it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -12,7 +12,7 @@ use super::lineup::Set;
 use super::session::{Session, pin};
 use super::verify::Rig;
 use super::{Observer, history};
-use crate::conflict::{Finding, Kind};
+use crate::conflict::{Analysis, Finding, Kind, Severity};
 use crate::crash;
 use crate::error::Result;
 use crate::git::Oid;
@@ -178,12 +178,27 @@ fn verify_finding(state: &State, culprits: &Set) -> Finding {
     Finding::new(Kind::Verify, "", names, message)
 }
 
-/// Everything about the result, and all that was seen about a held member on the way to it.
+/// Everything about the result, and what was found about held members in the checks that held one.
 fn findings(bench: &mut Bench, ruling: &Ruling) -> Result<Vec<Finding>> {
     let mut findings = ruling.findings.clone();
     if !ruling.kept.is_empty() {
         findings.extend(bench.analysis(&ruling.kept)?.findings.iter().cloned());
     }
-    findings.extend(bench.findings_seen().filter(|finding| !bench.involved(finding).is_subset(&ruling.kept)).cloned());
+    let reasons: HashSet<_> = ruling.held.values().filter_map(Why::finding).collect();
+    let Some(first) = bench.analyses().next() else { return Ok(findings) };
+    let at_first: HashSet<_> = first.findings.iter().map(|finding| &finding.id).collect();
+    let held_one = |analysis: &&Analysis| analysis.findings.iter().any(|finding| reasons.contains(finding.id.as_str()));
+    for finding in [first].into_iter().chain(bench.analyses().filter(held_one)).flat_map(|it| &it.findings) {
+        if bench.involved(finding).is_subset(&ruling.kept) {
+            continue;
+        }
+        let mut finding = finding.clone();
+        if first.merged_all() && !at_first.contains(&finding.id) && finding.severity > Severity::Note {
+            finding
+                .help
+                .get_or_insert("it does not arise with the whole team's work, only once others are held".into());
+        }
+        findings.push(finding);
+    }
     Ok(findings.into_iter().unique_by(|finding| finding.id.clone()).collect())
 }

@@ -64,6 +64,19 @@ fn halves_land_together_and_one_alone_is_held() {
 }
 
 #[test]
+fn a_half_that_is_held_with_its_other_half_is_told_so() {
+    let plan = "
+members:
+  - {name: user, run: echo from lib import total > new.py}
+  - {name: rename, run: sed -i s/total/grand/ lib.py}
+  - {name: callers, run: sed -i s/total/grand/ app.py}
+";
+    let report = project().run(plan, &[], 1);
+    assert_eq!(report.faults(), ["dangling callers", "dangling user+rename"]);
+    assert!(text(&report["conflicts"][0]["help"]).contains("only once others are held"));
+}
+
+#[test]
 fn hold_on_sets_the_mildest_finding_that_holds() {
     let twins = "
 members:

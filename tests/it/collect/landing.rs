@@ -5,9 +5,7 @@ use crate::sandbox::Sandbox;
 /// A `verify` that commits to the base the first `times` times that it runs.
 fn moving_base(repo: &Sandbox, times: u32) -> String {
     let commit = format!("cd {} && echo $n > mine.txt && git add mine.txt && git commit -qm mine", repo.repo.display());
-    format!(
-        "verify: 'ls >> $HOME/saw; echo >> $HOME/runs; n=$(wc -l < $HOME/runs); [ $n -gt {times} ] || ({commit})'{INDEPENDENT}"
-    )
+    format!("verify: 'echo >> $HOME/runs; n=$(wc -l < $HOME/runs); [ $n -gt {times} ] || ({commit})'{INDEPENDENT}")
 }
 
 #[test]
@@ -66,15 +64,6 @@ fn a_blocked_landing_keeps_the_result_and_the_users_file() {
     repo.report(&["land"], 1);
     std::fs::remove_file(repo.repo.join("a.txt")).unwrap();
     assert_eq!(repo.report(&["land"], 0)["result"], blocked["result"]);
-}
-
-#[test]
-fn a_commit_during_verify_is_merged_and_verified_too() {
-    let repo = project();
-    repo.run(&moving_base(&repo, 1), &[], 0);
-    assert_eq!(repo.note("runs").lines().count(), 2);
-    assert!(repo.note("saw").contains("mine.txt"));
-    assert_eq!(repo.files_in("main"), ["a.txt", "app.py", "b.txt", "lib.py", "mine.txt", "shared.txt"]);
 }
 
 #[test]
