@@ -54,7 +54,10 @@ impl<T, E: std::error::Error> Context<T> for Result<T, E> {
     fn context(self, what: impl Display) -> Result<T> {
         self.map_err(|error| {
             let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-            Error::failed(format!("{what}: {}", itertools::join(causes, ": ")))
+            // Some errors repeat their cause in their own text.
+            let mut texts: Vec<_> = causes.map(ToString::to_string).collect();
+            texts.dedup_by(|cause, above| above.ends_with(cause.as_str()));
+            Error::failed(format!("{what}: {}", texts.join(": ")))
         })
     }
 }
