@@ -118,7 +118,9 @@ impl<'a> Mailbox<'a> {
         if commits.is_empty() || !self.repo.common_dir().join("lfs/objects").is_dir() {
             return Ok(());
         }
-        self.call(self.repo.git().args(["lfs", "push", self.remote]).args(commits)).map(drop)
+        // The files that this clone lacks came from the remote in the first place.
+        let push = ["-c", "lfs.allowIncompletePush=true", "lfs", "push", self.remote];
+        self.call(self.repo.git().args(push).args(commits)).map(drop)
     }
 
     /// The names of the run's refs on the remote, without fetching them.

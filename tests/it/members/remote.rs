@@ -238,7 +238,7 @@ fn a_worker_can_wait_for_its_task_and_large_files_travel_both_ways() {
     let work = format!("git teams work --remote origin --run {}", text(&run["run_id"]));
     repo.sh(&format!(
         "for clone in one two; do git clone -q $(git remote get-url origin) ../$clone; done
-         (cd ../two; {work} --wait 5m second) & cd ../one; {work} first; wait $!"
+         (cd ../two; {work} --wait 3m second) & cd ../one; {work} first; wait $!"
     ));
     repo.report(&["collect"], 0);
     assert_eq!(repo.read("c.bin"), "large\n".repeat(3));
