@@ -1,8 +1,11 @@
+use std::time::Instant;
+
 use super::{Exit, Output};
-use crate::conflict::check::{self, Options};
-use crate::error::Result;
+use crate::conflict::check::{self, Check, Options};
+use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::report;
+use crate::report::live::{BranchView, pause_after};
 
 /// Would these branches merge into the target, and still work?
 ///
@@ -22,6 +25,9 @@ pub struct Args {
     /// How to print the findings
     #[arg(long, value_enum, default_value_t = Format::Human, conflicts_with = "json")]
     format: Format,
+    /// Check again as the branches and worktrees change, until interrupted
+    #[arg(long, short, conflicts_with = "format")]
+    watch: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -33,8 +39,12 @@ enum Format {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let repo = Repo::discover()?;
-    let check = check::run(&repo, &Options { target: args.base, branches: args.branches, union: args.union })?;
+    let (began, repo) = (Instant::now(), Repo::discover()?);
+    let options = Options { target: args.base, branches: args.branches, union: args.union };
+    let check = check::run(&repo, &options)?;
+    if args.watch {
+        return watch(&options, check, began, out);
+    }
     // A script that is told the tree may want to read it. A read-only repository still gets its verdict.
     if let Some(Err(error)) = check.tree.filter(|_| out.json).map(|tree| repo.persist(tree)) {
         out.note(format_args!("warning: the merged tree was not stored: {error}"));
@@ -44,4 +54,18 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         Format::Github => report::check::github(&check),
     });
     Ok(if check.has_errors() { Exit::Problem } else { Exit::Done })
+}
+
+/// Only the first check's error ends it: later, a branch may be gone for a moment, as in a rebase.
+fn watch(options: &Options, first: Check, mut began: Instant, out: &Output) -> Result<Exit> {
+    if out.json {
+        return Err(Error::refused("--watch never ends, so it cannot print one JSON document"));
+    }
+    let (mut view, mut outcome) = (BranchView::default(), Ok(first));
+    while view.update(&outcome) {
+        std::thread::sleep(pause_after(began));
+        began = Instant::now();
+        outcome = Repo::discover().and_then(|repo| check::run(&repo, options));
+    }
+    Ok(Exit::Done)
 }

@@ -5,7 +5,7 @@ use super::{Exit, Output, RunArg};
 use crate::collect::{self, Cleaned};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::report::run::count;
+use crate::report::figures::count;
 use crate::report::style::plain;
 use crate::run::Run;
 

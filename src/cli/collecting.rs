@@ -4,7 +4,7 @@ use super::{Exit, Output};
 use crate::collect::Observer;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::report::progress::Progress;
+use crate::report::live::TeamView;
 use crate::report::run::Report;
 use crate::report::style;
 use crate::review::{Decision, Digest};
@@ -14,7 +14,7 @@ use crate::run::{Run, State};
 pub struct Watcher<'a> {
     out: &'a Output,
     run: &'a Run,
-    progress: Option<Progress>,
+    progress: Option<TeamView>,
 }
 
 impl<'a> Watcher<'a> {
@@ -42,9 +42,7 @@ impl<'a> Watcher<'a> {
     }
 
     fn stop_progress(&mut self) {
-        if let Some(progress) = self.progress.take() {
-            progress.finish();
-        }
+        self.progress = None;
     }
 }
 
@@ -57,7 +55,7 @@ impl Exit {
 
 impl Observer for Watcher<'_> {
     fn waiting(&mut self, state: &State) {
-        self.progress.get_or_insert_with(|| Progress::new(self.run)).update(state);
+        self.progress.get_or_insert_with(|| TeamView::progress(self.run)).update(state);
     }
 
     fn step(&mut self, line: &str) {

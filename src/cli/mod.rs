@@ -6,6 +6,7 @@ mod check;
 mod clean;
 mod collect;
 mod collecting;
+mod completions;
 mod diff;
 mod done;
 mod fanout;
@@ -14,22 +15,26 @@ mod init;
 mod keep;
 mod land;
 mod logs;
+mod man;
 mod mcp;
 mod output;
 mod plan;
+mod report;
 mod resolve;
 mod retry;
 mod review;
 mod run;
 mod run_arg;
+mod stats;
 mod status;
 mod supervise;
+mod trace;
 mod undo;
 mod work;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use crate::error::{Error, Result};
 pub use output::Output;
@@ -45,6 +50,19 @@ pub struct Cli {
     json: bool,
     #[command(subcommand)]
     command: Command,
+}
+
+impl Cli {
+    /// The command line without its hidden commands, which clap's completions would offer.
+    fn public() -> clap::Command {
+        let all = Self::command();
+        clap::Command::new("git-teams")
+            .bin_name("git teams")
+            .version(env!("CARGO_PKG_VERSION"))
+            .about(all.get_about().cloned().unwrap_or_default())
+            .args(all.get_arguments().cloned())
+            .subcommands(all.get_subcommands().filter(|command| !command.is_hide_set()).cloned())
+    }
 }
 
 /// How a command that did its job ends. Errors have their own codes.
@@ -94,8 +112,13 @@ commands! {
     Cancel cancel,
     Clean clean,
     Undo undo,
+    Trace trace,
+    Stats stats,
+    Report report,
     Mcp mcp,
     Work work,
+    Man man,
+    Completions completions,
     Supervise supervise,
     Keep keep,
 }

@@ -31,6 +31,8 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let (json, shared) = (out.json, (repo.clone(), run.clone()));
     fanout::cancel_on_interrupt(&repo, &run, move |state| {
         let (out, (repo, run)) = (Output { json }, shared);
+        // The terminal has echoed ^C under the live view.
+        out.note("");
         if let Err(error) = state.and_then(|state| Watcher::new(&out, &run).report(&repo, &state, |_| true)) {
             out.error(&error);
         }

@@ -4,7 +4,8 @@ use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer,
 use bstr::BString;
 use itertools::Itertools;
 
-use super::style::{self, paint, plain};
+use super::figures::count;
+use super::style::{self, one_line, paint, plain};
 use crate::conflict::{Finding, Location, Severity, listed};
 use crate::git::quote_for_terminal;
 
@@ -23,10 +24,10 @@ pub fn draw(finding: &Finding, next: &[String]) -> String {
     }
     group = group.elements(shown.iter().map(excerpt));
     if !hidden.is_empty() {
-        group = group.element(Level::NOTE.message(format!("and {} more", counted(hidden.len(), "place"))));
+        group = group.element(Level::NOTE.message(format!("and {} more", count(hidden.len(), "place"))));
     }
     let advice = finding.help.iter().chain(next).map(|line| Level::HELP.message(plain(line)));
-    Renderer::styled().term_width(width()).render(&[group.elements(advice)])
+    Renderer::styled().term_width(style::columns()).render(&[group.elements(advice)])
 }
 
 /// Draws errors and warnings in full, and notes in a line each. Ends in a newline unless there are none.
@@ -35,20 +36,23 @@ pub fn draw_all(findings: &[Finding], next: impl Fn(&Finding) -> Vec<String>) ->
     let (full, rest) = findings.split_at(grave);
     let (short, hidden) = rest.split_at(rest.len().min(SHORT_FINDINGS));
     let mut text: String = full.iter().map(|finding| draw(finding, &next(finding)) + "\n\n").collect();
-    for finding in short {
-        let title = level(finding).primary_title(plain(&finding.message)).id(finding.kind.name());
-        text += &(Renderer::styled().render(&[Group::with_title(title)]) + "\n");
-    }
+    text.extend(short.iter().map(|finding| headline(finding) + "\n"));
     if !hidden.is_empty() {
         text += &format!("... and {} more; --json lists them all\n", tally(hidden));
     }
     text
 }
 
+/// The finding in one line.
+pub fn headline(finding: &Finding) -> String {
+    let title = level(finding).primary_title(one_line(&finding.message)).id(finding.kind.name());
+    Renderer::styled().render(&[Group::with_title(title)])
+}
+
 /// As in "2 errors and 1 note".
 pub fn tally(findings: &[Finding]) -> String {
     let counts = findings.iter().map(|finding| finding.severity).counts();
-    let by_severity = counts.into_iter().sorted().rev().map(|(severity, count)| counted(count, severity.name()));
+    let by_severity = counts.into_iter().sorted().rev().map(|(severity, number)| count(number, severity.name()));
     listed(&by_severity.collect_vec())
 }
 
@@ -63,10 +67,6 @@ pub fn line_checked(files: &[BString]) -> String {
     } else {
         paint(style::DIM, format!("Only the lines were checked in {}.", listed(&names)))
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn level(finding: &Finding) -> Level<'static> {
@@ -86,11 +86,6 @@ fn excerpt(location: &Location) -> Element<'_> {
     let span = (source.len() - source.trim_start().len()).min(end)..end;
     let snippet = Snippet::source(source + "\n").line_start(location.line as usize).fold(false);
     snippet.path(quote_for_terminal(&location.file)).annotation(AnnotationKind::Primary.span(span).label(label)).into()
-}
-
-fn width() -> usize {
-    let columns = rustix::termios::tcgetwinsize(std::io::stdout()).map_or(0, |size| size.ws_col.into());
-    if columns == 0 { annotate_snippets::renderer::DEFAULT_TERM_WIDTH } else { columns }
 }
 
 #[cfg(test)]

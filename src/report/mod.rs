@@ -1,11 +1,16 @@
 //! What people and scripts read: terminal, JSON and HTML.
 
 pub mod check;
+pub mod figures;
 pub mod findings;
+pub mod live;
+pub mod page;
 pub mod plan;
-pub mod progress;
 pub mod run;
+pub mod stage;
+pub mod stats;
 pub mod style;
+pub mod trace;
 
 use serde::Serialize;
 

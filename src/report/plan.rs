@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use super::run::count;
+use super::figures::{amount, count};
 use super::style::{BOLD, DIM, HINT, WARNING, paint, plain};
 use crate::planning::{MemberPreview, Preview};
 
@@ -22,7 +22,7 @@ pub fn draw(preview: &Preview) -> String {
         plain(&preview.base),
         preview.commit.short(),
         plain(&preview.into),
-        tokens(preview.context_budget),
+        amount(preview.context_budget),
     ));
     let width = members.iter().map(|member| member.name.width()).max().unwrap_or(0);
     for (wave, number) in waves.iter().zip(1..) {
@@ -47,11 +47,11 @@ pub fn draw(preview: &Preview) -> String {
 fn draw_member(member: &MemberPreview, width: usize) -> String {
     let scope = match (&member.files, member.scope_tokens) {
         (Some(files), _) if files.is_empty() => format!("new files in {}", member.scope),
-        (Some(files), Some(size)) => format!("{}, {} tokens", count(files.len(), "file"), tokens(size)),
+        (Some(files), Some(size)) => format!("{}, {} tokens", count(files.len(), "file"), amount(size)),
         _ => "any file".to_owned(),
     };
     let padding = " ".repeat(width - member.name.width());
-    let (name, brief) = (paint(BOLD, &member.name), tokens(member.brief_tokens));
+    let (name, brief) = (paint(BOLD, &member.name), amount(member.brief_tokens));
     let mut text = format!("  {name}{padding}  {:8}  {}; brief {brief} tokens", member.work, plain(&scope));
     let files = member.files.as_deref().unwrap_or_default();
     for (title, items) in [("after", &*member.depends_on), ("files", files), ("context", &member.context)] {
@@ -73,8 +73,4 @@ fn wrap(items: impl Iterator<Item = String>) -> impl Iterator<Item = String> {
 fn shorten(items: impl ExactSizeIterator<Item = String>, most: usize) -> impl Iterator<Item = String> {
     let rest = (items.len() > most).then(|| format!("and {} more", items.len() - most));
     items.take(most).map(|item| item.replace('\n', "\\n")).chain(rest)
-}
-
-fn tokens(number: u64) -> String {
-    if number < 1000 { number.to_string() } else { format!("{:.1}k", number as f64 / 1000.0) }
 }

@@ -21,3 +21,14 @@ pub fn plain(text: &str) -> String {
     let visible = anstream::adapter::strip_str(text).flat_map(str::chars);
     visible.filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect()
 }
+
+/// Like [`plain`], with every run of white space as one blank.
+pub fn one_line(text: &str) -> String {
+    itertools::join(plain(text).split_whitespace(), " ")
+}
+
+/// The width of the terminal on standard output, or a generous one if there is none.
+pub fn columns() -> usize {
+    let columns = rustix::termios::tcgetwinsize(std::io::stdout()).map_or(0, |size| size.ws_col.into());
+    if columns == 0 { annotate_snippets::renderer::DEFAULT_TERM_WIDTH } else { columns }
+}

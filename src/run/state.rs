@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::ledger::Ledger;
 use super::{Assignment, Event, Failure, FailureKind, Order, Outcome, Work};
+use crate::agent::Tokens;
 use crate::error::{Error, Result};
 use crate::plan::{self, Member, Plan};
 
@@ -201,6 +202,11 @@ impl MemberState {
 
     pub fn failure(&self) -> Option<&Failure> {
         self.outcome()?.failure.as_ref()
+    }
+
+    /// Of all the attempts that have ended.
+    pub fn tokens(&self) -> Tokens {
+        self.attempts.iter().filter_map(|attempt| Some(attempt.outcome.as_ref()?.tokens)).sum()
     }
 
     /// The newest work of any attempt.

@@ -14,4 +14,5 @@ mod promises;
 mod runs;
 mod sandbox;
 mod usage;
+mod views;
 mod wrong_plans;

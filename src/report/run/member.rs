@@ -2,16 +2,16 @@
 
 use serde::Serialize;
 
-use super::Commands;
+use super::{ChangedFile, Commands, changed_files};
 use crate::agent::{TestResult, Tokens};
 use crate::collect::default_fixer;
 use crate::conflict::{Finding, Kind};
 use crate::error::Result;
-use crate::git::{Change, Repo, quote};
-use crate::lang::Language;
+use crate::git::Repo;
 use crate::plan::Plan;
+use crate::report::stage::Stage;
 use crate::run::ledger::{Standing, Why};
-use crate::run::{FailureKind, MemberState, MessageStatus, Outcome, Phase, Run, State, Work};
+use crate::run::{FailureKind, MemberState, MessageStatus, Outcome, Phase, Run, State};
 
 /// What every entry has.
 #[derive(Debug, Serialize)]
@@ -32,6 +32,8 @@ pub struct Who {
     /// Its place in the plan.
     #[serde(skip)]
     pub position: usize,
+    #[serde(skip)]
+    pub stage: Stage,
 }
 
 #[derive(Debug, Serialize)]
@@ -63,31 +65,7 @@ pub struct Pending {
     #[serde(flatten)]
     pub who: Who,
     /// `waiting`, `running`, or `manual` while a person has it.
-    pub state: &'static str,
-}
-
-#[derive(Debug, Serialize)]
-pub struct ChangedFile {
-    pub path: String,
-    pub change_type: &'static str,
-    pub language: Option<&'static str>,
-}
-
-/// Empty once a run has ended and git has pruned the work's commit.
-pub fn changed_files(repo: &Repo, work: Option<&Work>) -> Result<Vec<ChangedFile>> {
-    let Some(work) = work.filter(|work| repo.contains(work.start) && repo.contains(work.tree)) else {
-        return Ok(Vec::new());
-    };
-    let describe = |change: Change| ChangedFile {
-        path: quote(&change.path).into(),
-        change_type: match (change.old, change.new) {
-            (None, _) => "added",
-            (_, None) => "deleted",
-            _ => "modified",
-        },
-        language: Language::of(change.path.as_ref()).map(|language| language.name()),
-    };
-    Ok(repo.changes(repo.tree_of(work.start)?, work.tree)?.into_iter().map(describe).collect())
+    pub state: Stage,
 }
 
 pub struct Describe<'a> {
@@ -147,16 +125,12 @@ impl Describe<'_> {
     }
 
     pub fn pending(&self, member: &MemberState) -> Pending {
-        let (state, next) = match member.phase() {
-            Phase::Running if member.is_manual() => ("manual", vec![format!("done {}", member.name())]),
-            Phase::Running => ("running", Vec::new()),
-            _ => ("waiting", Vec::new()),
-        };
-        Pending { who: self.who(member, &[], next), state }
+        let state = Stage::of(self.state, member);
+        let next = (state == Stage::Manual).then(|| format!("done {}", member.name()));
+        Pending { who: self.who(member, &[], Vec::from_iter(next)), state }
     }
 
     fn who(&self, member: &MemberState, files: &[ChangedFile], next: Vec<String>) -> Who {
-        let outcomes = member.attempts.iter().filter_map(|attempt| attempt.outcome.as_ref());
         Who {
             member: member.name().to_owned(),
             message_id: member.message_id.clone(),
@@ -166,9 +140,10 @@ impl Describe<'_> {
             attempts: member.started_attempts(),
             duration_ms: member.current().duration().as_millis() as u64,
             files_modified: files.iter().map(|file| file.path.clone()).collect(),
-            tokens: outcomes.fold(Tokens::default(), |sum, outcome| sum + outcome.tokens),
+            tokens: member.tokens(),
             next: next.iter().filter(|_| !self.state.ledger.cleaned).map(|words| self.commands.spell(words)).collect(),
             position: self.state.position(member.name()).unwrap_or_default(),
+            stage: Stage::of(self.state, member),
         }
     }
 }

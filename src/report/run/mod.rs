@@ -3,12 +3,14 @@
 mod live;
 mod member;
 mod summary;
+mod work;
 
 use itertools::Itertools;
 use serde::Serialize;
 
-pub use member::{ChangedFile, Completed, Failed, Pending, Who, changed_files};
-pub use summary::count;
+pub use member::{Completed, Failed, Pending, Who};
+pub use summary::Row;
+pub use work::{ChangedFile, change_type, changed_files, trees_of};
 
 use crate::collect;
 use crate::conflict::Finding;

@@ -1,29 +1,24 @@
 //! The report on a run, for people.
 
-use std::time::Duration;
-
-use anstyle::Style;
 use itertools::Itertools;
 
 use super::{Completed, Conflict, Failed, Pending, Report, Who};
 use crate::conflict::{Finding, Kind, listed};
 use crate::git::unquote;
-use crate::plan::format_duration;
+use crate::report::figures::{self, count};
 use crate::report::findings;
+use crate::report::stage::Stage;
 use crate::report::style::{BOLD, DIM, ERROR, GOOD, HINT, WARNING, paint, plain};
 use crate::run::ledger::{Output, Why};
 
-const STATE_WIDTH: usize = 8;
 const SUMMARY_CHARS: usize = 80;
 const OUTPUT_LINES: usize = 12;
 
 /// One member's line, and the lines under it.
-struct Row<'a> {
-    who: &'a Who,
-    state: &'static str,
-    style: Style,
-    text: String,
-    output: Option<&'a Output>,
+pub struct Row<'a> {
+    pub who: &'a Who,
+    pub text: String,
+    pub output: Option<&'a Output>,
 }
 
 impl Report {
@@ -51,21 +46,20 @@ impl Report {
         }
     }
 
-    fn table(&self) -> String {
+    /// In plan order.
+    pub fn rows(&self) -> Vec<Row<'_>> {
         let completed = self.completed.iter().map(|member| self.completed_row(member));
         let rows = completed.chain(self.failed.iter().map(failed_row)).chain(self.pending.iter().map(pending_row));
-        let rows = rows.sorted_by_key(|row| row.who.position).collect_vec();
+        rows.sorted_by_key(|row| row.who.position).collect()
+    }
+
+    fn table(&self) -> String {
+        let rows = self.rows();
         let width = rows.iter().map(|row| row.who.member.len()).max().unwrap_or(0);
         rows.iter().map(|row| row.draw(width)).join("\n")
     }
 
     fn completed_row<'a>(&self, member: &'a Completed) -> Row<'a> {
-        let (state, style) = match (member.landed, member.merged) {
-            (true, _) => ("landed", GOOD),
-            (_, Some(true)) => ("merged", GOOD),
-            (_, Some(false)) => ("held", ERROR),
-            (_, None) => ("finished", BOLD),
-        };
         let summary = member.result.trim().lines().next().unwrap_or_default();
         let (detail, output) = match &member.held {
             None => (summary.chars().take(SUMMARY_CHARS).collect(), None),
@@ -74,7 +68,7 @@ impl Report {
             Some(Why::Dependency { member }) => (format!("it lands with {member}, on which it depends"), None),
             Some(Why::Veto { message }) => (format!("the reviewer refused it: {message}"), None),
         };
-        Row { who: &member.who, state, style, text: with_figures(&member.who, &detail), output }
+        Row { who: &member.who, text: with_figures(&member.who, &detail), output }
     }
 
     fn held_for(&self, who: &Who, id: &str) -> String {
@@ -89,7 +83,7 @@ impl Report {
         }
     }
 
-    fn remarks(&self) -> String {
+    pub fn remarks(&self) -> String {
         let accepted = self.conflicts.iter().filter(|conflict| conflict.accepted).map(|conflict| &conflict.finding);
         let mut notes = accepted.map(|finding| format!("accepted {}: {}", finding.id, finding.message)).collect_vec();
         if self.stale {
@@ -106,7 +100,7 @@ impl Report {
     }
 
     /// The last lines: what became of the result, and of the run.
-    fn verdict(&self) -> String {
+    pub fn verdict(&self) -> String {
         let total = self.completed.len() + self.failed.len() + self.pending.len();
         let merged = self.completed.iter().filter(|member| member.merged == Some(true)).count();
         let share = if merged == total { count(total, "member") } else { format!("{merged} of {total} members") };
@@ -169,40 +163,40 @@ impl Report {
 fn failed_row(member: &Failed) -> Row<'_> {
     let text = format!("{}: {}", member.error.name(), member.message);
     let text = if member.who.attempts == 0 { text } else { with_figures(&member.who, &text) };
-    Row { who: &member.who, state: "failed", style: ERROR, text, output: None }
+    Row { who: &member.who, text, output: None }
 }
 
 fn pending_row(member: &Pending) -> Row<'_> {
     let Pending { who, state } = member;
     let text = match *state {
-        "waiting" => format!("message {}", who.message_id),
-        "manual" => with_figures(who, &format!("yours to edit in {}", who.worktree.as_deref().unwrap_or_default())),
+        Stage::Waiting => format!("message {}", who.message_id),
+        Stage::Manual => {
+            with_figures(who, &format!("yours to edit in {}", who.worktree.as_deref().unwrap_or_default()))
+        }
         _ => with_figures(who, &format!("message {}", who.message_id)),
     };
-    Row { who, state, style: WARNING, text, output: None }
+    Row { who, text, output: None }
 }
 
-/// Puts a member's files, time and attempts before `detail`.
+/// Puts a member's files, time, tokens and attempts before `detail`.
 fn with_figures(who: &Who, detail: &str) -> String {
-    let time = match who.duration_ms {
-        ..60_000 => format!("{:.1}s", who.duration_ms as f64 / 1000.0),
-        long => format_duration(Duration::from_secs(long / 1000)),
-    };
     let attempts = if who.attempts > 1 { format!(", attempt {}", who.attempts) } else { String::new() };
-    let figures = format!("{}, {time}{attempts}", count(who.files_modified.len(), "file"));
+    let tokens = figures::tokens(who.tokens).map(|tokens| format!(", {tokens}")).unwrap_or_default();
+    let (files, time) = (count(who.files_modified.len(), "file"), figures::time(who.duration_ms));
+    let figures = format!("{files}, {time}{tokens}{attempts}");
     if detail.is_empty() { figures } else { format!("{figures}: {detail}") }
 }
 
 impl Row<'_> {
     fn draw(&self, name_width: usize) -> String {
-        let state = paint(self.style, format!("{:>STATE_WIDTH$}", self.state));
+        let state = self.who.stage.draw();
         let name = paint(BOLD, format!("{:name_width$}", self.who.member));
         let text = plain(&self.text);
         let mut lines = text.lines().map(String::from).chain(self.output.into_iter().flat_map(quoted)).collect_vec();
         for (index, command) in self.who.next.iter().enumerate() {
             lines.push(format!("{} {}", paint(DIM, if index == 0 { "next:" } else { "  or:" }), paint(HINT, command)));
         }
-        format!("{state}  {name}  {}", lines.join(&format!("\n{:1$}", "", STATE_WIDTH + name_width + 4)))
+        format!("{state}  {name}  {}", lines.join(&format!("\n{:1$}", "", Stage::WIDTH + name_width + 4)))
     }
 }
 
@@ -211,8 +205,4 @@ fn quoted(output: &Output) -> Vec<String> {
     let tail = plain(&output.tail);
     let lines = tail.lines().tail(OUTPUT_LINES).map(|line| format!("{} {line}", paint(DIM, "|")));
     lines.chain([paint(DIM, format!("all of it: {}", plain(&output.log)))]).collect()
-}
-
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
