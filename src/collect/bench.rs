@@ -102,6 +102,7 @@ impl<'a> Bench<'a> {
             base_name: &self.run.base,
             base_tree: self.repo.tree_of(self.run.snapshot)?,
             sides: &sides,
+            absent: &self.entrants().difference(members).map(|&member| self.side(member)).collect_vec(),
             standard: Standard::Snapshot,
             union: self.run.plan.collect.union,
         })?;

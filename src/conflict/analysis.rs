@@ -19,6 +19,8 @@ pub struct Request<'a> {
     pub base_tree: Oid,
     /// The base's own sides first, then plan order.
     pub sides: &'a [Side],
+    /// Work that is left out. A use that it would mend is thereby known to be broken.
+    pub absent: &'a [&'a Side],
     pub standard: Standard,
     /// Whether to keep both sides where each only added imports or whole definitions.
     pub union: bool,
@@ -110,9 +112,17 @@ impl<'a> Merger<'a> {
     }
 
     pub fn analyse(mut self) -> Result<Analysis> {
-        let Request { repo, base_name, base_tree, standard, union, .. } = self.request;
-        let all =
-            Combination { repo, base_name, base_tree, sides: &self.merged, tree: self.analysis.tree, standard, union };
+        let Request { repo, base_name, base_tree, absent, standard, union, .. } = self.request;
+        let all = Combination {
+            repo,
+            base_name,
+            base_tree,
+            sides: &self.merged,
+            absent,
+            tree: self.analysis.tree,
+            standard,
+            union,
+        };
         let files = self.trail.files(&all)?;
         let by_file: Vec<Vec<Finding>> =
             files.par_iter().map(|file| check_file(file, &self.trail)).collect::<Result<_>>()?;

@@ -78,6 +78,7 @@ fn check(repo: &Repo, options: &Options) -> Result<Check> {
             base_name: &target.name,
             base_tree: ancestor,
             sides: &[],
+            absent: &[],
             standard: Standard::EachSide,
             union: options.union,
         };

@@ -69,7 +69,9 @@ pub struct Combination<'a> {
     pub base_tree: Oid,
     /// The base's own sides first, then plan order.
     pub sides: &'a [Side],
-    /// The merge of them all.
+    /// Work that is left out.
+    pub absent: &'a [&'a Side],
+    /// The merge of all the sides.
     pub tree: Oid,
     pub standard: Standard,
     /// Whether additions at one place were kept side by side.

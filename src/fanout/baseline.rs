@@ -37,8 +37,15 @@ pub fn start_of(repo: &Repo, run: &Run, state: &State, member: &MemberState) -> 
         }
         let (base_tree, union) = (repo.tree_of(baseline)?, run.plan.collect.union);
         let standard = Standard::Snapshot;
-        let analysis =
-            conflict::analyse(&Request { repo, base_name: &run.base, base_tree, sides: &sides, standard, union })?;
+        let analysis = conflict::analyse(&Request {
+            repo,
+            base_name: &run.base,
+            base_tree,
+            sides: &sides,
+            absent: &[],
+            standard,
+            union,
+        })?;
         // A seed shows the conflict to the member, whose task it is.
         if analysis.merged_all() || own.seed.is_some() {
             return join(repo, member, baseline, &sides, analysis).map(Ok);

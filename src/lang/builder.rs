@@ -108,6 +108,20 @@ impl Builder {
         id
     }
 
+    /// After a test of its type, a local variable may be of any subtype.
+    pub fn narrow(&mut self, subject: Node) {
+        const MAX_DISTANCE: usize = 256;
+        let is_it = |def: &&Def| {
+            def.name == subject.text()
+                && self.facts.is_local(def)
+                && self.facts.enclosing(self.place.scope).any(|scope| scope == def.scope)
+        };
+        if let Some(scope) = self.facts.defs.iter().rev().take(MAX_DISTANCE).find(is_it).map(|def| def.scope) {
+            let id = self.bind(subject, UNKNOWN);
+            self.facts[id].scope = scope;
+        }
+    }
+
     /// Defines a type whose members are still to be read into the returned scope.
     pub fn define_type(&mut self, name: Node, whole: Node, flavor: Flavor, made: Made) -> (DefId, ScopeId) {
         let members = self.scope(ScopeKind::Members, None);

@@ -31,6 +31,10 @@ pub struct Grammar {
     pub container: Pattern,
     /// A line that gives something a further name. Each group that matches is such a name.
     pub renaming: Pattern,
+    /// The first line of a definition whose further lines all say what it is made of.
+    pub composite: Pattern,
+    /// A comment that says that its line, or the next, is wrong on purpose.
+    pub excuse: Pattern,
     /// Node kinds of imports, and of what stands before a definition.
     pub import_nodes: Words,
     /// Node kinds of whole definitions.
@@ -49,6 +53,8 @@ pub struct Grammar {
     pub constructor: String,
     /// Members that any type may have without defining them.
     pub universal: Words,
+    /// Those of them that take no arguments.
+    pub nullary: Words,
     /// Outside types and traits whose members are all known. A key may name several.
     #[serde(deserialize_with = "by_each_word")]
     pub members: FxHashMap<String, Words>,
@@ -103,7 +109,7 @@ impl Words {
     }
 }
 
-/// A regular expression over bytes, in verbose notation, compiled when it is first used.
+/// A regular expression over bytes, in verbose notation, compiled when it is first used. If absent, it matches nothing.
 #[derive(Default, Deserialize)]
 #[serde(from = "String")]
 pub struct Pattern(String, OnceLock<Regex>);
@@ -117,7 +123,12 @@ impl From<String> for Pattern {
 impl std::ops::Deref for Pattern {
     type Target = Regex;
     fn deref(&self) -> &Regex {
-        let compile = || RegexBuilder::new(&self.0).unicode(false).ignore_whitespace(true).build();
+        let compile = || {
+            RegexBuilder::new(if self.0.is_empty() { r"\b\B" } else { &self.0 })
+                .unicode(false)
+                .ignore_whitespace(true)
+                .build()
+        };
         self.1.get_or_init(|| compile().expect("the grammars' patterns are valid"))
     }
 }

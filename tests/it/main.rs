@@ -13,6 +13,7 @@ mod plan;
 mod promises;
 mod runs;
 mod sandbox;
+mod symbols;
 mod usage;
 mod views;
 mod wrong_plans;

@@ -52,8 +52,12 @@ impl Breakage {
         let others = self.blamed.iter().copied().filter(|&side| Some(side) != self.user).collect_vec();
         let changers = if others.is_empty() { self.blamed.clone() } else { others };
         let by = listed(&work.combination.names(changers.iter().copied()));
-        let changed =
-            self.fault.defs.iter().find(|def| suspects.changed.contains_key(&def.name)).or(self.fault.defs.first());
+        let changed = self
+            .fault
+            .defs
+            .iter()
+            .find(|def| suspects.changed.contains_key(&def.name) || alteration(work, &changers, def).is_some())
+            .or(self.fault.defs.first());
         let (def, change) = match self.fault.problem.as_str() {
             "" => {
                 let old = self.witness.as_ref().and_then(|sound| sound.def.as_ref());

@@ -4,9 +4,13 @@
 //! are in doubt; only uses of those are resolved, and only a broken one is looked up in the other trees.
 
 mod cache;
+mod changed;
 mod duplicates;
 mod edit;
 mod explain;
+mod focus;
+#[cfg(test)]
+mod fuzz;
 mod likeness;
 mod rules;
 mod search;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use bstr::{BString, ByteSlice};
 use rayon::prelude::*;
 
@@ -11,6 +11,9 @@ use crate::error::Result;
 use crate::git::Oid;
 use crate::lang::facts::Name;
 use crate::lang::{self, Language};
+
+/// How far below its first line a definition is seen to name its parts.
+const MAX_COMPOSITE_LINES: usize = 40;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SourceFile {
@@ -37,14 +40,25 @@ pub fn mentions<'a>(store: &Store, files: &'a [SourceFile], names: &[Name]) -> V
     if names.is_empty() {
         return Vec::new();
     }
-    let finder = AhoCorasick::new(names.iter().map(Name::as_str)).expect("names are short");
+    let finder = AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostLongest)
+        .build(names.iter().map(Name::as_str))
+        .expect("names are short");
     let scan = |file: &'a SourceFile| {
         let (text, language) = (store.read(file.blob)?, Language::of(file.path.as_bstr())?);
         let mut mention = Mention { file, names: BTreeSet::new(), renamed: Vec::new() };
-        for hit in finder.find_overlapping_iter(&text).filter(|hit| lang::is_whole_word(&text, hit.range())) {
+        for hit in finder.find_iter(&text).filter(|hit| lang::is_whole_word(&text, hit.range())) {
             let name = &names[hit.pattern()];
             mention.names.insert(name.clone());
-            for groups in language.grammar().renaming.captures_iter(lang::line_around(&text, hit.start())) {
+            let line = lang::line_around(&text, hit.start());
+            let above = text[..hit.start()]
+                .rsplit_str("\n")
+                .take(MAX_COMPOSITE_LINES)
+                .find(|line| line.first().is_some_and(|first| !first.is_ascii_whitespace()));
+            let header = above.map(|line| line.trim_end()).filter(|line| language.grammar().composite.is_match(line));
+            for groups in
+                header.into_iter().chain([line]).flat_map(|line| language.grammar().renaming.captures_iter(line))
+            {
                 let others = groups.iter().skip(1).flatten().map(|group| Name::from(group.as_bytes().to_str_lossy()));
                 let known_as = |other: Name| {
                     if other == language.grammar().anonymous_export {

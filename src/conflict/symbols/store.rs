@@ -72,24 +72,22 @@ impl<'a> Store<'a> {
     pub fn world(&self, tree: Oid) -> World<'_> {
         World::new(Tree { store: self, tree })
     }
-}
 
-/// Asks a question of each item, on all cores. What was parsed is dropped after each batch, so that memory stays
-/// bounded however many files the items lead to.
-pub fn in_batches<I: Sync, T: Send>(
-    repo: &Repo,
-    tree: Oid,
-    items: &[I],
-    ask: impl Fn(&World, &I) -> T + Sync,
-) -> Vec<T> {
-    const LARGEST_BATCH: usize = 200;
-    let size = items.len().div_ceil(rayon::current_num_threads()).clamp(1, LARGEST_BATCH);
-    let answers = |batch: &[I]| {
-        let store = Store::new(repo);
-        let world = store.world(tree);
-        batch.iter().map(|item| ask(&world, item)).collect::<Vec<_>>()
-    };
-    items.par_chunks(size).flat_map_iter(answers).collect()
+    /// Asks a question of each item, on all cores. If there are many, what was parsed is dropped after each batch, so
+    /// that memory stays bounded however many files they lead to.
+    pub fn ask_each<I: Sync, T: Send>(&self, tree: Oid, items: &[I], ask: impl Fn(&World, &I) -> T + Sync) -> Vec<T> {
+        const FIT_IN_MEMORY: usize = 600;
+        const BATCH: usize = 200;
+        if items.len() <= FIT_IN_MEMORY {
+            return items.par_iter().map_init(|| self.world(tree), |world, item| ask(world, item)).collect();
+        }
+        let answers = |batch: &[I]| {
+            let store = Store::new(self.repo);
+            let world = store.world(tree);
+            batch.iter().map(|item| ask(&world, item)).collect::<Vec<_>>()
+        };
+        items.par_chunks(BATCH).flat_map_iter(answers).collect()
+    }
 }
 
 struct Tree<'a> {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::edit::{ChangeKind, Edit, Role, file_id, is_test_path};
 use super::search::{self, SourceFile};
-use super::store::{Store, in_batches};
+use super::store::Store;
 use crate::error::Result;
 use crate::git::{Change, Oid, Repo};
 use crate::lang::facts::{DefKind, ExprId, ExprKind};
@@ -46,7 +46,7 @@ pub fn changed(repo: &Repo, changes: &[Change]) -> Result<Vec<SymbolChange>> {
 
 /// Each of these files with each file that it uses.
 pub fn imports(repo: &Repo, tree: Oid, files: &[BString]) -> Result<Vec<(BString, BString)>> {
-    Ok(on_large_stack(|| edges(repo, tree, files)))
+    Ok(on_large_stack(|| edges(&Store::new(repo), tree, files)))
 }
 
 /// Each other file that uses one of these, with the one that it uses.
@@ -58,7 +58,7 @@ pub fn importers(repo: &Repo, tree: Oid, files: &[BString]) -> Result<Vec<(BStri
     for (family, modules) in modules.into_group_map_by(|(language, _)| language.family()) {
         let mut others = search::source_files(&store, tree, family)?;
         others.retain(|file| !wanted.contains(&file.path));
-        found.extend(on_large_stack(|| edges(repo, tree, &likely_importers(&store, &others, &modules))));
+        found.extend(on_large_stack(|| edges(&store, tree, &likely_importers(&store, &others, &modules))));
     }
     Ok(found.into_iter().filter(|(_, used)| wanted.contains(used)).sorted().collect())
 }
@@ -85,10 +85,10 @@ fn likely_importers(store: &Store, files: &[SourceFile], modules: &[(Language, &
     mentions.par_iter().filter(|mention| is_few || is_likely(mention)).map(|found| found.file.path.clone()).collect()
 }
 
-fn edges(repo: &Repo, tree: Oid, files: &[BString]) -> Vec<(BString, BString)> {
+fn edges(store: &Store, tree: Oid, files: &[BString]) -> Vec<(BString, BString)> {
     let of_file =
         |world: &World, path: &BString| used_by(world, path).into_iter().map(|used| (path.clone(), used)).collect_vec();
-    in_batches(repo, tree, files, of_file).concat()
+    store.ask_each(tree, files, of_file).concat()
 }
 
 fn used_by(world: &World, path: &BString) -> Vec<BString> {

@@ -1,36 +1,37 @@
 //! `dangling` and `signature`: uses that the merged tree breaks, and that are known to have worked.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 use itertools::Itertools;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::edit::{ChangeKind, is_test_path};
 use super::explain::Breakage;
 use super::rules::judge;
-use super::store::in_batches;
-use super::suspects::{Suspects, depending_on};
+use super::search;
+use super::suspects::Suspects;
 use super::verdict::{Fault, Proof, Sound, Verdict};
 use super::work::Work;
 use crate::conflict::Finding;
 use crate::error::Result;
 use crate::lang;
 use crate::lang::facts::{ExprId, Facts, Name, Trust};
-use crate::lang::resolve::{ExprAt, World};
+use crate::lang::resolve::{ExprAt, Source, World};
 
 pub fn findings(work: &Work) -> Result<Vec<Finding>> {
     let suspects = Suspects::of(work)?;
-    let (store, tree, merged) = (work.store, work.combination.tree, work.merged());
-    let chosen: Vec<_> = (worth_keeping(work, &suspects).into_par_iter())
-        .filter_map(|(path, names)| Some((path, depending_on(&store.source_at(tree, path.as_bstr())?.facts, names))))
-        .collect();
+    let (merged, files) = (work.merged(), suspects.files.iter().collect_vec());
+    let chosen = work.store.ask_each(work.combination.tree, &files, |world, (path, focus)| {
+        let file = world.file(path.as_bstr())?;
+        let is_broken = |id: &ExprId| matches!(judge(world, &file.at(*id)), Verdict::Broken(_));
+        Some((*path, focus.exprs(&file.facts).into_iter().filter(is_broken).collect_vec()))
+    });
     let inquiry = Inquiry { work, suspects: &suspects, shapes: RefCell::default() };
     let mut findings = BTreeMap::<_, Finding>::new();
-    for (path, exprs) in chosen {
+    for (path, exprs) in chosen.into_iter().flatten().filter(|(_, exprs)| !exprs.is_empty()) {
         let Some(file) = merged.file(path.as_bstr()) else { continue };
         for expr in exprs.into_iter().map(|id| file.at(id)) {
             if let Verdict::Broken(fault) = judge(&merged, &expr)
@@ -41,21 +42,6 @@ pub fn findings(work: &Work) -> Result<Vec<Finding>> {
         }
     }
     Ok(findings.into_values().collect())
-}
-
-/// The suspect files. A common name has too many to hold in memory, so then only those with a broken use.
-fn worth_keeping<'s>(work: &Work, suspects: &'s Suspects) -> Vec<(&'s BString, &'s BTreeSet<Name>)> {
-    const FIT_IN_MEMORY: usize = 600;
-    let files = suspects.files.iter().collect_vec();
-    if files.len() <= FIT_IN_MEMORY {
-        return files;
-    }
-    let broken = in_batches(work.store.repo, work.combination.tree, &files, |world, &(path, names)| {
-        let file = world.file(path.as_bstr())?;
-        let mut verdicts = depending_on(&file.facts, names).into_iter().map(|id| judge(world, &file.at(id)));
-        verdicts.any(|verdict| matches!(verdict, Verdict::Broken(_))).then_some((path, names))
-    });
-    broken.into_iter().flatten().collect()
 }
 
 /// Makes one finding of all the uses in a file that one change breaks.
@@ -71,6 +57,11 @@ fn gather(findings: &mut BTreeMap<String, Finding>, finding: Finding) {
             gathered.locations.push(location);
         }
     }
+}
+
+fn is_wrong_on_purpose(expr: &ExprAt) -> bool {
+    let mut lines = expr.file.text.lines().take(expr.line as usize).skip((expr.line as usize).saturating_sub(2));
+    lines.any(|line| expr.file.grammar().excuse.is_match(line))
 }
 
 type Shapes = (Vec<u64>, FxHashMap<u64, Vec<ExprId>>);
@@ -89,15 +80,20 @@ impl Inquiry<'_, '_> {
             self.same_use(world, &expr).iter().any(|same| matches!(judge(world, same), Verdict::Broken(_)))
         };
         let authors = work.authors(expr.file.path.as_bstr());
-        if self.may_have_moved(&expr, &fault) || work.excused(&authors)?.iter().any(|world| is_broken(world)) {
+        if is_wrong_on_purpose(&expr)
+            || self.may_have_moved(&expr, &fault)
+            || work.excused(&authors)?.iter().any(|world| is_broken(world))
+        {
             return Ok(None);
         }
         let sides = authors.iter().map(|&side| &combination.sides[side]);
         let trees =
             sides.clone().map(|side| side.tree).chain([combination.base_tree]).chain(sides.map(|side| side.start_tree));
         let trees = trees.filter(|&tree| tree != combination.tree).unique();
-        let witness = trees.map(|tree| work.world(tree)).find_map(|world| self.witness(&world, &expr, &fault));
-        if witness.is_none() && !self.stands_alone(&expr, &fault) {
+        let in_tree = |tree| self.witness(&work.world(tree), &expr, &fault);
+        let witness = { trees }.find_map(in_tree);
+        let is_mendable = || Ok(work.with_each_absent()?.iter().any(|&tree| in_tree(tree).is_some()));
+        if witness.is_none() && !self.stands_alone(&expr, &fault) && !is_mendable()? {
             return Ok(None);
         }
 
@@ -141,8 +137,9 @@ impl Inquiry<'_, '_> {
     /// Whether a fault needs no tree in which the use worked: a member wrote it, and it plainly cannot work.
     fn stands_alone(&self, expr: &ExprAt, fault: &Fault) -> bool {
         let (work, file) = (self.work, &expr.file);
-        let is_plain =
-            matches!(fault.proof, Proof::None) && expr.trust == Trust::Sure && file.facts.syntax_error.is_none();
+        let is_plain = matches!(fault.proof, Proof::None | Proof::DefinedNowhere)
+            && expr.trust == Trust::Sure
+            && file.facts.syntax_error.is_none();
         let has_it = |world: &Rc<World>| {
             let is_alike = |same: &ExprAt| {
                 same.facts().last_name(same.id) == expr.facts().last_name(expr.id)
@@ -158,6 +155,22 @@ impl Inquiry<'_, '_> {
             && !is_deliberate
             && file.rules().is_built(&work.merged(), file)
             && work.excused(&[]).is_ok_and(|worlds| !worlds.iter().any(has_it))
+            && (matches!(fault.proof, Proof::None) || self.is_defined_nowhere(&fault.name))
+    }
+
+    fn is_defined_nowhere(&self, name: &Name) -> bool {
+        let (store, tree) = (self.work.store, self.work.combination.tree);
+        let may_define = |mention: &search::Mention| {
+            store.source_at(tree, mention.file.path.as_bstr()).is_none_or(|Source { text, facts }| {
+                let is_quoted =
+                    lang::occurrences(&text, name).any(|at| text[..at].ends_with(b"\"") || text[..at].ends_with(b"'"));
+                is_quoted
+                    || facts.dynamic_names.contains(name)
+                    || facts.defs.iter().any(|def| def.name == *name && !facts.is_local(def))
+            })
+        };
+        let files = search::source_files(store, tree, self.work.family);
+        files.is_ok_and(|files| !search::mentions(store, &files, std::slice::from_ref(name)).iter().any(may_define))
     }
 
     /// Whether a side put the missing name where it may serve the use without any lookup leading there.
@@ -168,7 +181,8 @@ impl Inquiry<'_, '_> {
         let homes = additions.filter_map(|(edit, _)| merged.file(edit.path()));
         let mut defs =
             homes.flat_map(|file| file.facts.def_ids().map(move |id| file.at(id))).filter(|def| def.name == fault.name);
-        matches!(fault.proof, Proof::WasFound(_)) && defs.any(|def| expr.file.rules().may_supply(&merged, &def, expr))
+        matches!(fault.proof, Proof::WasFound(_) | Proof::DefinedNowhere)
+            && defs.any(|def| expr.file.rules().may_supply(&merged, &def, expr))
     }
 
     /// The expressions in another tree that are this one: of the same shape, in the same definition.

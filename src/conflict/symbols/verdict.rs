@@ -44,6 +44,8 @@ pub enum Proof {
     /// The fault is plain by itself.
     None,
     WasSound,
+    /// As `WasSound`. Failing that, it is enough that nothing in the repository has the name.
+    DefinedNowhere,
     /// It was found, beside the same macro calls.
     WasFound(Box<[(Rc<File>, u64)]>),
     /// The value in this position was checked against a type before, too.
@@ -77,7 +79,7 @@ impl Fault {
     /// Whether the use, sound in `world`, shows that this fault is real.
     pub fn is_proved_by(&self, sound: &Sound, world: &World) -> bool {
         match &self.proof {
-            Proof::None | Proof::WasSound => true,
+            Proof::None | Proof::WasSound | Proof::DefinedNowhere => true,
             Proof::WasFound(macros) => macros.iter().all(|(file, call)| {
                 let before = world.file(file.path.as_ref());
                 before.is_some_and(|file| file.facts.scopes.iter().any(|scope| scope.macros.contains(call)))

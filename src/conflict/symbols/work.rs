@@ -1,6 +1,6 @@
 //! The edits that the sides made in one family of languages, and the trees in which to judge them.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::edit::{Edit, Symbol};
 use super::store::Store;
-use crate::conflict::{Combination, Location, Standard};
+use crate::conflict::{Combination, Location, Side, Standard};
 use crate::error::Result;
 use crate::git::{Change, Oid};
 use crate::lang::Language;
@@ -39,6 +39,7 @@ pub struct Work<'a> {
     pub by_file: BTreeMap<&'a BStr, Vec<&'a FileEdit<'a>>>,
     worlds: RefCell<FxHashMap<Oid, Rc<World<'a>>>>,
     subsets: RefCell<FxHashMap<Vec<usize>, Option<Oid>>>,
+    with_absent: OnceCell<Result<Vec<Oid>>>,
 }
 
 impl<'a> Work<'a> {
@@ -47,7 +48,15 @@ impl<'a> Work<'a> {
         for edit in edits.iter().filter(|edit| edit.language.family() == family) {
             by_file.entry(edit.path()).or_default().push(edit);
         }
-        Self { combination, store, family, by_file, worlds: RefCell::default(), subsets: RefCell::default() }
+        Self {
+            combination,
+            store,
+            family,
+            by_file,
+            worlds: RefCell::default(),
+            subsets: RefCell::default(),
+            with_absent: OnceCell::new(),
+        }
     }
 
     pub fn edits(&self) -> impl Iterator<Item = &'a FileEdit<'a>> {
@@ -96,6 +105,13 @@ impl<'a> Work<'a> {
         let tree = known.map_or_else(|| self.combination.tree_of(sides), Ok)?;
         self.subsets.borrow_mut().insert(sides.to_vec(), tree);
         Ok(tree.map(|tree| self.world(tree)))
+    }
+
+    /// The merged tree with the work of each side in turn that was left out of it.
+    pub fn with_each_absent(&self) -> Result<&[Oid]> {
+        let Combination { repo, tree, absent, .. } = *self.combination;
+        let add = |side: &&Side| Ok(repo.merge_trees(side.start_tree, tree, side.tree, ["", ""])?.tree);
+        self.with_absent.get_or_init(|| absent.iter().map(add).collect()).as_deref().map_err(Clone::clone)
     }
 
     /// The trees whose faults are no findings, as far as these sides go.

@@ -243,6 +243,10 @@ impl Reader<'_> {
                 let element = self.type_of(node.field("element"));
                 self.out.builtin(node, "slice", [element])
             }
+            "channel_type" => {
+                let item = self.type_of(node.field("value"));
+                self.out.builtin(node, "chan", [item])
+            }
             "map_type" => {
                 let parts = ["key", "value"].map(|part| self.type_of(node.field(part)));
                 self.out.builtin(node, "map", parts)

@@ -10,7 +10,7 @@ use bstr::{BStr, BString, ByteSlice};
 
 use super::Language;
 use super::builder::Builder;
-use super::facts::{Def, DefKind, Facts, Name, ROOT, ScopeId, ScopeKind, Space};
+use super::facts::{Def, Facts, Name, ROOT, ScopeId, ScopeKind, Space};
 use super::grammar::Grammar;
 use super::resolve::{DefAt, File, Reach, Rules, ScopeAt, Typing, World, ancestors, file_name, folder_of, join};
 use super::syntax::Node;
@@ -91,9 +91,7 @@ impl Rules for Go {
     }
 
     fn can_clash_elsewhere(&self, facts: &Facts, def: &Def) -> bool {
-        def.scope == ROOT && !matches!(def.kind, DefKind::Import(_))
-            || matches!(facts[def.scope].kind, ScopeKind::Extension(_))
-            || def.as_field().is_some()
+        def.scope == ROOT || matches!(facts[def.scope].kind, ScopeKind::Extension(_)) || def.as_field().is_some()
     }
 
     fn coexist(&self, _world: &World, one: &DefAt, other: &DefAt) -> bool {

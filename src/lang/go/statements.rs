@@ -29,7 +29,7 @@ impl Reader<'_> {
                 match node.field("operator").map_or("", Node::kind) {
                     "&" => self.out.pointer(node, operand, Holding::Mutable),
                     "*" => self.out.step(node, operand, "*"),
-                    "<-" => UNKNOWN,
+                    "<-" => self.out.step(node, operand, "key"),
                     _ => self.out.step(node, operand, "operand"),
                 }
             }
@@ -96,6 +96,12 @@ impl Reader<'_> {
         if node.kind() == "func_literal" {
             self.signature_and_body(node);
         } else {
+            let cases =
+                node.children().filter(|case| case.kind() == "expression_case").filter_map(|case| case.field("value"));
+            let constants = cases
+                .flat_map(Node::children)
+                .filter(|value| matches!(value.kind(), "int_literal" | "interpreted_string_literal" | "rune_literal"));
+            self.out.define_keys(constants.map(|value| (value.name(), value)));
             let alias = node.field("alias");
             for child in node.children().filter(|child| !alias.is_some_and(|alias| alias.is(*child))) {
                 self.visit(child);

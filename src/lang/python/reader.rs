@@ -187,14 +187,10 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// After a test of its type, a variable may be of any subclass.
     fn narrow(&mut self, subject: Node) {
         let is_receiver = self.receiver.as_ref().is_some_and(|(name, _)| *name == subject.text());
-        let is_local = self.out.is_in(ScopeKind::Local) && subject.kind() == "identifier";
-        let here = self.out.place.scope;
-        let is_own = |def: &crate::lang::facts::Def| def.scope == here && def.name == subject.text();
-        if is_local && !is_receiver && self.out.facts.defs.iter().rev().take(256).any(is_own) {
-            self.out.bind(subject, UNKNOWN);
+        if !is_receiver {
+            self.out.narrow(subject);
         }
     }
 

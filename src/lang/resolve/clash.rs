@@ -60,7 +60,8 @@ impl World<'_> {
         match self.reach_in(&def.with(source), space) {
             // A capitalised name from any other library may be a derive macro.
             Reach::Found(found) if let Value::Outside(..) = found.value => {
-                let is_standard = owners(&found.value).last().is_some_and(|root| def.file.grammar().standard.has(root));
+                let is_standard =
+                    found.value.outside_path().last().is_some_and(|root| def.file.grammar().standard.has(root));
                 space == Space::Type && is_standard && def.name.starts_with(char::is_uppercase)
             }
             Reach::Found(found) => {
@@ -71,21 +72,13 @@ impl World<'_> {
     }
 }
 
-/// The path of an outside name, from its end.
-fn owners(value: &Value) -> impl Iterator<Item = &str> {
-    let values = std::iter::successors(Some(value), |value| match value {
-        Value::Outside(_, owner) => owner.as_deref(),
-        _ => None,
-    });
-    values.filter_map(|value| if let Value::Outside(name, _) = value { Some(name.as_str()) } else { None })
-}
-
 /// Tells `fmt::Write` from `io::Write`, and a derive's bare name from neither.
 fn may_be_one_trait(one: &Value, other: &Value) -> bool {
     match (one, other) {
         (Value::Outside(..), Value::Outside(..)) => {
-            let module =
-                |value| Some(owners(value).collect::<Vec<_>>()).filter(|path| path.len() > 2).map(|path| path[1]);
+            let module = |value| {
+                Some(Value::outside_path(value).collect::<Vec<_>>()).filter(|path| path.len() > 2).map(|path| path[1])
+            };
             module(one).zip(module(other)).is_none_or(|(one, other)| one == other)
         }
         _ => one == other && *one != Value::Unknown,

@@ -119,6 +119,8 @@ impl World<'_> {
         for ancestor in self.lineage(def).iter() {
             match ancestor {
                 Ancestor::Scope(scope) => scopes.push(scope.clone()),
+                // A wrapper such as `Partial` changes which members are required.
+                Ancestor::Outside(base) if def.file.grammar().wrappers.has(base) => return None,
                 Ancestor::Outside(base) if def.file.grammar().members.contains_key(base.as_str()) => {}
                 _ => return None,
             }

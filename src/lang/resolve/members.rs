@@ -204,7 +204,14 @@ impl World<'_> {
         lineage.extend(scopes.iter().cloned().map(Ancestor::Scope));
         for scope in &scopes {
             for &(base, _) in &scope.includes {
-                match self.instantiate(self.value(&scope.with(base))).as_instance().map(|ty| &ty.head) {
+                let mut base = self.instantiate(self.value(&scope.with(base)));
+                while let Some(wrapper) =
+                    base.ty().filter(|ty| ty.def().is_none() && scope.file.grammar().wrappers.has(ty.name()))
+                {
+                    lineage.push(Ancestor::Outside(wrapper.name().into()));
+                    base = wrapper.argument(0);
+                }
+                match base.as_instance().map(|ty| &ty.head) {
                     Some(Head::Def(base)) if base.file.typing() == Typing::Interfaces => {
                         self.gather(base, &self.files_of(base), lineage, depth + 1);
                     }

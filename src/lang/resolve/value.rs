@@ -160,6 +160,15 @@ impl Value {
         if let Self::Instance(ty) | Self::Type(ty) = self { Some(ty) } else { None }
     }
 
+    /// The path of an outside name, from its end.
+    pub fn outside_path(&self) -> impl Iterator<Item = &str> {
+        let values = std::iter::successors(Some(self), |value| match value {
+            Self::Outside(_, owner) => owner.as_deref(),
+            _ => None,
+        });
+        values.filter_map(|value| if let Self::Outside(name, _) = value { Some(name.as_str()) } else { None })
+    }
+
     /// The definition that this is, or that gave it its type.
     pub fn origin(&self) -> Option<&DefAt> {
         match self {

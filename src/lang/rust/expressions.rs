@@ -52,6 +52,10 @@ impl Reader<'_> {
                 self.out.step(node, value, if node.has("*") { "*" } else { "operand" })
             }
             "index_expression" => self.index(node),
+            "range_expression" if node.has("..") && node.children().count() == 2 => {
+                node.children().for_each(|bound| _ = self.visit(bound));
+                self.out.builtin(node, "Range", [])
+            }
             "binary_expression" | "compound_assignment_expr" => self.binary(node),
             _ => {
                 self.statement(node);

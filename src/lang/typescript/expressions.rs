@@ -7,6 +7,11 @@ use super::{Reader, property_name};
 use crate::lang::facts::{Arguments, DefKind, ExprId, ExprKind, Repeat, ScopeKind, Space, Trust, UNKNOWN};
 use crate::lang::syntax::Node;
 
+/// Whether a function is, by convention, a type guard.
+fn is_guard(name: &str) -> bool {
+    name.starts_with("is") || name.starts_with("assertIs")
+}
+
 impl Reader<'_> {
     pub fn visit(&mut self, node: Node) -> ExprId {
         match node.kind() {
@@ -89,6 +94,7 @@ impl Reader<'_> {
                 self.out.place.trust = trust;
             }
             "type_annotation" | "type_arguments" => _ = self.type_of(Some(node)),
+            "if_statement" => self.branch(node),
             "jsx_closing_element" => {}
             _ if is_function(node) => _ = self.function(node, None, Some(UNKNOWN), &[]),
             _ => node.children().for_each(|child| _ = self.visit(child)),
@@ -119,6 +125,29 @@ impl Reader<'_> {
         self.out.place = outer;
     }
 
+    /// Inside `if (x instanceof T)` or `if (isT(x))`, `x` is a `T`.
+    fn branch(&mut self, node: Node) {
+        let Some(test) = node.field("condition").and_then(Node::first) else { return };
+        let result = self.visit(test);
+        let narrowed = match (test.field("left"), test.field("function"), test.field("arguments")) {
+            (Some(tested), ..) if test.has("instanceof") => {
+                let class = self.field(test, "right");
+                Some((tested, self.out.instance(test, class)))
+            }
+            (_, Some(guard), Some(list)) if is_guard(guard.text()) => {
+                list.first().map(|tested| (tested, self.out.step(test, result, "narrowed")))
+            }
+            _ => None,
+        };
+        let outer = self.out.enter(ScopeKind::Local, None);
+        narrowed
+            .filter(|(tested, _)| tested.kind() == "identifier")
+            .map(|(tested, value)| self.out.bind(tested, value));
+        self.field(node, "consequence");
+        self.out.place = outer;
+        self.field(node, "alternative");
+    }
+
     fn cast(&mut self, node: Node) -> ExprId {
         let value = self.inner(node);
         let Some(written) = node.children().nth(1) else { return value };
@@ -133,6 +162,7 @@ impl Reader<'_> {
     fn binary(&mut self, node: Node) -> ExprId {
         let operands = ["left", "right"].map(|side| self.field(node, side));
         let operator = node.field("operator").map_or("", Node::kind);
+        node.field("left").filter(|_| operator == "instanceof").into_iter().for_each(|tested| self.out.narrow(tested));
         if matches!(operator, "+" | "-" | "*" | "/" | "%" | "<" | ">" | "<=" | ">=") {
             operands.into_iter().for_each(|operand| _ = self.out.step(node, operand, "operand"));
         }
@@ -189,6 +219,7 @@ impl Reader<'_> {
             ("Object.assign" | "Object.defineProperty" | "Object.defineProperties", [target, ..]) => {
                 self.open_this(*target)
             }
+            (name, [tested]) if is_guard(name) => self.out.narrow(*tested),
             _ => {}
         }
         let mut callee = self.visit(function);

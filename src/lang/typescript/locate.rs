@@ -15,7 +15,13 @@ pub fn module(world: &World, from: &[u8], specifier: &str) -> Option<BString> {
     }
     let config = ancestors(from)
         .find_map(|folder| world.first_file(["tsconfig.json", "jsconfig.json"].map(|name| join(folder, name))));
-    config.and_then(|config| through_config(world, config, specifier)).or_else(|| in_workspace(world, specifier))
+    config.and_then(|config| through_config(world, config, specifier)).or_else(|| {
+        if specifier.starts_with('#') {
+            through_imports(world, from, specifier)
+        } else {
+            in_workspace(world, specifier)
+        }
+    })
 }
 
 fn json(world: &World, path: &BStr) -> Option<Rc<Value>> {
@@ -64,6 +70,12 @@ fn strings(value: &Value) -> Vec<&str> {
         Value::Object(items) => items.values().flat_map(strings).collect(),
         _ => Vec::new(),
     }
+}
+
+fn through_imports(world: &World, from: &[u8], specifier: &str) -> Option<BString> {
+    let (home, manifest) =
+        ancestors(from).find_map(|home| Some((home, json(world, join(home, "package.json").as_bstr())?)))?;
+    expand(&manifest["imports"], specifier).iter().find_map(|target| file_at(world, &join(home, target)))
 }
 
 fn through_config(world: &World, config: BString, specifier: &str) -> Option<BString> {

@@ -87,6 +87,14 @@ impl Reader<'_> {
                 let named = self.type_name(node);
                 self.out.instance(node, named)
             }
+            "this_type" => match self.out.facts[self.out.enclosing(|scope| scope.kind == ScopeKind::Members)].owner {
+                Some(class) => self.out.instance_of_def(node, class),
+                None => UNKNOWN,
+            },
+            "type_predicate_annotation" => {
+                let narrowed = self.type_of(node.first().and_then(|predicate| predicate.field("type")));
+                self.out.builtin(node, "is", [narrowed])
+            }
             "array_type" => {
                 let element = self.type_of(node.first());
                 self.out.builtin(node, "Array", [element])

@@ -11,7 +11,11 @@ use crate::lang::resolve::{DefAt, ExprAt, Slot, Typing, Value};
 impl Use<'_> {
     pub(super) fn call(&self, call: &Call) -> Judgement {
         let callee = self.value(call.callee);
-        if let Some(fault) = self.uncallable(&callee).or_else(|| self.abstract_class(&callee)) {
+        if let Some(fault) = self
+            .uncallable(&callee)
+            .or_else(|| self.abstract_class(&callee))
+            .or_else(|| self.fallen_back(&callee, call))
+        {
             return Some(Err(fault));
         }
         let Some((def, slots)) = self.world.call_slots(&callee, &self.from) else {
@@ -72,6 +76,19 @@ impl Use<'_> {
             _ => return None,
         };
         Some(Fault::signature(callee.origin()?, problem, Proof::WasSound))
+    }
+
+    /// Without its own `toString(options)`, a class has only the one that every object has.
+    fn fallen_back(&self, callee: &Value, call: &Call) -> Option<Fault> {
+        let Value::Outside(name, Some(of)) = callee else { return None };
+        let is_misfit = self.expr.file.grammar().nullary.has(name)
+            && !call.arguments.given.is_empty()
+            && self.typing == Typing::Structural;
+        let class = of.as_instance()?.def().filter(|class| is_misfit && self.world.known_lineage(class).is_some())?;
+        Some(Fault {
+            name: name.clone(),
+            ..Fault::signature(class, format!("it has no {name}() that takes arguments"), Proof::WasSound)
+        })
     }
 
     fn abstract_class(&self, callee: &Value) -> Option<Fault> {

@@ -163,7 +163,7 @@ fn contract_conditions(contract: &ScopeAt) -> usize {
 fn unmet(required: &DefAt, by: Option<&str>) -> Fault {
     Fault::signature(
         required,
-        format!("it is required, and {} does not define it", by.unwrap_or("the implementation")),
+        format!("{} is required, and {} does not define it", required.name, by.unwrap_or("the implementation")),
         Proof::WasSound,
     )
 }

@@ -5,7 +5,7 @@ mod contracts;
 mod values;
 
 use super::verdict::{Fault, Proof, Sound, Verdict};
-use crate::lang::facts::{ExprKind, Flavor, Name, ScopeKind, Space};
+use crate::lang::facts::{DefKind, ExprKind, Flavor, Name, ScopeKind, Space};
 use crate::lang::resolve::{DefAt, ExprAt, Found, Reach, ScopeAt, Typing, Value, World};
 
 /// One use in one tree.
@@ -56,12 +56,44 @@ impl Use<'_> {
                 None => return Some(Ok(Sound { def: found.via, receiver, ..Sound::default() })),
             },
             Reach::Missing(absence) => {
-                let proof = if absence.unsure { Proof::WasFound(absence.macros.into()) } else { Proof::None };
+                let proof = match absence.unsure {
+                    false => Proof::None,
+                    true if absence.macros.is_empty() && self.is_all_in_sight(of) => Proof::DefinedNowhere,
+                    true => Proof::WasFound(absence.macros.into()),
+                };
                 let origin = of.as_instance().and_then(|ty| ty.origin.clone());
                 Fault { defs: origin.into_iter().collect(), receiver, ..Fault::dangling(name, "", proof) }
             }
         };
         Some(Err(fault))
+    }
+
+    /// Whether only the repository's own code could give this receiver a member.
+    fn is_all_in_sight(&self, receiver: &Value) -> bool {
+        let (facts, grammar) = (self.expr.facts(), self.expr.file.grammar());
+        let Some(def) = receiver.ty().filter(|ty| ty.is_distinct(grammar)).and_then(|ty| ty.def()) else {
+            return false;
+        };
+        // A mixin's `self` has the members of whatever it is mixed with.
+        let is_self = self.expr.kind.operands().any(|of| matches!(facts.last_name(of), Some("self" | "cls" | "this")));
+        // Any import from outside may be a trait that is implemented for every type.
+        let sources =
+            facts.defs.iter().filter(|def| matches!(def.kind, DefKind::Import(_))).filter_map(|def| def.source());
+        let is_foreign = |source| match self.value(source) {
+            value @ Value::Outside(..) => !value.outside_path().last().is_some_and(|root| grammar.standard.has(root)),
+            value => value == Value::Unknown,
+        };
+        let has_stars = facts.scopes.iter().any(|scope| {
+            scope.kind != ScopeKind::Members
+                && !matches!(scope.kind, ScopeKind::Extension(_))
+                && !scope.includes.is_empty()
+        });
+        self.world.known_lineage(def).is_some()
+            && match self.typing {
+                Typing::Traits => !has_stars && !{ sources }.any(is_foreign),
+                Typing::Dynamic | Typing::Loose => !is_self,
+                _ => true,
+            }
     }
 
     /// Why a use cannot have what it found.
