@@ -29,7 +29,7 @@ def test_git_finds_the_man_pages(user: User) -> None:
     for line in "git teams --help", "git help teams":
         page = user.sh(line)
         assert "git-teams-collect(1)" in page and "EXIT STATUS" in page and "supervise" not in page
-    assert "git teams collect [--timeout" in " ".join(user.sh("man git-teams-collect").split())
+    assert "[--require-all]" in user.sh("man git-teams-collect")
     assert user.sh("for page in ~/.cargo/share/man/man1/*; do groff -man -ww -z -K utf8 $page; done 2>&1") == ""
 
 
