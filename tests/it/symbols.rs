@@ -75,6 +75,18 @@ fn callers_do_not_land_without_the_rename() {
     }
 }
 
+#[test]
+fn a_member_may_rely_on_what_the_compiler_would_accept() {
+    let before = "pub struct Id;\npub trait Show {\n    fn show(&self);\n}\nimpl Show for Id {\n    fn show(&self) {}\n}\n\
+                  pub trait Named {}\npub fn print(id: Id, ids: &[Id], page: std::ops::Range<usize>) {\n    id.show();\n}\n";
+    let after = before
+        .replace("impl Show for Id", "impl Named for Id {}\nimpl<T: Named> Show for T")
+        .replace("    id.show();", "    id.show();\n    ids[page].is_empty();");
+    let repo = Sandbox::with_files(&[PROJECTS[1].manifest, ("src/lib.rs", before)]);
+    repo.write("../home/after.rs", after);
+    assert_eq!(repo.run("members: [{name: a, run: cp ~/after.rs src/lib.rs}]", &[], 0).merged(), ["a"]);
+}
+
 const PRICING: &str = "import math\n\n\ndef total(cents):\n    return math.ceil(cents)\n";
 
 /// Checks a branch that renames `total` against one that adds this file.

@@ -72,6 +72,9 @@ impl World<'_> {
         reach
             .or_else(|| if is_closed { Reach::missing() } else { Reach::perhaps_missing() })
             .or_else(|| match def.file.typing() {
+                _ if search.space == Space::Value && def.file.rules().may_have_blanket(self, def, search.name) => {
+                    Reach::Unknown
+                }
                 // A macro beside the type may implement methods for it.
                 Typing::Traits if !is_closed => Reach::not_in(&def.with(ROOT)),
                 _ => Reach::missing(),

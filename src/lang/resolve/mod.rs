@@ -86,6 +86,11 @@ pub trait Rules: Sync {
         Vec::new()
     }
 
+    /// Whether a type may get this method from an implementation that is written for many types at once.
+    fn may_have_blanket(&self, _world: &World, _of: &DefAt, _name: &str) -> bool {
+        false
+    }
+
     /// Whether a definition may serve a use of its name although no lookup leads there.
     fn may_supply(&self, _world: &World, _def: &DefAt, _user: &ExprAt) -> bool {
         false

@@ -207,9 +207,16 @@ impl Reader<'_> {
     }
 
     fn index(&mut self, node: Node) -> ExprId {
-        let parts = node.children().map(|part| (part.kind(), self.visit(part))).collect_vec();
+        // Anything else may be a range, which gives a slice and no item.
+        let is_position = |index: Node| match index.kind() {
+            "identifier" => {
+                index.text().len() <= 2 || ["idx", "index", "pos"].iter().any(|word| index.text().ends_with(word))
+            }
+            kind => matches!(kind, "integer_literal" | "binary_expression" | "type_cast_expression"),
+        };
+        let parts = node.children().map(|part| (part, self.visit(part))).collect_vec();
         match parts[..] {
-            [(_, of), (kind, _)] if kind != "range_expression" => self.out.step(node, of, "[]"),
+            [(_, of), (index, _)] if is_position(index) => self.out.step(node, of, "[]"),
             _ => UNKNOWN,
         }
     }

@@ -123,6 +123,29 @@ impl Rules for Rust {
         modules::files_with(world, &of.file.path, &of.name, implements)
     }
 
+    fn may_have_blanket(&self, world: &World, of: &DefAt, name: &str) -> bool {
+        let is_blanket = |line: &[u8]| {
+            line.trim_start().starts_with(b"impl<")
+                && line.rsplit_once_str(" for ").is_some_and(|(head, target)| {
+                    crate::lang::words(&target.to_str_lossy())
+                        .next()
+                        .is_some_and(|target| crate::lang::occurrences(head, target).next().is_some())
+                })
+        };
+        let files: Rc<[BString]> = world.remember(&[&b"blankets "[..], &of.file.path].concat(), || {
+            modules::files_with(world, &of.file.path, "impl", is_blanket).into()
+        });
+        let files = files.iter().filter_map(|path| world.file(path.as_bstr()));
+        let mut scopes = files.flat_map(|file| file.facts.extensions.clone().into_iter().map(move |id| file.at(id)));
+        scopes.any(|scope| {
+            let contract = scope.includes.first().map(|&(source, _)| world.value(&scope.with(source)));
+            world.extended(&scope).is_some_and(|target| target.flavor() == Some(Flavor::Parameter))
+                && contract.is_some_and(|contract| {
+                    world.names_in(&contract, &mut Vec::new()).iter().any(|member| member == name)
+                })
+        })
+    }
+
     /// A trait can be implemented for all types at once, and a type can be extended under an alias.
     fn may_supply(&self, world: &World, def: &DefAt, user: &ExprAt) -> bool {
         let owner = world.extended(&def.with(def.scope));
