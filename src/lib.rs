@@ -1,20 +1,22 @@
 //! Runs a team of coding agents or codemods in parallel worktrees and lands the work that fits together.
 //!
-//! ARCHITECTURE.md maps the modules.
+//! ARCHITECTURE.md maps the modules. They are private where they can be, so that the compiler finds dead code.
 
-pub mod agent;
+mod agent;
 pub mod cli;
-pub mod collect;
-pub mod conflict;
-pub mod crash;
-pub mod error;
-pub mod fanout;
+mod collect;
+mod conflict;
+mod crash;
+mod error;
+mod fanout;
 pub mod git;
 pub mod lang;
-pub mod mcp;
-pub mod plan;
-pub mod planner;
-pub mod planning;
-pub mod report;
-pub mod review;
-pub mod run;
+mod mcp;
+mod plan;
+mod planner;
+mod planning;
+mod private;
+mod report;
+mod review;
+mod run;
+mod text;

@@ -1,14 +1,12 @@
 //! How an agent is started.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use bstr::BString;
 
 use super::adapters;
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::plan::{Agent, Program, Tool, shell_batches};
 
 /// One attempt, as far as an agent's command line needs to know it.
@@ -61,16 +59,6 @@ pub fn require_installed(agent: &Agent) -> Result<()> {
 }
 
 impl Call {
-    pub fn command(&self) -> Result<Command> {
-        let mut command = Command::new(&self.program);
-        for name in &self.env_remove {
-            command.env_remove(name);
-        }
-        let input = self.stdin.as_ref().map(File::open).transpose().context("cannot open the brief")?;
-        command.args(&self.args).envs(self.env.iter().cloned()).stdin(input.map_or_else(Stdio::null, Stdio::from));
-        Ok(command)
-    }
-
     pub(super) fn push(&mut self, args: impl IntoIterator<Item = impl Into<OsString>>) {
         self.args.extend(args.into_iter().map(Into::into));
     }

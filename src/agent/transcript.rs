@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::adapters::{self, Adapter, Event};
 use crate::plan::Agent;
+use crate::text::clipped;
 
 const MAX_TOOL_CALLS: usize = 500;
 const MAX_DETAIL_CHARS: usize = 160;
@@ -102,7 +103,7 @@ impl Transcript {
     fn apply(&mut self, event: Event) -> Option<String> {
         match event {
             Event::Plain(line) => {
-                self.last_plain_lines.push_front(Some(brief(&line, MAX_MESSAGE_CHARS)).filter(|it| !it.is_empty())?);
+                self.last_plain_lines.push_front(Some(clipped(&line, MAX_MESSAGE_CHARS)).filter(|it| !it.is_empty())?);
                 self.last_plain_lines.truncate(3);
                 return Some(line);
             }
@@ -148,7 +149,7 @@ impl Transcript {
     fn use_tool(&mut self, name: String, detail: &str) -> String {
         (self.message_ended, self.error) = (true, None);
         let at_ms = self.started.elapsed().as_millis() as u64;
-        let call = ToolCall { name, detail: brief(detail, MAX_DETAIL_CHARS), at_ms };
+        let call = ToolCall { name, detail: clipped(detail, MAX_DETAIL_CHARS), at_ms };
         let shown = format!("> {} {}", call.name, call.detail);
         if self.outcome.tool_calls.len() < MAX_TOOL_CALLS {
             self.outcome.tool_calls.push(call);
@@ -159,7 +160,7 @@ impl Transcript {
     /// A last error often leaves out the status that an earlier one gave.
     fn fail(&mut self, message: &str) -> String {
         let kind = classify(message).or(self.error.as_ref().map(|(kind, _)| *kind)).unwrap_or(FailureKind::Reported);
-        let (_, message) = self.error.insert((kind, brief(message, MAX_MESSAGE_CHARS)));
+        let (_, message) = self.error.insert((kind, clipped(message, MAX_MESSAGE_CHARS)));
         format!("error: {message}")
     }
 
@@ -243,11 +244,6 @@ fn without_code(text: &str) -> String {
         !is_code && !is_fence && line.trim().contains(' ')
     });
     itertools::join(prose, "\n")
-}
-
-/// On one line, and cut short.
-fn brief(text: &str, chars: usize) -> String {
-    itertools::join(text.split_whitespace(), " ").chars().take(chars).collect()
 }
 
 /// How long to wait after the `nth` rate limit in a row, counted from 0. `None` when it is time to give up.

@@ -10,7 +10,7 @@ use super::hold::{Checker, Fault};
 use super::lineup::{Lineup, Set};
 use crate::conflict::{self, Analysis, Finding, Kind, Request, Severity, Side, Standard};
 use crate::error::Result;
-use crate::git::{Oid, Repo};
+use crate::git::{Oid, Repo, branch_ref};
 use crate::run::ledger::{Entry, Standing};
 use crate::run::{MemberState, Phase, Run, State};
 
@@ -192,7 +192,7 @@ fn fixed_sides(repo: &Repo, run: &Run, state: &State, onto: Oid) -> Result<Vec<S
         for merged in &landing.merged {
             let member = state.member(&merged.entry.member)?;
             let Some(work) = member.work().filter(|work| repo.contains(work.commit)) else { continue };
-            let side = Side::new(repo, member.name(), work.start, work.commit)?.as_base();
+            let side = Side::new(repo, member.name(), work.start, work.commit)?.into_base();
             let merge = repo.merge_trees(side.start_tree, tree, side.tree, [&run.base, member.name()])?;
             if merge.conflicts.is_empty() {
                 tree = merge.tree;
@@ -204,8 +204,8 @@ fn fixed_sides(repo: &Repo, run: &Run, state: &State, onto: Oid) -> Result<Vec<S
     if base_tree != tree {
         let branch =
             if run.target == run.base || repo.resolve(&run.base).ok() == Some(onto) { &run.base } else { &run.target };
-        let name = if state.position(branch).is_some() { super::session::branch_ref(branch) } else { branch.clone() };
-        sides.push(Side::between(repo, name, onto, tree, base_tree)?.as_base());
+        let name = if state.position(branch).is_some() { branch_ref(branch) } else { branch.clone() };
+        sides.push(Side::between(repo, name, onto, tree, base_tree)?.into_base());
     }
     Ok(sides)
 }

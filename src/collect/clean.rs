@@ -8,10 +8,10 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::Quiet;
-use super::session::{Session, branch_ref, pin_name};
+use super::session::{Session, pin_name};
 use super::verify::checkout_path;
 use crate::error::Result;
-use crate::git::{Expect, Oid, Repo, worktree};
+use crate::git::{Expect, Oid, Repo, branch_ref, worktree};
 use crate::run::ledger::{self, Entry};
 use crate::run::{Attempt, Event, MemberState, Run};
 use crate::{crash, fanout};

@@ -8,7 +8,7 @@ use super::bench::Bench;
 use super::lineup::Set;
 use crate::conflict::Finding;
 use crate::error::Result;
-use crate::git::{Commit, NewCommit, Oid, Repo, Signature};
+use crate::git::{Commit, NewCommit, Oid, Repo, Signature, branch_ref};
 use crate::plan::History;
 use crate::run::ledger::{Entry, Merged};
 use crate::run::{Attempt, Work, message};
@@ -138,7 +138,7 @@ fn commits_of_others(bench: &Bench, kept: &Set) -> Result<FxHashSet<Oid>> {
         if kept.contains(&at) || state.ledger.landing_of(member.name()).is_some() {
             continue;
         }
-        let tip = repo.reference(&super::session::branch_ref(&run.branch(member.name())))?;
+        let tip = repo.reference(&branch_ref(&run.branch(member.name())))?;
         let so_far = member.current().assignment.as_ref().map(|assignment| assignment.start).zip(tip);
         let finished = member.attempts.iter().filter_map(Attempt::work).map(|work| (work.start, work.commit));
         for (start, tip) in finished.chain(so_far).filter(|&(_, tip)| repo.contains(tip)) {

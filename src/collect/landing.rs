@@ -6,13 +6,13 @@ use itertools::Itertools;
 
 use super::Observer;
 use super::judge::Docket;
-use super::session::{Session, branch_ref};
+use super::session::Session;
 use super::verify::checkout_path;
 use crate::crash;
 use crate::error::{Error, Result};
 use crate::git::land::{self, Landing};
 use crate::git::worktree::{self, Spec, Worktree};
-use crate::git::{Oid, Repo};
+use crate::git::{Oid, Repo, branch_ref};
 use crate::plan::Review;
 use crate::review::{self, Decision, Digest, Verdict};
 use crate::run::ledger::{Entry, Event, Judgement, Obstacle};
@@ -102,7 +102,7 @@ impl Session<'_> {
         {
             Landing::Landed => self.note_landing(result).map(|()| true),
             Landing::Blocked(error) => self.block(error).map(|()| true),
-            Landing::Moved(_) => Ok(false),
+            Landing::Moved => Ok(false),
         }
     }
 

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::Observer;
 use crate::error::{Error, Result};
-use crate::git::{Expect, Oid, Repo, worktree};
+use crate::git::{Expect, Oid, Repo, branch_ref, worktree};
 use crate::run::{Event, Lock, Run, State, ledger};
 use crate::{crash, fanout};
 
@@ -45,10 +45,6 @@ impl Target {
         };
         Ok(Self { tip, onto })
     }
-}
-
-pub fn branch_ref(branch: &str) -> String {
-    format!("refs/heads/{branch}")
 }
 
 /// Keeps a commit of collect's own from being pruned, until the run ends.

@@ -4,11 +4,11 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Quiet;
-use super::session::{Session, branch_ref, pin};
+use super::session::{Session, pin};
 use crate::crash;
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::land::{self, Landing};
-use crate::git::{Expect, NewCommit, Oid, Repo, quote_for_terminal};
+use crate::git::{Expect, NewCommit, Oid, Repo, branch_ref, quote_for_terminal};
 use crate::run::ledger::{Event, Judgement};
 use crate::run::{Run, message};
 
@@ -54,7 +54,7 @@ pub fn undo(repo: &Repo, run: &Run) -> Result<Undone> {
         match land::land(repo, &run.target, Some(tip), commit, &format!("git teams: undo {}", run.id))? {
             Landing::Landed => crash::point("undo-moved"),
             Landing::Blocked(error) => return Err(Error { kind: ErrorKind::Failed, ..error }),
-            Landing::Moved(_) => return Err(Error::failed(format!("{} moved meanwhile", run.target)).hint("try again")),
+            Landing::Moved => return Err(Error::failed(format!("{} moved meanwhile", run.target)).hint("try again")),
         }
     }
     session.notice_undo()?;

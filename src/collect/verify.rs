@@ -20,8 +20,9 @@ use crate::fanout::process::{Ending, Environment, Runner};
 use crate::git::worktree::{self, Spec, Worktree};
 use crate::git::{NewCommit, Oid};
 use crate::plan::format_duration;
+use crate::private;
+use crate::run::Run;
 use crate::run::ledger::{Output, Verification};
-use crate::run::{Run, private};
 
 const TAIL_BYTES: u64 = 2000;
 

@@ -84,7 +84,7 @@ fn check(repo: &Repo, options: &Options) -> Result<Check> {
         };
         let mut merger = Merger::new(&request)?;
         if ancestor != target.tree {
-            merger.add(Side::between(repo, &target.name, target.commit, ancestor, target.tree)?.as_base())?;
+            merger.add(Side::between(repo, &target.name, target.commit, ancestor, target.tree)?.into_base())?;
         }
         let mut merged = vec![target.commit];
         for tip in &tips {

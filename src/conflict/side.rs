@@ -32,7 +32,7 @@ impl Side {
     }
 
     #[must_use]
-    pub fn as_base(self) -> Self {
+    pub fn into_base(self) -> Self {
         Self { is_base: true, ..self }
     }
 

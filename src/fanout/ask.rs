@@ -7,9 +7,9 @@ use std::time::Duration;
 use super::log::{self, Log};
 use super::process::{Ending, Environment, Runner};
 use crate::agent::{self, Failure, FailureKind, Outcome, Task, Tokens, Transcript};
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::plan::{Agent, Tool, format_duration};
-use crate::run::private;
+use crate::private;
 
 const MAX_ANSWER_BYTES: u64 = 256 << 10;
 
@@ -39,7 +39,7 @@ pub fn ask(agent: &Agent, question: &Question) -> Result<Outcome> {
 
 fn ask_once(agent: &Agent, question: &Question) -> Result<Outcome> {
     let Question { text, folder, trace_id, timeout, show } = *question;
-    let private_folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let private_folder = private::temp_dir()?;
     let scratch = private_folder.path();
     let [brief, result, output] = ["brief.md", "result.json", "log"].map(|name| scratch.join(name));
     private::write(&brief, text)?;

@@ -20,7 +20,8 @@ use crate::error::{Error, Result};
 use crate::git::worktree::{Spec, Worktree};
 use crate::git::{Oid, Repo};
 use crate::plan::{self, Agent, format_duration, shell_batches};
-use crate::run::{Failure, FailureKind, Outcome, Work, private};
+use crate::private;
+use crate::run::{Failure, FailureKind, Outcome, Work};
 
 /// How a step went. A failure ends the attempt, and its work is kept all the same.
 pub type Step = Result<(), Failure>;

@@ -202,7 +202,7 @@ fn hand_in_lock(run: &Run, member: &MemberState) -> std::path::PathBuf {
 }
 
 /// Waits until the supervisor has exited, if it has nothing left to do.
-pub fn await_supervisor(repo: &Repo, run: &Run) -> Result<State> {
+fn await_supervisor(repo: &Repo, run: &Run) -> Result<State> {
     let state = poll(repo, run, None, |state| !state.supervised || schedule::needs_supervisor(&run.plan, state))?;
     let _turn = take_turn(run)?;
     if !run.state()?.supervised {

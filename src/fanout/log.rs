@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::error::Result;
-use crate::run::private;
+use crate::private;
 
 const HEAD: u64 = 4 << 20;
 const TAIL: usize = 256 << 10;

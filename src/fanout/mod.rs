@@ -22,7 +22,7 @@ pub mod tmux;
 
 pub use ask::{Question, ask};
 pub use capture::live_work;
-pub use control::{await_supervisor, cancel, cancel_on_interrupt, done, refresh, release, submit, wait};
+pub use control::{cancel, cancel_on_interrupt, done, refresh, release, submit, wait};
 pub use ports::Ports;
 pub use remote::{Worked, Worker};
 pub use schedule::is_with_a_person;

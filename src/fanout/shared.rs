@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::job::Job;
-use crate::git::{Oid, Repo};
+use crate::git::{Oid, Repo, branch_ref};
 
 pub struct Shared {
     config: Vec<u8>,
@@ -22,7 +22,7 @@ impl Shared {
         Self {
             config: fs::read(repo.common_dir().join("config")).unwrap_or_default(),
             hooks: active.map(|hook| (hook.clone(), fs::read(hook).unwrap_or_default())).collect(),
-            base: repo.reference(&format!("refs/heads/{}", job.run.target)).ok().flatten(),
+            base: repo.reference(&branch_ref(&job.run.target)).ok().flatten(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::git::Repo;
+use crate::git::{Repo, branch_ref};
 use crate::plan::Plan;
 use crate::run::{MemberState, Run};
 
@@ -42,7 +42,7 @@ impl Site {
     }
 
     pub fn branch_ref(&self) -> Option<String> {
-        self.branch.as_ref().map(|branch| format!("refs/heads/{branch}"))
+        self.branch.as_deref().map(branch_ref)
     }
 
     pub fn brief(&self) -> PathBuf {

@@ -8,7 +8,7 @@ use super::site::worktrees_folder;
 use super::{capture, remote, supervisor, tmux};
 use crate::crash;
 use crate::error::{Error, Result};
-use crate::git::{Oid, Repo, is_valid_branch_name, worktree};
+use crate::git::{Oid, Repo, branch_ref, is_valid_branch_name, worktree};
 use crate::plan::{Checkout, Mode, Plan};
 use crate::planning::Loaded;
 use crate::run::{Header, Planning, Run, random_id};
@@ -65,7 +65,7 @@ pub fn start(repo: &Repo, loaded: Loaded, options: Options) -> Result<Launched> 
     })?;
     crash::point("run-created");
     capture::pin(repo, &run.pin("snapshot"), snapshot)?;
-    capture::pin(repo, &format!("refs/heads/{}", run.branch("snapshot")), snapshot)?;
+    capture::pin(repo, &branch_ref(&run.branch("snapshot")), snapshot)?;
     crash::point("snapshot-made");
     if run.remote.is_some() {
         remote::exchange(repo, &run)?;
@@ -103,7 +103,7 @@ fn base_and_target(repo: &Repo, plan: &Plan) -> Result<(String, String)> {
 
 /// Git keeps branches as files, so `a` and `a/b` cannot both exist.
 fn check_branch_names(repo: &Repo, plan: &Plan, target: &str) -> Result<()> {
-    let exists = |branch: &str| Ok::<_, Error>(repo.reference(&format!("refs/heads/{branch}"))?.is_some());
+    let exists = |branch: &str| Ok::<_, Error>(repo.reference(&branch_ref(branch))?.is_some());
     if exists("teams")? || target == "teams" {
         let error = Error::refused("a branch named `teams` is in the way of the branches teams/RUN/MEMBER");
         return Err(error.hint("rename it: `git branch -m teams NEW-NAME`"));

@@ -21,7 +21,8 @@ use super::{schedule, tmux};
 use crate::error::{Context, Error, Result};
 use crate::git::worktree::Pool;
 use crate::git::{LOCAL_ENV_VARS, Repo};
-use crate::run::{Event, FailureKind, Lock, MemberState, Outcome, Phase, Run, State, private};
+use crate::private;
+use crate::run::{Event, FailureKind, Lock, MemberState, Outcome, Phase, Run, State};
 
 /// How often the journal is looked at for other commands' orders. An attempt that ends is seen at once.
 const TICK: Duration = Duration::from_millis(50);

@@ -18,8 +18,9 @@ use tempfile::TempDir;
 use super::process::{Runner, Stop};
 
 use crate::error::{Context, Error, Result};
-use crate::report::style::plain;
+use crate::private;
 use crate::run::{FailureKind, Run};
+use crate::text::plain;
 
 const OPENING: Duration = Duration::from_secs(10);
 /// Not a valid member's name, so no member's window is taken for it.
@@ -123,7 +124,7 @@ struct Screen {
 impl Screen {
     /// Also returns the pane's id and, after a space, the server's address.
     fn open(dir: &Path, start: &[&str], then: &[&str]) -> Result<(Self, String)> {
-        let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let folder = private::temp_dir()?;
         let path = folder.path().join("window");
         output(Command::new("mkfifo").args(["-m", "600"]).arg(&path))?;
         // tmux expands formats in `-c`, so the folder is passed as the client's own.

@@ -39,10 +39,14 @@ impl Expect {
     }
 }
 
+/// The full name of a branch.
+pub fn branch_ref(branch: &str) -> String {
+    format!("refs/heads/{branch}")
+}
+
 /// Whether `git branch` would take this name.
 pub fn is_valid_branch_name(name: &str) -> bool {
-    !name.starts_with('-')
-        && gix::validate::reference::branch_name(format!("refs/heads/{name}").as_str().into()).is_ok()
+    !name.starts_with('-') && gix::validate::reference::branch_name(branch_ref(name).as_str().into()).is_ok()
 }
 
 impl Repo {

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::document::{AgentChoice, CollectSection, FanoutSection, OutsideScope, Text};
 use super::model::{Agent, Checkout, CollectSettings, FanoutSettings, History, Mode, OnConflict, Plan, Review, Work};
 use super::project::Project;
-use super::read::{Draft, Source};
+use super::read::{Draft, Source, closest};
 use super::scope::{Pattern, Scope};
 use super::shell::{FILES, has_files_within_quotes};
 use super::values::{At, List, OrAuto, TextOr};
@@ -216,7 +216,7 @@ impl Checker<'_> {
         for part in path.split('/') {
             let inside = self.project.files().iter().filter_map(|file| file.strip_prefix(folder.as_bytes()));
             let names = inside.filter_map(|rest| rest.split_str("/").next()?.to_str().ok()).dedup();
-            folder += if part.contains('*') { part } else { super::closest(part, names)? };
+            folder += if part.contains('*') { part } else { closest(part, names)? };
             folder.push('/');
         }
         folder.pop();

@@ -18,12 +18,9 @@ mod values;
 pub use check::Checked;
 pub use duration::{format_duration, parse_duration};
 pub use members::brief_tokens;
-pub use model::{
-    Agent, Checkout, CollectSettings, FanoutSettings, History, Member, Mode, OnConflict, Plan, Program, Review, Tool,
-    Work,
-};
+pub use model::{Agent, Checkout, History, Member, Mode, OnConflict, Plan, Program, Review, Tool, Work};
 pub use project::{Project, tokens_in};
-pub use read::{Draft, closest, read_data, schema};
+pub use read::{Draft, read_data, schema};
 pub use scope::Scope;
 pub use shell::shell_batches;
-pub use triage::{Advice, AdviceKind, triage};
+pub use triage::{Advice, triage};

@@ -11,9 +11,9 @@ use serde::Serialize;
 use super::load::default_path;
 use crate::agent;
 use crate::error::{Context, Error, Result};
-use crate::git::Repo;
+use crate::git::{Repo, split_path};
 use crate::plan::{self, Program};
-use crate::run::private;
+use crate::private;
 
 const TEMPLATE: &str = include_str!("starter.yaml");
 const SOURCE_ENDINGS: &str = "py rs ts tsx js jsx go java kt rb php c cc cpp cs swift scala ex sh";
@@ -79,7 +79,7 @@ fn commands(read: &dyn Fn(&str) -> Option<BString>, files: &[BString]) -> (Optio
     let script = package.as_ref().and_then(|package| package["scripts"]["test"].as_str());
     let has_script = script.is_some_and(|line| !line.contains("no test specified"));
     let is_python_test = |file: &BString| {
-        let name = file.rsplit_str("/").next().unwrap_or_default();
+        let name = split_path(file).1;
         name.ends_with(b"_test.py") || (name.starts_with(b"test") && name.ends_with(b".py"))
     };
     let has_python_tests = files.iter().any(is_python_test) || has("pytest.ini");

@@ -11,6 +11,7 @@ use crate::conflict::symbols::{self, ChangeKind, SymbolChange};
 use crate::error::Result;
 use crate::git::{self, Change, Repo};
 use crate::run::MemberState;
+use crate::text::clipped;
 
 /// How many entries of each list a digest shows when there is room.
 pub(super) const FULL_DETAIL: usize = 40;
@@ -80,7 +81,7 @@ fn label_of_file(change: &Change) -> Option<Label> {
     const PIPELINES: &str = ".github/workflows/ .github/actions/ .circleci/ .buildkite/ .ci/ ci/ .gitlab-ci.yml \
         .travis.yml Jenkinsfile azure-pipelines.yml bitbucket-pipelines.yml";
     let path = change.path.as_bstr();
-    let name = path.rsplit_str("/").next().unwrap_or_default();
+    let name = git::split_path(path).1;
     let is_requirements = path.contains_str("requirements") && name.ends_with(b".txt");
     if is_requirements || MANIFESTS.split(' ').any(|manifest| name == manifest.as_bytes()) {
         Some(Label::DependenciesTouched)
@@ -99,8 +100,7 @@ fn is_test_file(path: &BStr) -> bool {
 impl Digest {
     /// Shows at most `detail` entries of each list. A member's words stay on one line, so they cannot pose as ours.
     pub(super) fn draw(&self, detail: usize) -> String {
-        let one_line =
-            |text: &str| text.split_whitespace().join(" ").chars().take(40 + 40 * detail).collect::<String>();
+        let width = 40 + 40 * detail;
         let labels = self.labels.iter().map(Label::to_string).collect_vec();
         let rows = [
             ("summary", self.summary.as_slice(), 1),
@@ -113,7 +113,7 @@ impl Digest {
         ];
         let rows = rows.into_iter().filter(|(_, items, _)| !items.is_empty()).map(|(title, items, most)| {
             let rest = (items.len() > most).then(|| format!("{} not shown", items.len() - most));
-            format!("\n  {title}: {}", items.iter().take(most).map(|item| one_line(item)).chain(rest).join(", "))
+            format!("\n  {title}: {}", items.iter().take(most).map(|item| clipped(item, width)).chain(rest).join(", "))
         });
         format!("member {}{}", self.member, rows.format(""))
     }

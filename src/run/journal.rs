@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Event, Record, State, private};
+use super::{Event, Record, State};
 use crate::error::{Context, Error, Result};
+use crate::private;
 
 #[derive(Serialize, Deserialize)]
 struct Line {

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use bstr::BString;
 use itertools::Itertools;
-use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
@@ -196,7 +195,7 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn apply(&mut self, _at: Timestamp, event: &Event) {
+    pub fn apply(&mut self, event: &Event) {
         match event {
             Event::Judged(judgement) => self.note_judgement(judgement),
             Event::Accepted { finding, held } => {

@@ -3,8 +3,8 @@
 use std::fs::{File, TryLockError};
 use std::path::Path;
 
-use super::private;
 use crate::error::{Context, Result};
+use crate::private;
 
 /// Held until it is dropped, or until every process that it was passed to has ended.
 #[derive(Debug)]
@@ -32,11 +32,6 @@ impl Lock {
     /// The open file, still locked, to pass to another process.
     pub fn into_file(mut self) -> File {
         self.0.take().expect("only dropping and this method take the file")
-    }
-
-    /// Takes over a lock that another process passed on.
-    pub fn inherited(file: File) -> Self {
-        Self(Some(file))
     }
 }
 

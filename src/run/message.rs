@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::Header;
 use crate::plan::{Member, Work};
+use crate::text::plain;
 
 const SUBJECT_CHARS: usize = 72;
 const BODY_CHARS: usize = 2000;
@@ -29,9 +30,7 @@ pub fn trailers(run: &Header, members: &[&str]) -> String {
 
 /// Drops control characters, and indents what git would take for the start of a patch, hiding the trailers.
 fn tidy(text: &str) -> String {
-    let visible = anstream::adapter::strip_str(text).flat_map(str::chars);
-    let text: String = visible.filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect();
-    text.trim().replace("\n---", "\n ---")
+    plain(text).trim().replace("\n---", "\n ---")
 }
 
 fn shortened(text: &str, limit: usize) -> String {

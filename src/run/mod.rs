@@ -9,7 +9,6 @@ pub mod ledger;
 mod lock;
 pub mod message;
 mod planning;
-pub mod private;
 mod state;
 mod store;
 

@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Run, private, random_id};
+use super::{Run, random_id};
 use crate::agent::Tokens;
 use crate::error::{Context, Result};
 use crate::git::Repo;
+use crate::private;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Planning {

@@ -79,7 +79,7 @@ impl State {
             Event::RemoteFault(fault) => self.remote_fault.clone_from(fault),
             Event::SupervisorStarted => self.supervised = true,
             Event::SupervisorStopped => self.supervised = false,
-            Event::Collect(event) => self.ledger.apply(at, event),
+            Event::Collect(event) => self.ledger.apply(event),
             Event::Queued { member, .. }
             | Event::Assigned { member, .. }
             | Event::Started { member }

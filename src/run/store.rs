@@ -10,10 +10,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::journal::Journal;
-use super::{Event, Lock, Record, State, format, private, random_id};
+use super::{Event, Lock, Record, State, format, random_id};
 use crate::error::{Context, Error, Result};
 use crate::git::{Oid, Repo};
 use crate::plan::Plan;
+use crate::private;
 
 const HEADER: &str = "run.json";
 /// Holds the newest run's id, so that finding it reads no folder.

@@ -8,8 +8,9 @@ use crate::fanout::capture;
 use crate::fanout::job::Job;
 use crate::fanout::site::{Site, worktrees_folder};
 use crate::git::worktree::{self, Worktree};
-use crate::git::{Expect, Repo};
-use crate::run::{Lock, Run, private, random_id};
+use crate::git::{Expect, Repo, branch_ref};
+use crate::private;
+use crate::run::{Lock, Run, random_id};
 
 pub struct Desk<'a> {
     repo: &'a Repo,
@@ -48,7 +49,7 @@ impl<'a> Desk<'a> {
         let branch = job.run.branch(job.name());
         // In the coordinator's own repository that branch is for the result, and in any clone one worker gets it.
         let is_free = Run::find(self.repo, Some(&job.run.id)).is_err()
-            && self.repo.set_reference(&format!("refs/heads/{branch}"), job.start, Expect::Absent, "git teams work")?;
+            && self.repo.set_reference(&branch_ref(&branch), job.start, Expect::Absent, "git teams work")?;
         let site = Site {
             worktree: worktrees_folder(self.repo, &job.run.plan).join(format!(
                 "{}-{}/{}",

@@ -20,7 +20,8 @@ use crate::fanout::process::{Ending, Environment, Runner, this_program_path};
 use crate::fanout::schedule;
 use crate::fanout::site::Site;
 use crate::fanout::supervisor::Active;
-use crate::run::{Attempt, FailureKind, MemberState, Run, State, private};
+use crate::private;
+use crate::run::{Attempt, FailureKind, MemberState, Run, State};
 
 /// The pause between exchanges is a tenth of the time since anything happened, within these bounds.
 const PAUSE: (Duration, Duration) = (Duration::from_millis(250), Duration::from_secs(10));

@@ -16,7 +16,8 @@ use crate::fanout::site::Site;
 use crate::fanout::{capture, local, schedule};
 use crate::git::{Oid, Repo, RunGit};
 use crate::plan::format_duration;
-use crate::run::{Attempt, Event, FailureKind, Lock, MemberState, Outcome, Run, private};
+use crate::private;
+use crate::run::{Attempt, Event, FailureKind, Lock, MemberState, Outcome, Run};
 
 /// How long a worker has to hand in its edits after a cancel. It looks for one more often than that.
 const CANCEL_GRACE: Duration = Duration::from_secs(15);

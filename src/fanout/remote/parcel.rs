@@ -7,7 +7,8 @@ use serde::de::DeserializeOwned;
 use crate::error::{Error, Result};
 use crate::fanout::job::Job;
 use crate::git::{Blob, EntryKind, NewCommit, Oid, Repo};
-use crate::run::{Outcome, format, private};
+use crate::private;
+use crate::run::{Outcome, format};
 
 const TASK: &str = "task.json";
 const RESULT: &str = "result.json";

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use self::recovery::recover;
 use super::command::stdout_of;
 use super::worktree::{self, Listed, Obstacle, Touched};
-use super::{Change, Expect, Oid, Repo, quote_for_terminal};
+use super::{Change, Expect, Oid, Repo, branch_ref, quote_for_terminal};
 use crate::crash;
 use crate::error::{Context, Error, Result};
 
@@ -22,8 +22,8 @@ const IN_LANDING: &str = "GIT_TEAMS_LANDING";
 #[derive(Debug)]
 pub enum Landing {
     Landed,
-    /// The branch is not where it was expected, but here.
-    Moved(Option<Oid>),
+    /// The branch is not where it was expected.
+    Moved,
     /// Nothing was changed, for this reason.
     Blocked(Error),
 }
@@ -42,9 +42,8 @@ pub fn land(repo: &Repo, branch: &str, old: Option<Oid>, new: Oid, why: &str) ->
     }
     let lock = recovery::lock(repo)?;
     let step = Move { branch: branch.to_owned(), old, new };
-    let found = repo.reference(&step.ref_name())?;
-    if found != old {
-        return Ok(Landing::Moved(found));
+    if repo.reference(&step.ref_name())? != old {
+        return Ok(Landing::Moved);
     }
     let worktrees = worktree::registered(repo)?;
     let checkout = match busy::free_checkout(&worktrees, branch) {
@@ -55,11 +54,7 @@ pub fn land(repo: &Repo, branch: &str, old: Option<Oid>, new: Oid, why: &str) ->
         let obstacles = Touched::new(repo, checkout, &step.changes(repo)?)?.obstacles()?;
         if !obstacles.is_empty() {
             let found = repo.reference(&step.ref_name())?;
-            return Ok(if found == old {
-                Landing::Blocked(in_the_way(checkout, &obstacles))
-            } else {
-                Landing::Moved(found)
-            });
+            return Ok(if found == old { Landing::Blocked(in_the_way(checkout, &obstacles)) } else { Landing::Moved });
         }
     }
 
@@ -77,13 +72,13 @@ pub fn land(repo: &Repo, branch: &str, old: Option<Oid>, new: Oid, why: &str) ->
     Ok(match (repo.reference(&step.ref_name())?, attempt) {
         (Some(found), _) if found == new => Landing::Landed,
         (found, Err(error)) if found == old => Landing::Blocked(error),
-        (found, _) => Landing::Moved(found),
+        _ => Landing::Moved,
     })
 }
 
 impl Move {
     fn ref_name(&self) -> String {
-        format!("refs/heads/{}", self.branch)
+        branch_ref(&self.branch)
     }
 
     fn changes(&self, repo: &Repo) -> Result<Vec<Change>> {

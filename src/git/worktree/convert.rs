@@ -13,6 +13,7 @@ use super::manifest::{Manifest, Tracked};
 use super::{Disk, quiet_git};
 use crate::error::{Context, Result};
 use crate::git::{Blob, Repo, RunGit};
+use crate::private;
 
 /// Writes these of the manifest's files, whose folders exist.
 pub fn write(repo: &Repo, disk: &Disk, manifest: &Manifest, paths: &[&BStr]) -> Result<()> {
@@ -47,7 +48,7 @@ impl Scratch {
         let files = paths.iter().filter_map(|path| manifest.file(path)).chain(manifest.named(".gitattributes"));
         let unseen = |file: &Tracked| Tracked { sparse: false, stamp: None, ..file.clone() };
         let files: BTreeMap<_, _> = files.map(|file| (file.path.as_bstr(), unseen(file))).collect();
-        let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let folder = private::temp_dir()?;
         let index = folder.path().join("index");
         Index::of(repo, files.values()).write(&index)?;
         Ok(Self { index, _folder: folder })

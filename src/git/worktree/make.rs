@@ -15,7 +15,7 @@ use super::surroundings::Surroundings;
 use super::{Spec, State, Worktree, include, listed, neighbours, nested};
 use crate::crash;
 use crate::error::Result;
-use crate::git::{Expect, Repo};
+use crate::git::{Expect, Repo, branch_ref};
 
 impl Worktree {
     /// Makes a real git worktree. One of ours that is at that path already is reset, and its edits are dropped.
@@ -107,7 +107,7 @@ fn write_files(checkout: &Checkout<'_>, spec: &Spec<'_>, old: &Manifest) -> Resu
 /// Sets the worktree's branch, and returns what its HEAD file should hold.
 fn point_head(repo: &Repo, spec: &Spec<'_>) -> Result<String> {
     let Some(branch) = spec.branch else { return Ok(spec.commit.to_string()) };
-    let name = format!("refs/heads/{branch}");
+    let name = branch_ref(branch);
     repo.set_reference(&name, spec.commit, Expect::Any, "git teams: start a worktree")?;
     Ok(format!("ref: {name}"))
 }

@@ -40,7 +40,7 @@ pub use self::listed::{Listed, capture_listed, has_uncommitted_changes, list};
 use self::manifest::Manifest;
 pub use self::neighbours::check_neighbours;
 pub use self::nested::is_rescued;
-pub use self::pool::{Lease, Pool};
+pub use self::pool::Pool;
 pub use self::room::ensure_room;
 pub(super) use self::touched::{Obstacle, Touched};
 use super::{Change, Oid, Repo};

@@ -52,6 +52,15 @@ fn it_cannot_write_a_shell_line() {
 }
 
 #[test]
+fn other_users_cannot_read_the_folder_that_it_keeps_its_files_in() {
+    let repo = project();
+    let command = r#"ls -ld "${GIT_TEAMS_BRIEF%/*}" > ~/folder; echo 'serial: It is small.'"#;
+    repo.write("teams.yaml", json!({"agent": {"command": command}}).to_string());
+    repo.sh("umask 022; git teams plan --goal Tax");
+    assert!(repo.note("folder").starts_with("drwx------"), "{}", repo.note("folder"));
+}
+
+#[test]
 fn it_may_advise_staying_serial() {
     let repo = planner(&["```yaml\nserial: It is three lines.\n```"]);
     assert_eq!(repo.report(&["plan", "--goal", "Charge tax"], 0)["serial"], "It is three lines.");

@@ -13,6 +13,7 @@ mod worktrees;
 use itertools::Itertools;
 use serde_json::Value;
 
+use crate::runs::text;
 use crate::sandbox::Sandbox;
 
 /// A repository whose `main` has these files, each with thirty lines that name it.
@@ -47,8 +48,8 @@ impl Checked {
     /// Each finding as `kind file side+side`.
     fn findings(&self) -> Vec<String> {
         let line = |finding: &Value| {
-            let sides = finding["modified_by"].as_array().unwrap().iter().map(word).join("+");
-            format!("{} {} {sides}", word(&finding["kind"]), word(&finding["file"]))
+            let sides = finding["modified_by"].as_array().unwrap().iter().map(text).join("+");
+            format!("{} {} {sides}", text(&finding["kind"]), text(&finding["file"]))
         };
         self.conflicts().iter().map(line).collect()
     }
@@ -56,21 +57,16 @@ impl Checked {
     /// The locations of one finding, each as `side file:line-line`.
     fn places(&self, finding: usize) -> Vec<String> {
         let place =
-            |at: &Value| format!("{} {}:{}-{}", word(&at["member"]), word(&at["file"]), at["line"], at["end_line"]);
+            |at: &Value| format!("{} {}:{}-{}", text(&at["member"]), text(&at["file"]), at["line"], at["end_line"]);
         self.conflicts()[finding]["locations"].as_array().unwrap().iter().map(place).collect()
     }
 
     fn message(&self, finding: usize) -> &str {
-        word(&self.conflicts()[finding]["message"])
+        text(&self.conflicts()[finding]["message"])
     }
 
     #[track_caller]
     fn tree(&self) -> &str {
-        word(&self.0["tree"])
+        text(&self.0["tree"])
     }
-}
-
-#[track_caller]
-fn word(value: &Value) -> &str {
-    value.as_str().unwrap()
 }

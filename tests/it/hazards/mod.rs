@@ -9,6 +9,7 @@ mod secrets;
 
 use serde_json::{Value, json};
 
+use crate::runs::text;
 use crate::sandbox::{Ran, Sandbox};
 
 const EDIT: &str = "echo edited >> a.txt";
@@ -48,7 +49,6 @@ fn landed(repo: &Sandbox) -> String {
 
 /// Each finding as its kind and its file.
 fn findings(report: &Value) -> Vec<String> {
-    let text = |value: &Value| value.as_str().unwrap().to_owned();
     let conflicts = report["conflicts"].as_array().unwrap();
     conflicts.iter().map(|found| format!("{} {}", text(&found["kind"]), text(&found["file"]))).collect()
 }

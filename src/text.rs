@@ -1,0 +1,12 @@
+//! Other people's text, made fit to show.
+
+/// Drops escape sequences and control characters, other than newlines and tabs.
+pub fn plain(text: &str) -> String {
+    let visible = anstream::adapter::strip_str(text).flat_map(str::chars);
+    visible.filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect()
+}
+
+/// On one line, and cut short.
+pub fn clipped(text: &str, chars: usize) -> String {
+    itertools::join(text.split_whitespace(), " ").chars().take(chars).collect()
+}
