@@ -15,6 +15,7 @@ mod make;
 mod manifest;
 mod neighbours;
 mod nested;
+mod noise;
 mod pool;
 mod reflink;
 mod room;

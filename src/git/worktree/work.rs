@@ -6,17 +6,17 @@ use super::capture::{self, Capture, Edits};
 use super::disk::Disk;
 use super::index::Index;
 use super::rules::Rules;
-use super::{Worktree, listed, nested, scan};
+use super::{Worktree, listed, nested, noise, scan};
 use crate::error::{Context, Result};
-use crate::git::{Blob, Change, NewCommit, Oid};
+use crate::git::{Change, NewCommit, Oid};
 
 impl Worktree {
     /// The files as a tree, in memory, whatever was done to HEAD, the index or the stash. It changes nothing there.
     pub fn capture(&self) -> Result<Oid> {
         let mut edits = self.edits()?;
-        for noise in &self.state.noise {
-            let now = edits.get(&noise.path).copied().unwrap_or_else(|| self.state.manifest.blob(&noise.path));
-            edits.insert(noise.path.clone(), self.without(noise, now));
+        for change in &self.state.noise {
+            let now = edits.get(&change.path).copied().unwrap_or_else(|| self.state.manifest.blob(&change.path));
+            edits.insert(change.path.clone(), noise::without(&self.repo, change, now));
         }
         capture::apply(&self.repo, self.start_tree()?, &edits)
     }
@@ -71,20 +71,6 @@ impl Worktree {
             }
         }
         Ok(edits)
-    }
-
-    /// Takes a change by `setup` or `test` back out of a file. Where the member's own edit touches it, it stays.
-    fn without(&self, noise: &Change, now: Option<Blob>) -> Option<Blob> {
-        if now == noise.new {
-            return noise.old;
-        }
-        let (repo, path) = (&self.repo, noise.path.as_bstr());
-        let alone = |blob| repo.edit_tree(repo.empty_tree(), [(path, blob)]);
-        let merged = || repo.merge_trees(alone(noise.new)?, alone(noise.old)?, alone(now)?, ["start", "member"]);
-        match merged().ok().filter(|merge| merge.conflicts.is_empty()).map(|merge| repo.entry_at(merge.tree, path)) {
-            Some(Ok(entry)) => entry.and_then(|entry| entry.blob()),
-            _ => now,
-        }
     }
 
     /// Commits a captured tree on top of the member's own commits if they may land, and otherwise on its start.

@@ -107,6 +107,15 @@ fn what_setup_and_test_change_is_left_out() {
 }
 
 #[test]
+fn what_setup_changes_is_left_out_right_beside_the_members_own_lines() {
+    let repo = project();
+    let mut plan = one(EDIT);
+    plan["setup"] = json!("echo local >> a.txt");
+    run(&repo, &plan).exits(0);
+    assert_eq!(repo.sh("cat a.txt"), "a\nedited");
+}
+
+#[test]
 fn a_scoped_checkout_has_only_the_scope_and_context_and_sees_new_files_anywhere() {
     let scoped = |line: &str| {
         let member = json!({"name": "m", "scope": ["a.txt", "new/"], "context": "b.txt", "run": line});
