@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::git::land::{self, Landing};
 use crate::git::{Expect, NewCommit, Oid, Repo, branch_ref, quote_for_terminal};
 use crate::run::ledger::{Event, Judgement};
-use crate::run::{Run, message};
+use crate::run::{Run, State, message};
 
 #[derive(Debug, Serialize)]
 pub struct Undone {
@@ -31,13 +31,8 @@ pub struct Undone {
 pub fn undo(repo: &Repo, run: &Run) -> Result<Undone> {
     let mut quiet = Quiet;
     let mut session = Session::open(repo, run, &mut quiet)?;
-    let mut landings = session.state.ledger.landings.iter().rev();
-    let last = landings
-        .find_map(|landing| Some((landing.clone(), landing.result().filter(|&result| result != landing.onto)?)));
-    let Some((landing, result)) = last else {
-        return Err(Error::refused(format!("run {} has no landing to take back", run.id))
-            .hint("for an earlier run, add --run ID; the id is in the trailers of what it landed"));
-    };
+    let Some((landing, result)) = last_landing(&session.state) else { return Err(nothing_to_undo(repo, run)?) };
+    let landing = landing.clone();
     let target = session.target()?;
     let tip = target.tip.unwrap_or(target.onto);
     let members = landing.merged.iter().map(|merged| merged.entry.member.clone()).collect_vec();
@@ -60,6 +55,21 @@ pub fn undo(repo: &Repo, run: &Run) -> Result<Undone> {
     session.notice_undo()?;
     let (run_id, base) = (run.id.clone(), run.target.clone());
     Ok(Undone { run_id, base, undone: result, commit, reverted, members, branch: run.branch("result") })
+}
+
+/// The last one that moved the base, and its result.
+fn last_landing(state: &State) -> Option<(&Judgement, Oid)> {
+    let mut landings = state.ledger.landings.iter().rev();
+    landings.find_map(|landing| Some((landing.as_ref(), landing.result().filter(|&result| result != landing.onto)?)))
+}
+
+fn nothing_to_undo(repo: &Repo, run: &Run) -> Result<Error> {
+    let error = Error::refused(format!("run {} has no landing to take back", run.id));
+    let has_landed = |other: &Run| other.state().is_ok_and(|state| last_landing(&state).is_some());
+    Ok(match Run::all(repo)?.rfind(has_landed) {
+        Some(other) => error.hint(format!("for the newest run that has one: `git teams undo --run {}`", other.id)),
+        None => error,
+    })
 }
 
 impl Session<'_> {

@@ -66,3 +66,12 @@ fn each_undo_takes_one_landing_back() {
         assert_eq!(repo.tip("main"), expected);
     }
 }
+
+#[test]
+fn after_a_run_that_landed_nothing_undo_names_the_one_before() {
+    let repo = project();
+    let landed = repo.run(INDEPENDENT, &[], 0);
+    repo.run(INDEPENDENT, &[], 1);
+    let command = format!("git teams undo --run {}", landed["run_id"].as_str().unwrap());
+    assert!(repo.teams(&["undo"]).exits(2).stderr.contains(&command));
+}
