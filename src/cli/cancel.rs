@@ -14,7 +14,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let (repo, run) = args.run.open()?;
+    let (repo, run) = args.run.open_from_outside()?;
     let state = fanout::cancel(&repo, &run, &args.members)?;
     // A member that fails by being cancelled is what was asked for.
     Watcher::new(out, &run).report(&repo, &state, |_| false).map(|_| Exit::Done)

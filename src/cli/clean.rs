@@ -4,7 +4,7 @@ use serde::Serialize;
 use super::{Exit, Output, RunArg};
 use crate::collect::{self, Cleaned};
 use crate::error::Result;
-use crate::git::Repo;
+use crate::git::{Repo, worktree};
 use crate::report::figures::count;
 use crate::report::style::plain;
 use crate::run::Run;
@@ -28,7 +28,7 @@ struct Document {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let repo = Repo::discover()?;
+    let repo = worktree::step_outside(Repo::discover()?)?;
     let runs = match args.all {
         true => collect::clean_all(&repo, args.force)?,
         false => vec![collect::clean(&repo, &Run::find(&repo, args.run.run.as_deref())?, args.force)?],

@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let (repo, run) = args.run.open()?;
+    let (repo, run) = args.run.open_from_outside()?;
     let Args { members, timeout, require_all, no_land, accept, .. } = args;
     let timeout = timeout.or(Some(run.plan.collect.timeout));
     let options = Options { members, timeout, require_all, no_land, accept };

@@ -4,7 +4,7 @@ use super::collecting::Watcher;
 use super::{Exit, Output, RunArg};
 use crate::error::{Error, Result};
 use crate::fanout;
-use crate::git::Repo;
+use crate::git::{Repo, worktree};
 use crate::run::{MemberState, Run};
 
 /// Say that a manual or resolved member is finished
@@ -21,6 +21,7 @@ pub struct Args {
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let repo = Repo::discover()?;
     let here = worktree_owner(&repo);
+    let repo = worktree::step_outside(repo)?;
     let run = match (&args.run.run, &here) {
         (None, Some((run, _))) => run.clone(),
         (id, _) => Run::find(&repo, id.as_deref())?,

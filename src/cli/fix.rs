@@ -14,7 +14,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let (repo, run) = args.run.open()?;
+    let (repo, run) = args.run.open_from_outside()?;
     let mut watcher = Watcher::new(out, &run);
     let state = collect::fix(&repo, &run, args.agent.as_deref(), &mut watcher)?;
     watcher.report_start(&repo, &state)

@@ -11,7 +11,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let (repo, run) = args.run.open()?;
+    let (repo, run) = args.run.open_from_outside()?;
     let mut watcher = Watcher::new(out, &run);
     let state = collect::land(&repo, &run, &mut watcher)?;
     let exit = watcher.report(&repo, &state, |_| true)?;

@@ -26,7 +26,7 @@ struct Document<'a> {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let (repo, run) = args.run.open()?;
+    let (repo, run) = args.run.open_from_outside()?;
     let resolving = collect::resolve(&repo, &run, &args.member, &mut Watcher::new(out, &run))?;
     let document = Document { resolving: &resolving, report: Report::of(&repo, &run, &run.state()?)? };
     out.result(&document, || {

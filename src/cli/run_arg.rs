@@ -1,7 +1,7 @@
 //! The option that picks a run.
 
 use crate::error::Result;
-use crate::git::Repo;
+use crate::git::{Repo, worktree};
 use crate::run::Run;
 
 #[derive(clap::Args)]
@@ -16,5 +16,11 @@ impl RunArg {
         let repo = Repo::discover()?;
         let run = Run::find(&repo, self.run.as_deref())?;
         Ok((repo, run))
+    }
+
+    /// For a command under which a member's worktree, the current folder perhaps, may be removed or made anew.
+    pub fn open_from_outside(&self) -> Result<(Repo, Run)> {
+        let (repo, run) = self.open()?;
+        Ok((worktree::step_outside(repo)?, run))
     }
 }

@@ -15,7 +15,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let (repo, run) = args.run.open()?;
+    let (repo, run) = args.run.open_from_outside()?;
     let mut state = fanout::refresh(&repo, &run)?;
     if args.watch {
         let mut view = TeamView::watch(&run, if out.json { Stream::Stderr } else { Stream::Stdout });

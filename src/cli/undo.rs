@@ -12,7 +12,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
-    let (repo, run) = args.run.open()?;
+    let (repo, run) = args.run.open_from_outside()?;
     let undone = collect::undo(&repo, &run)?;
     out.result(&undone, || {
         let Undone { base, commit, reverted, branch, .. } = &undone;

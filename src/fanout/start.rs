@@ -30,7 +30,7 @@ pub struct Launched {
 
 /// Returns without waiting for any checkout. If it refuses, nothing was changed.
 pub fn start(repo: &Repo, loaded: Loaded, options: Options) -> Result<Launched> {
-    let Loaded { mut plan, commit: snapshot, mut warnings, .. } = loaded;
+    let Loaded { mut plan, commit: snapshot, mut warnings, file: plan_file, .. } = loaded;
     repo.recover()?;
     let (base, target) = destination(repo, &plan)?;
     find_launcher(repo, &mut plan)?;
@@ -73,7 +73,7 @@ pub fn start(repo: &Repo, loaded: Loaded, options: Options) -> Result<Launched> 
     }
     supervisor::spawn(repo, &run, lock)?;
     // Last, since it reads the whole checkout, and the members need not wait for that.
-    if repo.work_dir().is_some() && worktree::has_uncommitted_changes(repo).unwrap_or(false) {
+    if worktree::uncommitted_files(repo).unwrap_or_default().iter().any(|file| Some(file) != plan_file.as_ref()) {
         let snapshot = snapshot.short();
         warnings.push(format!("your uncommitted changes are not in the snapshot: the members start from {snapshot}"));
     }
@@ -92,7 +92,8 @@ fn base_and_target(repo: &Repo, plan: &Plan) -> Result<(String, String)> {
     let full_name = typed.map_or_else(|| repo.symbolic_target("HEAD"), |base| repo.full_ref_name(base))?;
     let branch = full_name.as_deref().and_then(|name| name.strip_prefix("refs/heads/"));
     let base = branch.or(typed).unwrap_or("HEAD");
-    match plan.into.as_deref().or(branch) {
+    let into = plan.into.as_deref().map(|into| into.strip_prefix("refs/heads/").unwrap_or(into));
+    match into.or(branch) {
         Some(target) => Ok((base.to_owned(), target.to_owned())),
         None if typed.is_none() => Err(Error::refused("HEAD is detached, so there is no branch to land on")
             .hint("switch to a branch, or name one with `base:` or `into:` in the plan")),
@@ -114,6 +115,9 @@ fn check_branch_names(repo: &Repo, plan: &Plan, target: &str) -> Result<()> {
     if !is_valid_branch_name(target) {
         return Err(Error::refused(format!("`into: {target}` is not a valid branch name")));
     }
+    if !exists(target)? {
+        check_is_no_other_ref(repo, target)?;
+    }
     let below = repo.references(&format!("refs/heads/{target}/"))?.into_iter().map(|(name, _)| name);
     let mut others: Vec<_> = below.map(|name| name.trim_start_matches("refs/heads/").to_owned()).collect();
     for (end, _) in target.match_indices('/') {
@@ -123,6 +127,22 @@ fn check_branch_names(repo: &Repo, plan: &Plan, target: &str) -> Result<()> {
         Some(other) => Err(Error::refused(format!("the branch {target} cannot be made while {other} exists"))),
         None => Ok(()),
     }
+}
+
+/// A new branch called `origin/main` would look as if it had been pushed, and would make that name ambiguous.
+fn check_is_no_other_ref(repo: &Repo, target: &str) -> Result<()> {
+    let is_under = |prefix: &str| repo.reference(&format!("{prefix}{target}")).map(|found| found.is_some());
+    let what = if is_under("refs/remotes/")? {
+        "a remote's branch"
+    } else if is_under("refs/tags/")? {
+        "a tag"
+    } else if target.starts_with("refs/") {
+        "a ref outside refs/heads"
+    } else {
+        return Ok(());
+    };
+    Err(Error::refused(format!("`into: {target}` names {what}, and work lands only on a local branch"))
+        .hint(format!("to start from it, write `base: {target}`, and give `into` a name of its own")))
 }
 
 /// A relative path means the user's copy, which need not be committed and which no member's edit can change.

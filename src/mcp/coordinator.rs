@@ -33,7 +33,7 @@ struct Team {
 
 impl Coordinator {
     pub fn create(&self, repo: &Repo, request: Create) -> Result<Value> {
-        let path = planning::default_path(repo);
+        let path = planning::find_default(repo);
         let mut settings =
             if path.exists() { Settings::of(&Draft::open("teams.yaml", &path)?)? } else { Settings::default() };
         json!(request).as_object().into_iter().flatten().for_each(|(key, value)| settings.set(key, value.clone()));

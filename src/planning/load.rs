@@ -10,7 +10,7 @@ use itertools::Itertools;
 use crate::agent;
 use crate::conflict::symbols;
 use crate::error::{Error, Result};
-use crate::git::{EntryKind, Oid, Repo};
+use crate::git::{EntryKind, Oid, Repo, worktree};
 use crate::plan::{Checked, Draft, Plan, Project, Review};
 
 const DEFAULT_NAME: &str = "teams.yaml";
@@ -21,12 +21,22 @@ pub struct Loaded {
     pub commit: Oid,
     pub warnings: Vec<String>,
     pub project: TreeProject,
+    /// The file that it was read from, with symlinks resolved.
+    pub file: Option<PathBuf>,
 }
 
 /// `path` defaults to teams.yaml at the repository's top.
 pub fn load(repo: &Repo, path: Option<&Path>) -> Result<Loaded> {
     let name = path.map_or(DEFAULT_NAME.into(), Path::to_string_lossy);
-    Loaded::check(repo, &Draft::open(&name, &path.map_or_else(|| default_path(repo), Path::to_owned))?)
+    let file = path.map_or_else(|| find_default(repo), Path::to_owned);
+    Ok(Loaded { file: file.canonicalize().ok(), ..Loaded::check(repo, &Draft::open(&name, &file)?)? })
+}
+
+/// A plan is often left uncommitted, so a linked worktree that has none uses the main worktree's.
+pub fn find_default(repo: &Repo) -> PathBuf {
+    let own = default_path(repo);
+    let shared = || Some(worktree::main_folder(repo).ok()??.join(DEFAULT_NAME)).filter(|shared| shared.exists());
+    if own.exists() { own } else { shared().unwrap_or(own) }
 }
 
 /// Also refuses a plan whose agents are missing.
@@ -46,7 +56,7 @@ impl Loaded {
         };
         let project = TreeProject::at(repo, repo.tree_of(commit)?)?;
         let Checked { plan, warnings } = draft.check(&project)?;
-        Ok(Self { plan, commit, warnings, project })
+        Ok(Self { plan, commit, warnings, project, file: None })
     }
 
     pub fn with_agents_installed(self) -> Result<Self> {

@@ -50,7 +50,8 @@ pub(in crate::git) fn registered(repo: &Repo) -> Result<Vec<Listed>> {
     Ok(listed.collect())
 }
 
-fn main_folder(repo: &Repo) -> Result<Option<PathBuf>> {
+/// The top of the main worktree; none if the repository is bare.
+pub fn main_folder(repo: &Repo) -> Result<Option<PathBuf>> {
     if repo.git_dir() == repo.common_dir() {
         return Ok(repo.work_dir().map(Path::to_owned));
     }
@@ -73,6 +74,17 @@ pub(super) fn users(repo: &Repo) -> Result<Option<Listed>> {
         Some(here) => Ok(Some(here)),
         None => Ok(list(repo)?.into_iter().find(is_users)),
     }
+}
+
+/// If we were started in a worktree that we made, moves this process to the user's own, and opens the repository
+/// there. Ours can be removed at any moment, and a repository that was opened through it goes with it.
+pub fn step_outside(repo: Repo) -> Result<Repo> {
+    if !Claim::covers(&repo, repo.git_dir()) {
+        return Ok(repo);
+    }
+    let home = users(&repo)?.map_or_else(|| repo.common_dir().to_owned(), |checkout| checkout.path);
+    std::env::set_current_dir(&home).context(format_args!("cannot enter {}", home.display()))?;
+    Repo::open(&home)
 }
 
 /// The worktree that we were started in.
@@ -114,7 +126,9 @@ fn staged(head: &Manifest, indexed: &Manifest, index: &Index) -> Edits {
     edits.collect()
 }
 
-/// Whether the files of the worktree that we were started in differ from its HEAD. Untracked files count.
-pub fn has_uncommitted_changes(repo: &Repo) -> Result<bool> {
-    current(repo).map_or(Ok(false), |here| Ok(capture_listed(repo, &here)? != here.head_tree(repo)?))
+/// The files of the worktree that we were started in that differ from its HEAD, by full path. Untracked files count.
+pub fn uncommitted_files(repo: &Repo) -> Result<Vec<PathBuf>> {
+    let Some(here) = current(repo) else { return Ok(Vec::new()) };
+    let changes = repo.changes(here.head_tree(repo)?, capture_listed(repo, &here)?)?;
+    Ok(changes.iter().map(|change| here.path.join(change.path.to_path_lossy())).collect())
 }

@@ -37,7 +37,7 @@ use self::claim::Claim;
 use self::disk::{Disk, Stamp};
 pub use self::include::included_copies;
 pub(super) use self::listed::registered;
-pub use self::listed::{Listed, capture_listed, has_uncommitted_changes, list};
+pub use self::listed::{Listed, capture_listed, list, main_folder, step_outside, uncommitted_files};
 use self::manifest::Manifest;
 pub use self::neighbours::check_neighbours;
 pub use self::nested::is_rescued;

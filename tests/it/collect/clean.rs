@@ -108,3 +108,13 @@ fn only_what_the_run_made_is_removed() {
     repo.teams(&["clean", "--force"]).exits(0);
     assert_eq!((branches(&repo), repo.read(neighbour)), (vec!["mine".to_owned()], "mine\n".into()));
 }
+
+#[test]
+fn clean_works_from_inside_a_worktree_that_it_removes() {
+    let repo = project();
+    for flags in ["", "--all --force"] {
+        let report = repo.run("members: [{name: a, run: mkdir -p deep; touch deep/$GIT_TEAMS_RUN}]", &["--keep"], 0);
+        repo.sh(&format!("cd '{}/deep'; git teams clean {flags}", report.worktree("a").display()));
+        assert_nothing_is_left(&repo);
+    }
+}

@@ -17,7 +17,10 @@ fn assert_refused(repo: &Sandbox, settings: serde_json::Value, flags: &[&str], c
 #[test]
 fn a_run_that_could_not_work_is_refused_and_changes_nothing() {
     let repo = repo();
-    repo.sh("git tag v1; git branch topic/one");
+    repo.sh("git tag v1; git branch topic/one; git update-ref refs/remotes/origin/main main");
+    assert_refused(&repo, json!({ "into": "origin/main" }), &[], "names a remote's branch");
+    assert_refused(&repo, json!({ "into": "v1" }), &[], "names a tag");
+    assert_refused(&repo, json!({ "into": "refs/notes/new" }), &[], "outside refs/heads");
     assert_refused(&repo, json!({ "base": "v1" }), &[], "not a local branch");
     assert_refused(&repo, json!({ "into": "topic" }), &[], "while topic/one exists");
     assert_refused(&repo, json!({ "into": "main/next" }), &[], "while main exists");
@@ -36,6 +39,31 @@ fn uncommitted_changes_are_said_to_be_outside_the_snapshot() {
     repo.write(PLAN, solo("cp a.txt seen"));
     assert!(repo.teams(&["run", PLAN]).exits(0).stderr.contains("uncommitted changes are not in the snapshot"));
     assert_eq!((repo.read("seen"), repo.read("a.txt")), ("a\n".into(), "draft\n".into()));
+}
+
+#[test]
+fn the_plan_itself_is_no_uncommitted_change() {
+    let repo = repo();
+    repo.write("teams.yaml", solo("touch x"));
+    assert!(!repo.teams(&["run"]).exits(0).stderr.contains("uncommitted"));
+}
+
+#[test]
+fn a_linked_worktree_uses_its_own_plan_or_else_that_of_the_main_one() {
+    let repo = repo();
+    repo.write("teams.yaml", solo("touch shared"));
+    repo.sh("git worktree add -q ../linked; cd ../linked; git teams run");
+    repo.write("../linked/teams.yaml", solo("touch own"));
+    repo.sh("cd ../linked; git teams run");
+    assert_eq!(repo.git(&["diff", "--name-only", "main", "linked"]), "own\nshared");
+}
+
+#[test]
+fn into_may_be_a_full_name() {
+    let repo = repo();
+    let members = json!([{ "name": "m", "run": "touch x" }]);
+    assert_eq!(repo.run(&plan(json!({ "into": "refs/heads/next" }), members), &[], 0)["into"], "next");
+    assert_eq!(repo.git(&["for-each-ref", "--format=%(refname)"]), "refs/heads/main\nrefs/heads/next");
 }
 
 #[test]
