@@ -15,7 +15,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let (repo, run) = args.run.open_from_outside()?;
     let undone = collect::undo(&repo, &run)?;
     out.result(&undone, || {
-        let Undone { base, commit, reverted, branch, .. } = &undone;
+        let Undone { base, commit, reverted, branch, collectable, .. } = &undone;
         let (base, commit) = (plain(base), commit.short());
         let what = if *reverted {
             format!("Reverted the landing on {base} ({commit}).")
@@ -23,7 +23,8 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             format!("Took {base} back to {commit}.")
         };
         let again = paint(HINT, Commands::of(&repo, &run).spell("collect"));
-        format!("{what}\nThe work is on {branch}. To land it again: {again}")
+        let again = if *collectable { format!(" To land it again: {again}") } else { String::new() };
+        format!("{what}\nThe work is on {branch}.{again}")
     });
     Ok(Exit::Done)
 }

@@ -139,6 +139,10 @@ impl<'s, 'a> Sweep<'s, 'a> {
         if !self.session.state.ledger.cleaned {
             self.session.record(ledger::Event::Cleaned)?;
         }
+        let state = &self.session.state;
+        if self.force && !state.ledger.discarded && !state.members.iter().all(|member| self.has_landed(member)) {
+            self.session.record(ledger::Event::Discarded)?;
+        }
         worktree::remove_unfinished(repo, &run.worktrees)?;
         worktree::remove(repo, &checkout_path(run))?;
         self.remove_members(|_| true)?;

@@ -13,7 +13,7 @@ use crate::fanout;
 use crate::git::Repo;
 use crate::plan::OnConflict;
 use crate::run::ledger::Standing;
-use crate::run::{MemberState, Run, State};
+use crate::run::{MemberState, Phase, Run, State};
 
 pub fn collect(repo: &Repo, run: &Run, options: &Options, observer: &mut dyn Observer) -> Result<State> {
     let job = Job::new(run, options)?;
@@ -26,7 +26,12 @@ pub fn collect(repo: &Repo, run: &Run, options: &Options, observer: &mut dyn Obs
         let open = if options.accept.is_empty() { Session::open } else { Session::open_unended };
         let mut session = open(repo, run, observer)?;
         if session.state.ledger.cleaned {
-            return Ok(session.state);
+            let state = &session.state;
+            let is_ready = |member: &MemberState| {
+                member.phase() == Phase::Succeeded
+                    && matches!(state.ledger.standing(member), Standing::Unjudged | Standing::Merged)
+            };
+            return if job.any(state, is_ready) { Err(session.has_ended()) } else { Ok(session.state) };
         }
         // Another command may have begun a round while this one waited for its turn.
         if job.is_in_time() && !job.round_is_over(&session.state) {

@@ -76,11 +76,15 @@ impl<'a> Session<'a> {
     /// Like `open`, for a command that needs the run's worktrees and branches.
     pub fn open_unended(repo: &'a Repo, run: &'a Run, observer: &'a mut dyn Observer) -> Result<Self> {
         let session = Self::open(repo, run, observer)?;
-        if session.state.ledger.cleaned {
-            let error = Error::refused(format!("run {} has ended", run.id));
-            return Err(error.hint(format!("`git branch --list '{}'` shows any work that it kept", run.branch("*"))));
+        if session.state.ledger.cleaned { Err(session.has_ended()) } else { Ok(session) }
+    }
+
+    pub fn has_ended(&self) -> Error {
+        let error = Error::refused(format!("run {} has ended", self.run.id));
+        match self.state.ledger.waiting() {
+            Some(_) => error.hint("`git teams land` still lands the result that waits"),
+            None => error.hint(format!("`git branch --list '{}'` shows any work that it kept", self.run.branch("*"))),
         }
-        Ok(session)
     }
 
     /// The waiting result may be on the base already: after a kill, or because the user merged it.

@@ -26,6 +26,9 @@ pub struct Undone {
     pub members: Vec<String>,
     /// The branch that still holds the result.
     pub branch: String,
+    /// Whether `collect` would land it again.
+    #[serde(skip)]
+    pub collectable: bool,
 }
 
 pub fn undo(repo: &Repo, run: &Run) -> Result<Undone> {
@@ -53,8 +56,9 @@ pub fn undo(repo: &Repo, run: &Run) -> Result<Undone> {
         }
     }
     session.notice_undo()?;
+    let collectable = !session.state.ledger.cleaned;
     let (run_id, base) = (run.id.clone(), run.target.clone());
-    Ok(Undone { run_id, base, undone: result, commit, reverted, members, branch: run.branch("result") })
+    Ok(Undone { run_id, base, undone: result, commit, reverted, members, branch: run.branch("result"), collectable })
 }
 
 /// The last one that moved the base, and its result.

@@ -46,6 +46,8 @@ pub enum Event {
         revert: Option<Oid>,
     },
     Cleaned,
+    /// `clean --force` deleted work that had not landed.
+    Discarded,
 }
 
 /// One attempt of one member.
@@ -190,6 +192,8 @@ pub struct Ledger {
     /// A landing was reverted, so the base holds members' commits without their work.
     pub reverted: bool,
     pub cleaned: bool,
+    /// Work was deleted on purpose, so nothing may bring the run back to life.
+    pub discarded: bool,
     holds: FxHashMap<Entry, (Why, Arc<Judgement>)>,
     latest_landed: bool,
 }
@@ -217,9 +221,13 @@ impl Ledger {
                 self.undoing = None;
                 self.landings.retain(|landing| landing.result() != Some(*result));
                 self.holds.clear();
-                (self.latest, self.blocked, self.cleaned) = (None, None, false);
+                (self.latest, self.blocked, self.cleaned) = (None, None, self.discarded);
             }
             Event::Cleaned => self.cleaned = true,
+            Event::Discarded => {
+                self.latest.take_if(|_| !self.latest_landed);
+                (self.discarded, self.blocked) = (true, None);
+            }
         }
     }
 

@@ -49,6 +49,8 @@ pub struct Report {
     #[serde(skip)]
     ended: bool,
     #[serde(skip)]
+    discarded: bool,
+    #[serde(skip)]
     commands: Commands,
 }
 
@@ -112,6 +114,7 @@ impl Report {
             notes: notes.flat_map(|outcome| &outcome.notes).chain(&state.remote_fault).unique().cloned().collect(),
             missing: ledger.missing().into_iter().map(String::from).collect(),
             ended: ledger.cleaned,
+            discarded: ledger.discarded,
             commands,
         };
         report.add_findings(state.findings().into_iter().cloned());

@@ -139,7 +139,9 @@ impl Report {
             (None, None) if self.has_problem() => lines.push(format!("{} on {into}.", paint(ERROR, "Nothing landed"))),
             (None, None) => {}
         }
-        if self.ended && merged < total {
+        if self.discarded {
+            lines.push("The run has ended, and `clean --force` deleted the work that had not landed.".into());
+        } else if self.ended && merged < total {
             lines.push(format!(
                 "The run has ended. Work that did not land is on its branches, teams/{}/MEMBER.",
                 self.run_id

@@ -118,3 +118,36 @@ fn clean_works_from_inside_a_worktree_that_it_removes() {
         assert_nothing_is_left(&repo);
     }
 }
+
+#[test]
+fn a_result_that_force_deleted_does_not_land() {
+    let repo = project();
+    let before = repo.tip("main");
+    repo.run(INDEPENDENT, &["--no-land"], 0);
+    repo.teams(&["clean", "--force"]).exits(0);
+    assert!(repo.report(&["status"], 0)["result"].is_null());
+    assert!(repo.teams(&["status"]).stdout.contains("deleted the work"));
+    repo.teams(&["land"]).exits(2);
+    assert_eq!(repo.tip("main"), before);
+}
+
+#[test]
+fn undo_does_not_bring_back_work_that_force_deleted() {
+    let repo = project();
+    let before = repo.tip("main");
+    repo.run(OVERLAPPING, &[], 1);
+    repo.teams(&["clean", "--force"]).exits(0);
+    repo.git(&["gc", "-q", "--prune=now"]);
+    assert!(!repo.teams(&["undo"]).exits(0).stdout.contains("collect"));
+    assert!(repo.teams(&["collect"]).exits(2).stderr.contains("has ended"));
+    assert_eq!(repo.tip("main"), before);
+}
+
+#[test]
+fn collect_does_not_succeed_on_work_that_an_ended_run_cannot_land() {
+    let repo = project();
+    repo.fanout(INDEPENDENT);
+    repo.status_until(|report| report.pending().is_empty());
+    repo.teams(&["clean"]).exits(0);
+    assert!(repo.teams(&["collect"]).exits(2).stderr.contains("has ended"));
+}
