@@ -10,7 +10,7 @@ mod crash;
 mod error;
 mod fanout;
 pub mod git;
-pub mod lang;
+mod lang;
 mod mcp;
 mod plan;
 mod planner;

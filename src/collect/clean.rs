@@ -13,7 +13,7 @@ use super::verify::checkout_path;
 use crate::error::Result;
 use crate::git::{Expect, Oid, Repo, branch_ref, worktree};
 use crate::run::ledger::{self, Entry};
-use crate::run::{Attempt, Event, MemberState, Run};
+use crate::run::{Attempt, Event, MemberState, Run, State};
 use crate::{crash, fanout};
 
 #[derive(Debug, Default, Serialize)]
@@ -68,7 +68,8 @@ pub fn clean_all(repo: &Repo, force: bool) -> Result<Vec<Cleaned>> {
         with_refs.extend(refs.iter().filter_map(|(name, _)| Some(name[prefix.len()..].split_once('/')?.0.to_owned())));
     }
     for run in Run::all(repo)? {
-        if !with_refs.contains(&run.id) && !run.worktrees.exists() && run.state()?.ledger.cleaned {
+        let is_over = |state: State| state.ledger.cleaned && state.remote_fault.is_none();
+        if !with_refs.contains(&run.id) && !run.worktrees.exists() && is_over(run.state()?) {
             continue;
         }
         let state = fanout::refresh(repo, &run)?;

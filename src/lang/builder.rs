@@ -172,6 +172,19 @@ impl Builder {
         bounds
     }
 
+    /// A value of whichever subclass of the enclosing class a method is called on.
+    pub fn self_type(&mut self, at: Node) -> ExprId {
+        let Some(class) = self.facts[self.enclosing(|scope| scope.kind == ScopeKind::Members)].owner else {
+            return UNKNOWN;
+        };
+        let (bound, outer) = (self.instance_of_def(at, class), self.enter(ScopeKind::Local, None));
+        let (id, bounds) = self.define_type(at, at, Flavor::Parameter, Made::Unknown);
+        self.facts[id].name = "Self".into();
+        self.include(bounds, bound);
+        self.place = outer;
+        self.instance_of_def(at, id)
+    }
+
     pub fn expr(&mut self, at: Node, kind: ExprKind) -> ExprId {
         let Place { scope, trust, is_test, .. } = self.place;
         self.facts.exprs.push(Expr { kind, scope, line: at.line(), trust, is_test });

@@ -49,6 +49,8 @@ pub struct Grammar {
     pub inert: Words,
     /// Macros whose arguments are ordinary expressions.
     pub expression_macros: Words,
+    /// The other macros that need no import.
+    pub standard_macros: Words,
     /// The member that makes an instance.
     pub constructor: String,
     /// Members that any type may have without defining them.

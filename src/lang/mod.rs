@@ -22,8 +22,8 @@ pub use excerpt::{excerpts, replacement_of};
 use facts::{Facts, Name, ScopeKind};
 use grammar::Grammar;
 use resolve::Rules;
+pub use syntax::MAX_SOURCE_BYTES;
 use syntax::Syntax;
-pub use syntax::{MAX_DEPTH, MAX_SOURCE_BYTES};
 
 struct Spec {
     name: &'static str,

@@ -10,7 +10,7 @@ use super::facts::Name;
 /// Larger source files are generated, and get only the line check.
 pub const MAX_SOURCE_BYTES: usize = 4 << 20;
 /// The readers recurse, so deeper trees get only the line check.
-pub const MAX_DEPTH: usize = 2_000;
+const MAX_DEPTH: usize = 2_000;
 
 pub struct Syntax<'a> {
     tree: tree_sitter::Tree,

@@ -75,16 +75,44 @@ fn callers_do_not_land_without_the_rename() {
     }
 }
 
+/// Edits that break nothing, but look as if they did: a file, then its text before and after.
+const SOUND_EDITS: [[&str; 3]; 8] = [
+    ["a.ts", "export type Of<A> = A;\n", "export type Of<T> = T extends (a: infer A) => void ? A : never;\n"],
+    ["notes.py", "", "hello\n"],
+    [
+        "a.py",
+        "class A:\n    @property\n    def b(self): ...\n",
+        "class A:\n    @property\n    def b(self) -> 'A': ...\n    @b.setter\n    def b(self, b): ...\n",
+    ],
+    [
+        "src/lib.rs",
+        "struct Id;\ntrait Show { fn show(&self); }\nimpl Show for Id { fn show(&self) {} }\nfn f() { Id.show(); }\n",
+        "struct Id;\ntrait Show { fn show(&self); }\nimpl<T: Send> Show for T { fn show(&self) {} }\nfn f() { Id.show(); }\n",
+    ],
+    ["src/lib.rs", "", "struct Id;\nfn f(ids: &[Id], page: std::ops::Range<usize>) -> bool { ids[page].is_empty() }\n"],
+    ["src/lib.rs", "", "fn f() {\n    #![cfg(unix)]\n}\n"],
+    ["a.py", "", "class Box:\n    def put[T](self, item: T):\n        kept: T = item\n"],
+    [
+        "a.py",
+        "class A: ...\nclass B(A):\n    @classmethod\n    def make(cls) -> 'B': ...\nb: B = B.make()\n",
+        "from typing import Self\nclass A:\n    @classmethod\n    def make(cls) -> Self: ...\nclass B(A): ...\nb: B = B.make()\n",
+    ],
+];
+
 #[test]
-fn a_member_may_rely_on_what_the_compiler_would_accept() {
-    let before = "pub struct Id;\npub trait Show {\n    fn show(&self);\n}\nimpl Show for Id {\n    fn show(&self) {}\n}\n\
-                  pub trait Named {}\npub fn print(id: Id, ids: &[Id], page: std::ops::Range<usize>) {\n    id.show();\n}\n";
-    let after = before
-        .replace("impl Show for Id", "impl Named for Id {}\nimpl<T: Named> Show for T")
-        .replace("    id.show();", "    id.show();\n    ids[page].is_empty();");
-    let repo = Sandbox::with_files(&[PROJECTS[1].manifest, ("src/lib.rs", before)]);
-    repo.write("../home/after.rs", after);
-    assert_eq!(repo.run("members: [{name: a, run: cp ~/after.rs src/lib.rs}]", &[], 0).merged(), ["a"]);
+fn a_member_that_breaks_nothing_lands() {
+    for [file, before, after] in SOUND_EDITS {
+        let repo = Sandbox::with_files(&[PROJECTS[1].manifest, (file, before)]);
+        repo.write("../home/after", after);
+        assert_eq!(repo.run(&format!("members: [{{name: a, run: cp ~/after {file}}}]"), &[], 0).merged(), ["a"]);
+    }
+}
+
+#[test]
+fn code_that_moved_without_its_import_is_held() {
+    let repo = Sandbox::with_files(&[("old.py", PRICING)]);
+    let report = repo.run("members: [{name: mover, run: tail -n 2 old.py > new.py; git rm -q old.py}]", &[], 1);
+    assert_eq!(report["conflicts"][0]["symbol"], "math");
 }
 
 const PRICING: &str = "import math\n\n\ndef total(cents):\n    return math.ceil(cents)\n";

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use super::edit::{ChangeKind, Role, Symbol};
+use super::edit::{ChangeKind, Role, Symbol, is_test_path};
 use super::suspects::Suspects;
 use super::verdict::{Fault, Sound};
 use super::work::{FileEdit, Work};
@@ -83,7 +83,7 @@ impl Breakage {
             (_, problem) => format!("{user} {verb} {what}, which {by} changed: {problem}"),
         };
         let symbol = def
-            .filter(|def| !matches!(def.kind, DefKind::Import(_)) || def.file.path != self.expr.file.path)
+            .filter(|def| !matches!((&def.kind, &self.expr.kind), (DefKind::Import(_), ExprKind::Name(..))))
             .map_or_else(|| self.fault.name.to_string(), full_name);
         Finding::new(
             self.fault.kind,
@@ -150,8 +150,11 @@ impl Breakage {
         };
         let renamed =
             edit.edit.symbols.iter().filter(is_peer).filter(|symbol| now.contains(&symbol.line)).exactly_one().ok();
-        let is_moved = |(_, symbol): &(_, &Symbol)| {
-            symbol.change == ChangeKind::Added && symbol.name == *name && symbol.role == gone.role
+        let is_moved = |(to, symbol): &(&FileEdit, &Symbol)| {
+            symbol.change == ChangeKind::Added
+                && symbol.name == *name
+                && symbol.role == gone.role
+                && is_test_path(to.language, to.path()) == is_test_path(edit.language, edit.path())
         };
         match (renamed, by_changers().find(is_moved), gone.role) {
             (Some(new), _, role) if role != Role::Import => {
@@ -189,6 +192,7 @@ impl Breakage {
                 Location::new(side, edit.path(), &text, 1, 1, "moved or deleted this file"),
             ));
         }
+        self.witness.as_ref()?.def.as_ref()?;
         let (edit, source) =
             edits.find_map(|edit| Some((edit, edit.edit.lost_sources.iter().find(|name| !name.is_empty())?)))?;
         let (side, text) = (work.name(edit.side), work.store.text(edit.change.old?.id)?);

@@ -89,7 +89,8 @@ fn judge_damaged(sound: &Project, seed: u64) -> usize {
         let is_kept = |(kept, line): (&[u8], &[u8])| kept.is_empty() || kept == line;
         assert!(excerpt.lines().zip_eq(file.text.lines()).all(is_kept), "seed {seed}: {}", file.path);
         file.facts.def_ids().for_each(|id| drop(world.rivals(&file.at(id))));
-        judged += file.facts.expr_ids().map(|id| judge(&world, &file.at(id))).count();
+        file.facts.expr_ids().for_each(|id| drop(judge(&world, &file.at(id))));
+        judged += file.facts.exprs.len() - 1;
     }
     judged
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::cache::{self, Cache};
 use crate::git::{EntryKind, Oid, Repo};
-use crate::lang::resolve::{Files, Source, World};
+use crate::lang::resolve::{Files, Source, World, ancestors};
 use crate::lang::{Language, MAX_SOURCE_BYTES};
 
 /// Computes the value for each key once, whichever threads ask.
@@ -97,8 +97,11 @@ struct Tree<'a> {
 
 impl Files for Tree<'_> {
     fn is_file(&self, path: &BStr) -> bool {
-        let entry = self.store.repo.entry_at(self.tree, path).ok().flatten();
-        entry.is_some_and(|entry| entry.kind.is_file() || entry.kind == EntryKind::Symlink)
+        let kind = |path| Some(self.store.repo.entry_at(self.tree, path).ok()??.kind);
+        // What lies behind a link or in a submodule may exist, though it cannot be read.
+        let is_out_of_sight =
+            || matches!(ancestors(path).find_map(kind), Some(EntryKind::Symlink | EntryKind::Submodule));
+        kind(path).map_or_else(is_out_of_sight, |kind| kind.is_file() || kind == EntryKind::Symlink)
     }
 
     fn list(&self, folder: &BStr) -> Vec<(BString, bool)> {

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::edit::{ChangeKind, is_test_path};
+use super::edit::{ChangeKind, Symbol, is_test_path};
 use super::explain::Breakage;
 use super::rules::judge;
 use super::search;
@@ -18,8 +18,8 @@ use super::work::Work;
 use crate::conflict::Finding;
 use crate::error::Result;
 use crate::lang;
-use crate::lang::facts::{ExprId, Facts, Name, Trust};
-use crate::lang::resolve::{ExprAt, Source, World};
+use crate::lang::facts::{ExprId, ExprKind, Facts, Name, Trust};
+use crate::lang::resolve::{ExprAt, Source, Typing, World};
 
 pub fn findings(work: &Work) -> Result<Vec<Finding>> {
     let suspects = Suspects::of(work)?;
@@ -80,7 +80,8 @@ impl Inquiry<'_, '_> {
             self.same_use(world, &expr).iter().any(|same| matches!(judge(world, same), Verdict::Broken(_)))
         };
         let authors = work.authors(expr.file.path.as_bstr());
-        if is_wrong_on_purpose(&expr)
+        let is_compiler_told = expr.file.typing() == Typing::Structural && is_wrong_on_purpose(&expr);
+        if is_compiler_told
             || self.may_have_moved(&expr, &fault)
             || work.excused(&authors)?.iter().any(|world| is_broken(world))
         {
@@ -153,9 +154,25 @@ impl Inquiry<'_, '_> {
         work.is_strict()
             && is_plain
             && !is_deliberate
+            && !is_wrong_on_purpose(expr)
+            && (!matches!(expr.kind, ExprKind::Name(..)) || self.had_a_meaning(expr, &fault.name))
             && file.rules().is_built(&work.merged(), file)
             && work.excused(&[]).is_ok_and(|worlds| !worlds.iter().any(has_it))
-            && (matches!(fault.proof, Proof::None) || self.is_defined_nowhere(&fault.name))
+            && (matches!(fault.proof, Proof::None)
+                || !fault.name.starts_with('_') && self.is_defined_nowhere(&fault.name))
+    }
+
+    /// Whether an undefined name is a leftover of the work: it is in a function that worked before, or other edited
+    /// files know it. A stray word in a new file never reached any definition.
+    fn had_a_meaning(&self, expr: &ExprAt, name: &Name) -> bool {
+        let (work, path) = (self.work, expr.file.path.as_bstr());
+        let around = expr.facts().path_to(expr.scope);
+        let is_edited = |symbol: &Symbol| {
+            matches!(symbol.change, ChangeKind::Body | ChangeKind::Signature) && around.contains(&symbol.name.as_str())
+        };
+        let mut older = work.edits().filter_map(|edit| work.store.text(edit.change.old?.id));
+        work.symbols().any(|(edit, symbol)| symbol.name == *name || edit.path() == path && is_edited(symbol))
+            || older.any(|text| lang::occurrences(&text, name).next().is_some())
     }
 
     fn is_defined_nowhere(&self, name: &Name) -> bool {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::definitions::last_name;
 use super::reader::{Reader, plain_string};
-use crate::lang::facts::{ExprId, ExprKind, ScopeKind, Trust, UNKNOWN};
+use crate::lang::facts::{ExprId, ExprKind, Trust, UNKNOWN};
 use crate::lang::syntax::{Node, Syntax};
 
 impl Reader<'_> {
@@ -22,10 +22,9 @@ impl Reader<'_> {
             "generic_type" | "subscript" => self.generic(node),
             "identifier" | "attribute" => {
                 let named = self.visit(node);
-                let class = self.out.enclosing(|scope| scope.kind == ScopeKind::Members);
-                match self.out.facts[class].owner {
-                    Some(class) if last_name(node) == "Self" => self.out.instance_of_def(node, class),
-                    _ if matches!(last_name(node).as_str(), "Any" | "object" | "Final") => UNKNOWN,
+                match last_name(node).as_str() {
+                    "Self" => self.out.self_type(node),
+                    "Any" | "object" | "Final" => UNKNOWN,
                     _ => self.out.instance(node, named),
                 }
             }

@@ -31,7 +31,12 @@ fn is_set(node: Node, name: &str, to: &str) -> bool {
 impl Reader<'_> {
     pub fn definition(&mut self, node: Node, decorators: &[Node]) {
         let Some(name) = node.field("name") else { return };
-        decorators.iter().for_each(|decorator| _ = self.visit(*decorator));
+        // `@name.setter` is no use of what the property gives.
+        let extends_earlier = |decorator: &Node| crate::lang::words(decorator.text()).next() == Some(name.text());
+        decorators
+            .iter()
+            .filter(|one| !extends_earlier(one) || one.kind() != "attribute")
+            .for_each(|decorator| _ = self.visit(*decorator));
         self.type_parameters(node.field("type_parameters"));
         let was_test = self.out.place.is_test;
         self.out.place.is_test |= name.text().starts_with("test_") || name.text().starts_with("Test");
@@ -43,7 +48,7 @@ impl Reader<'_> {
         let adds_to_earlier = |decorator: &Node| {
             let is_variant =
                 ["overload", "register", "dispatch"].iter().any(|word| last_name(*decorator).contains(word));
-            is_variant || crate::lang::words(decorator.text()).next() == Some(name.text())
+            is_variant || extends_earlier(decorator)
         };
         self.settle_binding(id, if decorators.iter().any(adds_to_earlier) { Repeat::Freely } else { Repeat::Never });
         let def = &mut self.out.facts[id];
@@ -61,6 +66,8 @@ impl Reader<'_> {
         for parameter in list.iter().flat_map(|list| list.children()) {
             if let Some(name) = crate::lang::words(parameter.text()).next() {
                 let id = self.out.define_as(name, parameter, DefKind::Opaque);
+                // A method's body must see it too.
+                self.out.facts[id].scope = self.out.enclosing(|scope| scope.kind != ScopeKind::Members);
                 self.out.facts[id].repeat = Repeat::Freely;
             }
         }

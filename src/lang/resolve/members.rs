@@ -90,7 +90,7 @@ impl World<'_> {
         let grammar = search.from.file.grammar();
         let is_traits = search.from.file.typing() == Typing::Traits;
         // A private member that the project defined was not meant to replace a library's.
-        let is_private = search.name.starts_with(['_', '#']) && !search.name.ends_with('_');
+        let is_private = !is_traits && search.name.starts_with(['_', '#']) && !search.name.ends_with('_');
         let mut reach = Reach::missing();
         for (position, ancestor) in lineage.iter().enumerate() {
             reach = reach.or_else(|| match ancestor {
@@ -117,7 +117,9 @@ impl World<'_> {
                     Some(members) if members.has(search.name) => Self::supplied(of, search),
                     Some(_) => Reach::missing(),
                     // A trait's methods come after all of the type's own, so only a name that is gone can be one.
-                    None if is_traits || is_private => Reach::perhaps_missing(),
+                    None if is_traits && of.ty().is_some_and(|ty| ty.is_distinct(grammar)) || is_private => {
+                        Reach::perhaps_missing()
+                    }
                     None => Reach::Unknown,
                 },
                 Ancestor::Unknown if is_private => Reach::perhaps_missing(),

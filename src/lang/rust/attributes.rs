@@ -101,7 +101,7 @@ impl Reader<'_> {
                 if is_conditional {
                     self.out.place.conditions.push(list.squeezed());
                 }
-                let builtin = ExprKind::Name(name.name(), Space::Type);
+                let builtin = ExprKind::Name(name.name(), Space::Macro);
                 let derived = if path.len() == 1 { self.out.expr(name, builtin) } else { crate::lang::facts::UNKNOWN };
                 if !GRAMMAR.members.contains_key(name.text()) {
                     self.note_macro(name.bytes());

@@ -87,7 +87,7 @@ impl Reader<'_> {
                 self.condition(node.field("condition"));
                 self.field(node, "body");
             }
-            "label" | "attribute_item" => {}
+            "label" | "attribute_item" | "inner_attribute_item" => {}
             kind => {
                 if matches!(kind, "async_block" | "try_block" | "gen_block") {
                     self.out.place.returns = UNKNOWN;

@@ -15,7 +15,15 @@ const MAX_NESTING: usize = 12;
 pub fn find(world: &World, from: &ScopeAt, name: &Name) -> Reach {
     let defines = |line: &[u8]| line.trim_start().starts_with(b"macro_rules!");
     let is_defined = !modules::files_with(world, &from.file.path, name, defines).is_empty();
-    if is_defined { Reach::of(Value::Unknown) } else { Reach::perhaps_missing() }
+    let imports_all =
+        |root: ScopeAt| root.file.text.contains_str("extern crate") && root.file.text.contains_str("macro_use");
+    match is_defined {
+        true => Reach::of(Value::Unknown),
+        false if GRAMMAR.standard_macros.has(name) || modules::crate_root(world, from).is_none_or(imports_all) => {
+            Reach::Unknown
+        }
+        false => Reach::perhaps_missing(),
+    }
 }
 
 /// The text between a token tree's brackets, if there is any.

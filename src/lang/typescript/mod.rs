@@ -46,9 +46,9 @@ impl Rules for TypeScript {
         out.facts[exports].open |= !is_module || is_ambient;
     }
 
-    /// The language gains syntax faster than its grammar does.
+    /// The language gains syntax faster than its grammar does, and text in JSX may hold any bracket.
     fn is_surely_invalid(&self, language: Language, text: &[u8]) -> bool {
-        language.has_unpaired_brackets(text)
+        language.has_unpaired_brackets(text) && !text.contains_str("</")
     }
 
     fn is_whole_item(&self, node: Node) -> bool {

@@ -87,10 +87,7 @@ impl Reader<'_> {
                 let named = self.type_name(node);
                 self.out.instance(node, named)
             }
-            "this_type" => match self.out.facts[self.out.enclosing(|scope| scope.kind == ScopeKind::Members)].owner {
-                Some(class) => self.out.instance_of_def(node, class),
-                None => UNKNOWN,
-            },
+            "this_type" => self.out.self_type(node),
             "type_predicate_annotation" => {
                 let narrowed = self.type_of(node.first().and_then(|predicate| predicate.field("type")));
                 self.out.builtin(node, "is", [narrowed])
@@ -121,6 +118,8 @@ impl Reader<'_> {
             "function_type" | "constructor_type" => _ = self.function(node, None, None, &[]),
             "type_query" => _ = node.first().map(|value| self.visit(value)),
             "infer_type" | "mapped_type_clause" => {
+                // What is inferred inside a function type is seen outside it.
+                self.out.facts.dynamic_names.extend(node.first().map(Node::name));
                 node.first().map(|name| self.out.define_generic(None, name));
                 node.children().skip(1).for_each(|child| _ = self.type_of(Some(child)));
             }
