@@ -14,7 +14,7 @@ pub struct Changed<'a> {
     pub name: Name,
     pub side: usize,
     pub path: &'a BStr,
-    /// It still exists, so it may be used under other names.
+    /// It is a function or type that still exists, so it may be used under other names.
     pub is_reshaped: bool,
     /// Only code that names its module, or lives beside it, is likely to use it.
     pub is_internal: bool,
@@ -42,7 +42,7 @@ fn changes_of<'a>(work: &Work, edited: &'a FileEdit) -> Vec<Changed<'a>> {
         let is_internal =
             symbol.role == Role::Import && !language.is_index(path) || symbol.role != Role::Member && !symbol.is_public;
         if alters_users(symbol) {
-            let is_reshaped = symbol.change == ChangeKind::Signature;
+            let is_reshaped = symbol.change == ChangeKind::Signature && symbol.role == Role::Item && !symbol.is_test;
             changes.push(changed(&symbol.name, is_reshaped, is_internal));
             // What a module exports without a name, its importers name as they please.
             if symbol.name == language.grammar().anonymous_export {
