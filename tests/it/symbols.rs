@@ -183,3 +183,17 @@ fn a_damaged_cache_changes_nothing() {
         assert_eq!(rename_against(&repo, &user, 1)["conflicts"], first["conflicts"]);
     }
 }
+
+#[test]
+fn a_common_name_is_followed_through_the_packages_that_pass_it_on() {
+    let repo = Sandbox::with_files(&[
+        ("shop/__init__.py", "from .cache.store import *\n"),
+        ("shop/cache/__init__.py", ""),
+        ("shop/cache/store.py", "def get():\n    pass\n"),
+        ("app.py", "import shop\n\nshop.get()\n"),
+    ]);
+    (0..320).for_each(|number| repo.write(format!("other/m{number}.py"), "VALUE = {}.get(1)\n"));
+    repo.commit(&[]);
+    let report = repo.run("members: [{name: a, run: echo > shop/cache/store.py}]", &[], 1);
+    assert_eq!((report.faults(), &report["conflicts"][0]["file"]), (vec!["dangling a".into()], &json!("app.py")));
+}

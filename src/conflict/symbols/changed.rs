@@ -18,6 +18,8 @@ pub struct Changed<'a> {
     pub is_reshaped: bool,
     /// Only code that names its module, or lives beside it, is likely to use it.
     pub is_internal: bool,
+    /// It may belong to a type, whose values get anywhere without an import.
+    pub is_member: bool,
 }
 
 pub fn all<'a>(work: &Work<'a>) -> Vec<Changed<'a>> {
@@ -36,6 +38,7 @@ fn changes_of<'a>(work: &Work, edited: &'a FileEdit) -> Vec<Changed<'a>> {
         path,
         is_reshaped,
         is_internal,
+        is_member: true,
     };
     let mut changes = Vec::new();
     for symbol in edited.edit.symbols.iter().filter(|symbol| symbol.role != Role::Local) {
@@ -43,7 +46,10 @@ fn changes_of<'a>(work: &Work, edited: &'a FileEdit) -> Vec<Changed<'a>> {
             symbol.role == Role::Import && !language.is_index(path) || symbol.role != Role::Member && !symbol.is_public;
         if alters_users(symbol) {
             let is_reshaped = symbol.change == ChangeKind::Signature && symbol.role == Role::Item && !symbol.is_test;
-            changes.push(changed(&symbol.name, is_reshaped, is_internal));
+            changes.push(Changed {
+                is_member: symbol.role == Role::Member,
+                ..changed(&symbol.name, is_reshaped, is_internal)
+            });
             // What a module exports without a name, its importers name as they please.
             if symbol.name == language.grammar().anonymous_export {
                 changes.push(changed(&language.module_name(path), true, false));
@@ -116,7 +122,14 @@ fn dropped_dependencies<'a>(work: &Work<'a>) -> Vec<Changed<'a>> {
             let names = |tree| language.rules().dependencies(&work.world(tree), path);
             let (old, new) = (names(work.combination.sides[side].start_tree), names(work.combination.sides[side].tree));
             let gone = old.into_iter().filter(|name| !new.contains(name));
-            dropped.extend(gone.map(|name| Changed { name, side, path, is_reshaped: false, is_internal: false }));
+            dropped.extend(gone.map(|name| Changed {
+                name,
+                side,
+                path,
+                is_reshaped: false,
+                is_internal: false,
+                is_member: true,
+            }));
         }
     }
     dropped

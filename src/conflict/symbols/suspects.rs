@@ -19,6 +19,9 @@ use crate::lang::{self, Language};
 /// Aliases of aliases are followed this far.
 const MAX_RENAMINGS: usize = 4;
 
+/// A name in more files than this, such as `get`, mostly means something else.
+const COMMON: usize = 300;
+
 #[derive(Default)]
 pub struct Suspects {
     /// Each name whose meaning may have changed, with the sides that changed it.
@@ -54,9 +57,19 @@ impl Suspects {
         let mut names = by_name.keys().cloned().sorted().collect_vec();
         for _ in 0..MAX_RENAMINGS {
             let mut next = BTreeSet::new();
-            for mention in search::mentions(work.store, &files, &names) {
-                let is_in_reach =
-                    |change: &&&Changed| !change.is_internal || is_neighbour(work, mention.file, change.path);
+            let mentions = search::mentions(work.store, &files, &names);
+            let hits = mentions.iter().flat_map(|mention| &mention.names).counts();
+            let is_common = |name: &Name| hits.get(name).is_some_and(|&files| files > COMMON);
+            let homes: FxHashMap<_, _> = changes
+                .iter()
+                .map(|change| ((&change.name, change.path), homes(work, change, is_common(&change.name))))
+                .collect();
+            for mention in mentions {
+                let is_in_reach = |change: &&&Changed| {
+                    homes[&(&change.name, change.path)]
+                        .as_ref()
+                        .is_none_or(|homes| homes.iter().any(|home| is_neighbour(work, mention.file, home.as_bstr())))
+                };
                 let is_used = |name: &&Name| by_name.get(*name).is_none_or(|changes| changes.iter().any(is_in_reach));
                 let used = mention.names.iter().filter(is_used).cloned().collect::<BTreeSet<_>>();
                 let is_reshaped =
@@ -167,10 +180,33 @@ fn is_lost_twice(work: &Work, name: &Name) -> bool {
     places.values().filter(|removers| removers.len() == 1).map(|removers| removers[0].0.side).unique().count() > 1
 }
 
+/// The modules of which a user of the name must know one: its own, and the packages above that may pass it on. `None` if
+/// it is worth looking everywhere.
+fn homes(work: &Work, change: &Changed, is_common: bool) -> Option<Vec<BString>> {
+    if change.is_internal {
+        return Some(vec![change.path.into()]);
+    }
+    (is_common && !change.is_member).then_some(())?;
+    let merged = work.merged();
+    let passes_on = |path: &BString| {
+        let is_index = Language::of(path.as_bstr()).is_some_and(|language| language.is_index(path.as_bstr()));
+        let text = is_index.then(|| merged.files.text(path.as_bstr())).flatten();
+        text.is_some_and(|text| text.contains(&b'*') || lang::occurrences(&text, &change.name).next().is_some())
+    };
+    let above = ancestors(change.path).flat_map(|folder| merged.children(folder, false)).filter(passes_on);
+    let homes = above.chain([change.path.into()]).collect_vec();
+    // A library's root is imported under a name that its path does not show.
+    let is_root = |home: &BString| {
+        Language::of(home.as_bstr()).is_none_or(|language| language.module_name(home.as_bstr()) == "src")
+    };
+    (!homes.iter().any(is_root)).then_some(homes)
+}
+
 fn is_neighbour(work: &Work, file: &SourceFile, home: &BStr) -> bool {
     let Some(language) = Language::of(home) else { return true };
     let stem = home.rsplit_once_str(".").map_or(&**home, |(stem, _)| stem);
-    let territory = if language.is_index(home) { folder_of(home) } else { stem.as_bstr() };
+    let is_package = language.is_index(home) || language.rules().module_path(home) != home;
+    let territory = if is_package { folder_of(home) } else { stem.as_bstr() };
     let names_module = |text: Vec<u8>| lang::occurrences(&text, &language.module_name(home)).next().is_some();
     file.path.starts_with(territory) || work.store.read(file.blob).is_some_and(names_module)
 }
