@@ -220,7 +220,8 @@ pub fn text_of(repo: &Repo, blob: Option<Blob>) -> Result<Option<Vec<u8>>> {
     }
 }
 
-/// The first lines that a side changed in a text file. It only illustrates, so a version that a mirror lacks is skipped.
+/// The first lines that a side changed in a text file. It only illustrates, so a version that a mirror lacks is
+/// skipped.
 pub fn first_edit(
     repo: &Repo,
     side: &Side,

@@ -4,6 +4,7 @@ use super::facts::{
     Arguments, Call, Def, DefId, DefKind, Expr, ExprId, ExprKind, Facts, Fate, Flavor, Holding, Made, Name, ROOT,
     Repeat, Scope, ScopeId, ScopeKind, Space, Trust, TypeDef, UNKNOWN, Variable, Visibility,
 };
+use super::grammar::Words;
 use super::syntax::Node;
 
 /// Where the walk is. Readers save it before they go into something, and put it back afterwards.
@@ -301,7 +302,7 @@ impl Builder {
     }
 
     /// If the code since `start` names anything that awaits futures, any result in it may end up there.
-    pub fn hand_on_since(&mut self, start: ExprId, awaiters: &super::grammar::Words) {
+    pub fn hand_on_since(&mut self, start: ExprId, awaiters: &Words) {
         let exprs = &mut self.facts.exprs[start.0 as usize..];
         let is_awaiter = |expr: &Expr| match &expr.kind {
             ExprKind::Name(name, _) | ExprKind::Member(_, name, _) => awaiters.has(name),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::cache;
 use super::store::Store;
 use crate::git::{Blob, Oid};
-use crate::lang::facts::{Def, DefKind, ExprKind, Facts, Flavor, Name, Repeat, ScopeKind, Space, Visibility};
+use crate::lang::facts::{Def, DefKind, ExprKind, Facts, Flavor, Name, Repeat, ScopeId, ScopeKind, Space, Visibility};
 use crate::lang::resolve::Typing;
 use crate::lang::{self, Language};
 
@@ -229,7 +229,7 @@ fn compare(
 
 /// What each scope includes.
 fn sources(facts: &Facts) -> BTreeSet<((Vec<&str>, u8), &str)> {
-    let of_scope = |id: crate::lang::facts::ScopeId| {
+    let of_scope = |id: ScopeId| {
         let includes = facts[id].includes.iter();
         includes.filter_map(move |&(source, visibility)| {
             Some(((facts.path_to(id), visibility as u8), facts.last_name(source)?))

@@ -24,7 +24,8 @@ pub struct SourceFile {
 pub struct Mention<'a> {
     pub file: &'a SourceFile,
     pub names: BTreeSet<Name>,
-    /// Each further name that the file gives to one of them, as a subclass or an alias does, after the one it stands for.
+    /// Each further name that the file gives to one of them, as a subclass or an alias does, after the one it stands
+    /// for.
     pub renamed: Vec<(Name, Name)>,
 }
 

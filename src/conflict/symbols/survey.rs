@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::edit::{ChangeKind, Edit, Role, file_id, is_test_path};
+use super::edit::{ChangeKind, Edit, Role, Symbol, file_id, is_test_path};
 use super::search::{self, SourceFile};
 use super::store::Store;
 use crate::error::Result;
@@ -32,7 +32,7 @@ pub fn changed(repo: &Repo, changes: &[Change]) -> Result<Vec<SymbolChange>> {
         let edit = Edit::between(&store, language, file_id(change.old), file_id(change.new))?;
         let is_test_file = is_test_path(language, change.path.as_bstr());
         let definitions = edit.symbols.into_iter().filter(|symbol| !matches!(symbol.role, Role::Local | Role::Import));
-        let describe = |symbol: super::edit::Symbol| SymbolChange {
+        let describe = |symbol: Symbol| SymbolChange {
             file: change.path.clone(),
             name: symbol.path.into(),
             change: symbol.change,
@@ -106,7 +106,9 @@ fn used_by(world: &World, path: &BString) -> Vec<BString> {
         ExprKind::Member(of, ..) => matches!(facts[*of].kind, ExprKind::Import(_)),
         kind => matches!(kind, ExprKind::Import(_)),
     };
-    let through_modules = facts.expr_ids().filter(|&id| matches!(facts[id].kind, ExprKind::Member(of, ..) if is_module(of) && matches!(world.value(&file.at(of)), Value::Module(_))));
+    let leads_to_module = |id: ExprId| is_module(id) && matches!(world.value(&file.at(id)), Value::Module(_));
+    let through_modules =
+        facts.expr_ids().filter(|&id| matches!(facts[id].kind, ExprKind::Member(of, ..) if leads_to_module(of)));
     let mut used = Vec::new();
     for source in imported.chain(starred).chain(through_modules) {
         let Reach::Found(found) = world.reach(&file.at(source)) else { continue };

@@ -87,7 +87,8 @@ impl Suspects {
         Ok(())
     }
 
-    /// Learns the other names of changed definitions from the edited files, and from the packages around the definitions.
+    /// Learns the other names of changed definitions from the edited files, and from the packages around the
+    /// definitions.
     fn follow_renamings(&mut self, work: &Work, changes: &[&Changed]) {
         let is_felt = |change: &&&Changed| {
             change.is_reshaped && work.edits().any(|edit| edit.side != change.side && !edit.edit.uses.is_empty())
@@ -180,8 +181,8 @@ fn is_lost_twice(work: &Work, name: &Name) -> bool {
     places.values().filter(|removers| removers.len() == 1).map(|removers| removers[0].0.side).unique().count() > 1
 }
 
-/// The modules of which a user of the name must know one: its own, and the packages above that may pass it on. `None` if
-/// it is worth looking everywhere.
+/// The modules of which a user of the name must know one: its own, and the packages above that may pass it on. `None`
+/// if it is worth looking everywhere.
 fn homes(work: &Work, change: &Changed, is_common: bool) -> Option<Vec<BString>> {
     if change.is_internal {
         return Some(vec![change.path.into()]);

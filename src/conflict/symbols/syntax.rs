@@ -8,7 +8,8 @@ use super::work::{FileEdit, Work};
 use crate::conflict::{Finding, Kind, listed};
 use crate::error::Result;
 use crate::git::quote;
-use crate::lang::resolve::World;
+use crate::lang::replacement_of;
+use crate::lang::resolve::{Typing, World};
 
 pub fn findings(work: &Work) -> Result<Vec<Finding>> {
     work.by_file
@@ -39,7 +40,7 @@ fn explain(work: &Work, path: &BStr, edits: &[&FileEdit]) -> Result<Option<Findi
     let Some(file) = work.merged().file(path) else { return Ok(None) };
     let Some(line) = file.facts.syntax_error else { return Ok(None) };
     let blamed = work.blame(edits.iter().map(|edit| edit.side), is_broken)?;
-    let is_proved = blamed.len() > 1 && file.typing() != crate::lang::resolve::Typing::Traits
+    let is_proved = blamed.len() > 1 && file.typing() != Typing::Traits
         || file.rules().is_surely_invalid(file.language, &file.text);
     let is_sample = blamed.len() == 1 && super::is_sample(path);
     if !is_proved || is_sample || work.excused(&blamed)?.iter().any(|world| is_broken(world)) {
@@ -49,8 +50,7 @@ fn explain(work: &Work, path: &BStr, edits: &[&FileEdit]) -> Result<Option<Findi
     let message = format!("{} no longer parses after the changes of {}", quote(path), listed(&names));
     let place = |&side: &usize| {
         let own = work.side_world(side).file(path)?;
-        let line =
-            own.facts.syntax_error.unwrap_or_else(|| crate::lang::replacement_of(line, &file.text, &own.text).start);
+        let line = own.facts.syntax_error.unwrap_or_else(|| replacement_of(line, &file.text, &own.text).start);
         Some(work.location(
             Some(side),
             &own,

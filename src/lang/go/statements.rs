@@ -159,7 +159,8 @@ impl Reader<'_> {
         }
     }
 
-    /// Opens the scope of new variables, which lasts to the end of their block. One that stands alone must be new there.
+    /// Opens the scope of new variables, which lasts to the end of their block. One that stands alone must be new
+    /// there.
     pub fn declare_locals(&mut self, names: &[Node]) {
         if let [only] = names
             && only.text() != "_"

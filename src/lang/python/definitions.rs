@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::GRAMMAR;
 use super::reader::{Reader, plain_string};
 use crate::lang::facts::{
-    DefId, DefKind, ExprId, Fate, Flavor, Made, Name, Param, Receiver, Repeat, ScopeKind, Signature, Style, UNKNOWN,
-    Variable, Visibility,
+    DefId, DefKind, ExprId, ExprKind, Fate, Flavor, Made, Name, Param, Receiver, Repeat, ScopeKind, Signature, Style,
+    UNKNOWN, Variable, Visibility,
 };
 use crate::lang::syntax::Node;
 
@@ -144,7 +144,7 @@ impl Reader<'_> {
         if first.value == UNKNOWN && !is_unsure {
             first.value = match receiver {
                 Receiver::Instance => self.out.instance_of_def(at, class),
-                Receiver::Class => self.out.expr(at, crate::lang::facts::ExprKind::Def(class)),
+                Receiver::Class => self.out.expr(at, ExprKind::Def(class)),
                 Receiver::None => UNKNOWN,
             };
         }

@@ -1,6 +1,7 @@
 //! Python: its scope rules, and how imports find their files.
 
 mod annotations;
+mod bindings;
 mod definitions;
 mod reader;
 

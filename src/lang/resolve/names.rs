@@ -189,7 +189,8 @@ impl World<'_> {
 /// Whether two functions are one declaration, written for different builds.
 fn are_alike(one: &Value, other: &Value) -> bool {
     let is_plain = |def: &DefAt| def.signature().is_some_and(|signature| !signature.wrapped);
-    matches!((one, other), (Value::Function(one, _), Value::Function(other, _)) if one.head() == other.head() && is_plain(one) && is_plain(other))
+    let (Value::Function(one, _), Value::Function(other, _)) = (one, other) else { return false };
+    one.head() == other.head() && is_plain(one) && is_plain(other)
 }
 
 impl Reach {

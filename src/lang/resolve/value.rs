@@ -81,7 +81,8 @@ pub enum Value {
 
 #[derive(Clone, PartialEq)]
 pub enum Module {
-    /// It is read only when a member is needed. A package without a file of its own has the path that the file would have.
+    /// It is read only when a member is needed. A package without a file of its own has the path that the file would
+    /// have.
     File(BString),
     Inline(ScopeAt),
 }

@@ -129,7 +129,8 @@ impl<'a> World<'a> {
         depth.inspect(|&depth| self.circled.set(self.circled.get().min(depth))).is_some()
     }
 
-    /// Answers a question about an expression once. A question that leads back to itself, or on for too long, is unknown.
+    /// Answers a question about an expression once. A question that leads back to itself, or on for too long, is
+    /// unknown.
     pub(super) fn answer(&self, expr: &ExprAt, space: Space, compute: impl FnOnce() -> Reach) -> Reach {
         const MAX_OPEN: usize = 300;
         const MAX_STEPS: usize = 200_000;

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{GRAMMAR, Reader};
-use crate::lang::facts::{DefId, DefKind, ExprId, ExprKind, Name, ScopeKind, Space, Trust};
+use crate::lang::facts::{DefId, DefKind, ExprId, ExprKind, Name, ScopeKind, Space, Trust, UNKNOWN};
 use crate::lang::syntax::Node;
 
 #[derive(Default)]
@@ -102,7 +102,7 @@ impl Reader<'_> {
                     self.out.place.conditions.push(list.squeezed());
                 }
                 let builtin = ExprKind::Name(name.name(), Space::Macro);
-                let derived = if path.len() == 1 { self.out.expr(name, builtin) } else { crate::lang::facts::UNKNOWN };
+                let derived = if path.len() == 1 { self.out.expr(name, builtin) } else { UNKNOWN };
                 if !GRAMMAR.members.contains_key(name.text()) {
                     self.note_macro(name.bytes());
                     self.out.facts[members].macros.push(crate::lang::hash(name.bytes()));

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::attributes::attributed;
 use super::{GRAMMAR, Reader};
+use crate::lang::builder::Place;
 use crate::lang::facts::{Arguments, ExprId, ExprKind, Fate, Holding, ScopeKind, Space, UNKNOWN};
 use crate::lang::syntax::Node;
 
@@ -157,7 +158,7 @@ impl Reader<'_> {
                 let dropped = self.visit(inner);
                 self.out.settle(dropped, Fate::Dropped);
             }
-            self.out.place = crate::lang::builder::Place { scope: self.out.place.scope, ..top.clone() };
+            self.out.place = Place { scope: self.out.place.scope, ..top.clone() };
         }
         value
     }

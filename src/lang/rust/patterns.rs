@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Reader;
 use super::attributes::attributed;
-use crate::lang::facts::{Arguments, ExprId, ExprKind, Holding, Name, ScopeKind, Space, UNKNOWN};
+use crate::lang::facts::{Arguments, ExprId, ExprKind, Holding, Name, ScopeKind, Space, Trust, UNKNOWN};
 use crate::lang::syntax::Node;
 
 /// By convention, a capitalised name in a pattern is a constant or a variant, and any other binds a variable.
@@ -129,7 +129,7 @@ impl Reader<'_> {
             }
         }
         let outer = self.out.place.clone();
-        self.out.place.trust = crate::lang::facts::Trust::Exempt;
+        self.out.place.trust = Trust::Exempt;
         let named = variants.iter().map(|(path, _)| self.path(*path, Space::Any)).collect_vec();
         self.out.place = outer;
         self.out.expr(at, ExprKind::Exhaustive(named));

@@ -5,7 +5,7 @@ mod contracts;
 mod values;
 
 use super::verdict::{Fault, Proof, Sound, Verdict};
-use crate::lang::facts::{DefKind, ExprKind, Flavor, Name, ScopeKind, Space};
+use crate::lang::facts::{DefKind, ExprId, ExprKind, Flavor, Name, ScopeKind, Space};
 use crate::lang::resolve::{DefAt, ExprAt, Found, Reach, ScopeAt, Typing, Value, World};
 
 /// One use in one tree.
@@ -39,7 +39,7 @@ pub fn judge(world: &World, expr: &ExprAt) -> Verdict {
 type Judgement = Option<Result<Sound, Fault>>;
 
 impl Use<'_> {
-    fn value(&self, id: crate::lang::facts::ExprId) -> Value {
+    fn value(&self, id: ExprId) -> Value {
         self.world.value(&self.expr.with(id))
     }
 

@@ -1,0 +1,207 @@
+//! What one source file says, in terms that all languages share: scopes, definitions and expressions.
+//!
+//! Facts depend on the file's content alone. Nothing in them is resolved.
+
+mod def;
+mod expr;
+
+use std::ops::{Index, IndexMut};
+
+use serde::{Deserialize, Serialize};
+
+pub use def::*;
+pub use expr::*;
+
+pub type Name = smol_str::SmolStr;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Facts {
+    pub scopes: Vec<Scope>,
+    pub defs: Vec<Def>,
+    /// Operands come before the expressions that use them.
+    pub exprs: Vec<Expr>,
+    /// Every definition, sorted by scope and name.
+    pub(super) index: Vec<DefId>,
+    /// The scopes that add members to a type from outside.
+    pub(super) extensions: Vec<ScopeId>,
+    /// The scope that other files see.
+    pub exports: ScopeId,
+    /// Lists the names that a star import takes, if the file limits them.
+    pub starred: Option<ScopeId>,
+    /// Names that the file may define in ways that cannot be followed, such as by assigning to an attribute.
+    pub dynamic_names: Vec<Name>,
+    /// The package that the file says it belongs to.
+    pub package: Name,
+    /// What must hold for the file to be built.
+    pub conditions: Vec<Name>,
+    /// The first line that the grammar rejects.
+    pub syntax_error: Option<u32>,
+}
+
+macro_rules! ids {
+    ($($id:ident => $list:ident: $item:ty),*) => {$(
+        #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        pub struct $id(pub u32);
+
+        impl Index<$id> for Facts {
+            type Output = $item;
+            fn index(&self, id: $id) -> &$item {
+                &self.$list[id.0 as usize]
+            }
+        }
+
+        impl IndexMut<$id> for Facts {
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$list[id.0 as usize]
+            }
+        }
+    )*};
+}
+ids!(ScopeId => scopes: Scope, DefId => defs: Def, ExprId => exprs: Expr);
+
+/// The scope of the whole file.
+pub const ROOT: ScopeId = ScopeId(0);
+/// Stands for any expression about which nothing is known.
+pub const UNKNOWN: ExprId = ExprId(0);
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ScopeKind {
+    #[default]
+    Module,
+    /// The inside of a type.
+    Members,
+    /// Adds members to the type that this expression names, from outside its definition.
+    Extension(ExprId),
+    /// A function, a block, or the type parameters around a definition.
+    Local,
+    /// The keys of a literal. They can clash, but nothing refers to them.
+    Keys,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Scope {
+    pub kind: ScopeKind,
+    pub parent: Option<ScopeId>,
+    pub owner: Option<DefId>,
+    /// Where further names come from: star imports, base classes, implemented traits, bounds.
+    pub includes: Vec<(ExprId, Visibility)>,
+    /// Any name at all may be defined here.
+    pub open: bool,
+    /// A hash of each macro call here that might define names.
+    pub macros: Vec<u64>,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Space {
+    /// Both a type and a value, as every name is in a language with one namespace.
+    #[default]
+    Any,
+    Type,
+    Value,
+    Macro,
+    Field,
+    /// Can only clash: keys of literals, implementations of a trait.
+    Key,
+}
+
+impl Space {
+    pub fn meets(self, other: Self) -> bool {
+        use Space::{Any, Type, Value};
+        self == other || matches!((self, other), (Any, Type | Value) | (Type | Value, Any))
+    }
+}
+
+impl Facts {
+    pub fn def_ids(&self) -> impl Iterator<Item = DefId> + use<> {
+        (0..self.defs.len() as u32).map(DefId)
+    }
+
+    pub fn expr_ids(&self) -> impl Iterator<Item = ExprId> + use<> {
+        (1..self.exprs.len() as u32).map(ExprId)
+    }
+
+    pub fn scope_ids(&self) -> impl Iterator<Item = ScopeId> + use<> {
+        (0..self.scopes.len() as u32).map(ScopeId)
+    }
+
+    /// A scope's definitions, sorted by name.
+    pub fn defs_in(&self, scope: ScopeId) -> &[DefId] {
+        let rest = &self.index[self.index.partition_point(|&id| self[id].scope < scope)..];
+        &rest[..rest.partition_point(|&id| self[id].scope == scope)]
+    }
+
+    /// A scope's definitions of one name, in source order.
+    pub fn named(&self, scope: ScopeId, name: &str) -> &[DefId] {
+        let key = |id: &DefId| (self[*id].scope, self[*id].name.as_str());
+        let rest = &self.index[self.index.partition_point(|id| key(id) < (scope, name))..];
+        &rest[..rest.iter().take_while(|id| key(id) == (scope, name)).count()]
+    }
+
+    /// A scope and those around it, from the inside out.
+    pub fn enclosing(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&scope| self[scope].parent)
+    }
+
+    /// What a name means within the file alone, by the nearest scope that has it.
+    pub fn nearest(&self, scope: ScopeId, name: &str) -> &[DefId] {
+        self.enclosing(scope).map(|scope| self.named(scope, name)).find(|defs| !defs.is_empty()).unwrap_or_default()
+    }
+
+    /// Whether only the body of one function can see the definition.
+    pub fn is_local(&self, def: &Def) -> bool {
+        self[def.scope].kind == ScopeKind::Local
+    }
+
+    /// The name of the definition or extended type whose inside this scope is.
+    pub fn scope_name(&self, scope: ScopeId) -> Option<&str> {
+        match self[scope].kind {
+            ScopeKind::Extension(extended) => self.last_name(extended),
+            _ => self[scope].owner.map(|owner| self[owner].name.as_str()),
+        }
+    }
+
+    /// The names of the definitions around a scope, from the outside in.
+    pub fn path_to(&self, scope: ScopeId) -> Vec<&str> {
+        let mut names: Vec<_> = self.enclosing(scope).filter_map(|scope| self.scope_name(scope)).collect();
+        names.reverse();
+        names
+    }
+
+    /// A hash of each expression that survives edits around it and to its arguments.
+    pub fn shapes(&self) -> Vec<u64> {
+        let mut shapes: Vec<u64> = Vec::with_capacity(self.exprs.len());
+        for Expr { kind, .. } in &self.exprs {
+            let name = match kind {
+                ExprKind::Name(name, _) | ExprKind::Import(name) | ExprKind::Builtin(name, _) => name,
+                ExprKind::Member(_, name, _) | ExprKind::Step(_, name) => name,
+                ExprKind::Def(def) => &self[*def].name,
+                ExprKind::Implements(members, _) => self.scope_name(*members).unwrap_or_default(),
+                _ => "",
+            };
+            let operands = kind.operands().take(if matches!(kind, ExprKind::Alike(..)) { 2 } else { 1 });
+            let operands = operands.fold(0, |sum, operand| super::hash((sum, shapes[operand.0 as usize])));
+            shapes.push(super::hash((std::mem::discriminant(kind), name, operands)));
+        }
+        shapes
+    }
+
+    /// Whether a literal stands inside another expression, and is not kept in a variable first.
+    pub fn literal_is_operand(&self, literal: ExprId) -> bool {
+        self.exprs[literal.0 as usize..].iter().any(|expr| expr.kind.operands().any(|operand| operand == literal))
+    }
+
+    /// A definition's name after those of the definitions around it.
+    pub fn qualified(&self, def: &Def, separator: &str) -> String {
+        [self.path_to(def.scope), vec![&def.name]].concat().join(separator)
+    }
+
+    /// The name that an expression ends in: `c` for `a.b.c<T>()`.
+    pub fn last_name(&self, expr: ExprId) -> Option<&str> {
+        match &self[expr].kind {
+            ExprKind::Name(name, _) | ExprKind::Member(_, name, _) | ExprKind::Import(name) => Some(name),
+            ExprKind::Def(def) => Some(&self[*def].name),
+            ExprKind::Builtin(..) => None,
+            other => self.last_name(other.operands().next()?),
+        }
+    }
+}
