@@ -78,7 +78,14 @@ impl Scene {
     }
 
     fn assert_sound(&self) {
-        let fsck = Ran::of(self.repo.command("git").args(["fsck", "--no-dangling", "--no-progress"]));
+        // A supervisor outlives its command, and fsck misses the objects that are written while it runs.
+        let fsck = loop {
+            let is_quiet = self.processes().is_empty();
+            let fsck = Ran::of(self.repo.command("git").args(["fsck", "--no-dangling", "--no-progress"]));
+            if is_quiet || fsck.code == Some(0) {
+                break fsck;
+            }
+        };
         assert!(fsck.code == Some(0) && fsck.stdout.is_empty(), "{fsck:?}");
         let tree = self.repo.tip("main^{tree}");
         assert!(tree == self.start_tree || self.repo.note("verified").contains(&tree), "main is at an unchecked tree");
