@@ -32,7 +32,13 @@ pub fn parser() -> tree_sitter::Language {
 impl Rules for Python {
     fn read(&self, out: &mut Builder, root: Node, language: Language) {
         reader::Reader::new(out, language.extension() == "pyi").visit(root);
-        // What is put into `globals()` gets its name from some string.
+        let hook = out.facts.defs.iter().find(|def| def.scope == ROOT && def.name == "__getattr__");
+        let hook = hook.and_then(|def| {
+            root.bytes()
+                .get((def.bytes.start - root.range().start) as usize..(def.bytes.end - root.range().start) as usize)
+        });
+        out.facts[ROOT].macros.extend(hook.filter(|hook| lists_its_names(hook)).map(super::hash));
+        // What is put into `globals()`, or given out by such a hook, gets its name from some string.
         if !out.facts[ROOT].macros.is_empty() {
             let strings = GRAMMAR.quoted.find_iter(root.bytes()).filter_map(|found| found.as_bytes().to_str().ok());
             let texts = strings.filter(|text| !text.starts_with('#') && !text.starts_with("\"\"\""));
@@ -66,7 +72,8 @@ impl Rules for Python {
     fn submodule(&self, world: &World, module: &BStr, name: &str) -> Option<Reach> {
         let is_package = file_name(module).starts_with(b"__init__.");
         let submodule = is_package.then(|| locate(world, folder_of(module), &[name]));
-        let is_dynamic = world.file(module).is_some_and(|file| !file.facts.named(ROOT, "__getattr__").is_empty());
+        let hook = world.file(module).and_then(|file| Some(file.at(*file.facts.named(ROOT, "__getattr__").first()?)));
+        let is_dynamic = hook.is_some_and(|hook| !lists_its_names(hook.text()));
         match submodule {
             Some(Reach::Found(_)) => submodule,
             _ if is_dynamic || name.starts_with("__") && GRAMMAR.builtins.has(name) => Some(Reach::Unknown),
@@ -101,6 +108,13 @@ impl Rules for Python {
     fn typing(&self, _language: Language) -> Typing {
         Typing::Dynamic
     }
+}
+
+/// Whether a module's `__getattr__` gives out only names that it spells, as one that warns of deprecated names does.
+fn lists_its_names(hook: &[u8]) -> bool {
+    let compares =
+        ["name == \"", "name == '", "name in {", "name in (", "name in ["].iter().any(|test| hook.contains_str(test));
+    compares && hook.contains_str("raise AttributeError") && !hook.contains_str(" getattr(")
 }
 
 /// The folders above a file that could be on the import path: those that are not packages, and their `src`.

@@ -53,6 +53,10 @@ impl DefAt {
         self.facts()[self.scope].owner.map(|owner| self.with(owner))
     }
 
+    pub fn text(&self) -> &[u8] {
+        self.file.text.get(self.bytes.start as usize..self.bytes.end as usize).unwrap_or_default()
+    }
+
     /// The text before its body.
     pub fn head(&self) -> &[u8] {
         self.file.text.get(self.bytes.start as usize..self.head_end as usize).unwrap_or_default()
