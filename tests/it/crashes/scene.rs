@@ -11,14 +11,14 @@ use crate::runs::{PLAN, Report, wait_until};
 use crate::sandbox::{Ran, Sandbox};
 
 /// `a` lands, `b` commits by itself on top of `a`, `c` is held for an overlap, `d` lands at its second attempt,
-/// and `e` fails for good.
+/// and `e` fails for good. `b` starts no maintenance, whose lock would be its own git's to clear.
 const TEAM: &str = "
 fanout: {max_workers: 2}
 collect: {max_retries: 3}
 verify: git rev-parse HEAD^{tree} >> $HOME/verified
 members:
   - {name: a, run: 'echo a > shared.txt && rm old/gone.txt && sh $HOME/edit'}
-  - {name: b, run: 'sh $HOME/edit && git add -A && git commit -qm b', depends_on: a}
+  - {name: b, run: 'sh $HOME/edit && git add -A && git -c maintenance.auto=false commit -qm b', depends_on: a}
   - {name: c, run: 'echo c > shared.txt && sh $HOME/edit'}
   - {name: d, run: 'sh $HOME/edit && [ $GIT_TEAMS_ATTEMPT -gt 1 ]'}
   - {name: e, run: 'true'}
