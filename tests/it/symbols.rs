@@ -25,7 +25,7 @@ const PROJECTS: [Project; 4] = [
     },
     Project {
         manifest: ("tsconfig.json", "{}\n"),
-        definition: ("cart.ts", "export class Cart {\n  add() {}\n}\n"),
+        definition: ("cart.ts", "export class Cart {\n  constructor() { Object.assign(this, {}); }\n  add() {}\n}\n"),
         caller: ("till.ts", "import { Cart } from './cart';\n\nexport function scan(cart: Cart) {\n  cart.add();\n}\n"),
     },
     Project {

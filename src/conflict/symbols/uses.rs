@@ -19,7 +19,7 @@ use crate::conflict::Finding;
 use crate::error::Result;
 use crate::lang;
 use crate::lang::facts::{ExprId, ExprKind, Facts, Name, Trust};
-use crate::lang::resolve::{ExprAt, Source, Typing, World};
+use crate::lang::resolve::{Ancestor, ExprAt, Source, Typing, World};
 
 pub fn findings(work: &Work) -> Result<Vec<Finding>> {
     let suspects = Suspects::of(work)?;
@@ -59,6 +59,13 @@ fn gather(findings: &mut BTreeMap<String, Finding>, finding: Finding) {
     }
 }
 
+/// Whether the trait or base class that had a member is now taken from a dependency.
+fn has_left_the_project(merged: &World, expr: &ExprAt, before: &Sound) -> bool {
+    let owner = before.def.as_ref().and_then(|def| def.owner());
+    let lineage = merged.receiver(expr).map(|receiver| merged.lineage(&receiver));
+    owner.zip(lineage).is_some_and(|(owner, lineage)| lineage.contains(&Ancestor::Outside(owner.name.clone())))
+}
+
 fn is_wrong_on_purpose(expr: &ExprAt) -> bool {
     let mut lines = expr.file.text.lines().take(expr.line as usize).skip((expr.line as usize).saturating_sub(2));
     lines.any(|line| expr.file.grammar().excuse.is_match(line))
@@ -93,6 +100,9 @@ impl Inquiry<'_, '_> {
         let trees = trees.filter(|&tree| tree != combination.tree).unique();
         let in_tree = |tree| self.witness(&work.world(tree), &expr, &fault);
         let witness = { trees }.find_map(in_tree);
+        if witness.as_ref().is_some_and(|sound| has_left_the_project(&work.merged(), &expr, sound)) {
+            return Ok(None);
+        }
         let is_mendable = || Ok(work.with_each_absent()?.iter().any(|&tree| in_tree(tree).is_some()));
         if witness.is_none() && !self.stands_alone(&expr, &fault) && !is_mendable()? {
             return Ok(None);
@@ -117,22 +127,27 @@ impl Inquiry<'_, '_> {
         }
 
         let line = |same: &ExprAt| same.file.text.lines().nth(same.line as usize - 1).map(<[u8]>::to_vec);
-        let written_in =
-            |tree| self.same_use(&work.world(tree), &expr).into_iter().find(|same| line(same) == line(&expr));
+        let written_in = |tree| {
+            self.same_use(&work.world(tree), &expr).into_iter().filter(|same| line(same) == line(&expr)).collect_vec()
+        };
+        let nearest = |alike: Vec<ExprAt>| alike.into_iter().min_by_key(|same| same.line.abs_diff(expr.line));
         let mut by_author = authors.iter().map(|&index| (index, &combination.sides[index]));
         let writer = by_author.find_map(|(index, side)| {
-            Some((Some(index), written_in(side.tree).filter(|_| written_in(side.start_tree).is_none())?))
+            let own = written_in(side.tree);
+            (own.len() > written_in(side.start_tree).len()).then_some((Some(index), nearest(own)?))
         });
-        let (user, written) =
-            writer.or_else(|| Some((None, written_in(combination.base_tree)?))).unwrap_or((None, expr.clone()));
+        let (user, written) = writer
+            .or_else(|| Some((None, nearest(written_in(combination.base_tree))?)))
+            .unwrap_or((None, expr.clone()));
         Ok(Some(Breakage { expr, fault, witness, blamed, user, written }))
     }
 
     fn witness(&self, world: &World, expr: &ExprAt, fault: &Fault) -> Option<Sound> {
-        self.same_use(world, expr).iter().find_map(|same| match judge(world, same) {
+        let proofs = self.same_use(world, expr).into_iter().filter_map(|same| match judge(world, &same) {
             Verdict::Sound(sound) if fault.is_proved_by(&sound, world) => Some(sound),
             _ => None,
-        })
+        });
+        proofs.min_by_key(|sound| sound.receiver != fault.receiver)
     }
 
     /// Whether a fault needs no tree in which the use worked: a member wrote it, and it plainly cannot work.

@@ -32,18 +32,15 @@ pub fn parser() -> tree_sitter::Language {
 impl Rules for Python {
     fn read(&self, out: &mut Builder, root: Node, language: Language) {
         reader::Reader::new(out, language.extension() == "pyi").visit(root);
-        let hook = out.facts.defs.iter().find(|def| def.scope == ROOT && def.name == "__getattr__");
-        let hook = hook.and_then(|def| {
-            root.bytes()
-                .get((def.bytes.start - root.range().start) as usize..(def.bytes.end - root.range().start) as usize)
-        });
-        out.facts[ROOT].macros.extend(hook.filter(|hook| lists_its_names(hook)).map(super::hash));
+        let is_hook = |node: &Node| node.field("name").is_some_and(|name| name.text() == "__getattr__");
+        let hook = root.children().find(is_hook).filter(|hook| lists_its_names(hook.bytes()));
         // What is put into `globals()`, or given out by such a hook, gets its name from some string.
-        if !out.facts[ROOT].macros.is_empty() {
-            let strings = GRAMMAR.quoted.find_iter(root.bytes()).filter_map(|found| found.as_bytes().to_str().ok());
+        if let Some(source) = Some(root).filter(|_| !out.facts[ROOT].macros.is_empty()).or(hook) {
+            let strings = GRAMMAR.quoted.find_iter(source.bytes()).filter_map(|found| found.as_bytes().to_str().ok());
             let texts = strings.filter(|text| !text.starts_with('#') && !text.starts_with("\"\"\""));
             out.facts.dynamic_names.extend(texts.flat_map(super::words).map(Into::into));
         }
+        out.facts[ROOT].macros.extend(hook.map(|hook| super::hash(hook.bytes())));
     }
 
     fn is_whole_item(&self, node: Node) -> bool {

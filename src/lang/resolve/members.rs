@@ -117,9 +117,7 @@ impl World<'_> {
                     Some(members) if members.has(search.name) => Self::supplied(of, search),
                     Some(_) => Reach::missing(),
                     // A trait's methods come after all of the type's own, so only a name that is gone can be one.
-                    None if is_traits && of.ty().is_some_and(|ty| ty.is_distinct(grammar)) || is_private => {
-                        Reach::perhaps_missing()
-                    }
+                    None if is_traits || is_private => Reach::perhaps_missing(),
                     None => Reach::Unknown,
                 },
                 Ancestor::Unknown if is_private => Reach::perhaps_missing(),

@@ -198,10 +198,10 @@ impl Reader<'_> {
         value
     }
 
-    /// Marks the enclosing class as having any members, if the node is `this`.
+    /// Marks the enclosing class as having any members, if the node is `this`. With types, it has only the declared ones.
     fn open_this(&mut self, node: Node) {
         let members = self.out.enclosing(|scope| scope.kind == ScopeKind::Members);
-        if node.kind() == "this" && self.out.facts[members].owner.is_some() {
+        if !self.is_typed && node.kind() == "this" && self.out.facts[members].owner.is_some() {
             self.out.facts[members].open = true;
         }
     }
