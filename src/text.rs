@@ -1,4 +1,4 @@
-//! Other people's text, made fit to show.
+//! Text made fit to show.
 
 /// Drops escape sequences and control characters, other than newlines and tabs.
 pub fn plain(text: &str) -> String {
@@ -9,4 +9,9 @@ pub fn plain(text: &str) -> String {
 /// On one line, and cut short.
 pub fn clipped(text: &str, chars: usize) -> String {
     itertools::join(text.split_whitespace(), " ").chars().take(chars).collect()
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

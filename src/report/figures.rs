@@ -5,9 +5,7 @@ use std::time::Duration;
 use crate::agent::Tokens;
 use crate::plan::format_duration;
 
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
+pub use crate::text::count;
 
 pub fn time(milliseconds: u64) -> String {
     match milliseconds {

@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 
-use super::{Judgement, Use, counted};
+use super::{Judgement, Use};
 use crate::conflict::listed;
 use crate::conflict::symbols::verdict::{Fault, Proof, Sound};
 use crate::lang::facts::{Arguments, Call, ExprKind, Fate, Flavor, Holding, Made, Receiver, Style, UNKNOWN};
 use crate::lang::resolve::{DefAt, ExprAt, Slot, Typing, Value};
+use crate::text;
 
 impl Use<'_> {
     pub(super) fn call(&self, call: &Call) -> Judgement {
@@ -153,7 +154,7 @@ impl Use<'_> {
                 (Some(index), Some(name)) if filled[index] => return Err(misfit(format!("{name} is given twice"))),
                 (None, Some(name)) if !has(Style::RestKeywords) => return Err(misfit(format!("it takes no {name}"))),
                 (None, None) if !has(Style::RestPositions) => {
-                    return Err(misfit(format!("it takes {}, and gets {given}", counted(most, "argument"))));
+                    return Err(misfit(format!("it takes {}, and gets {given}", text::count(most, "argument"))));
                 }
                 (Some(index), _) if name.is_some() || !arguments.partial => {
                     filled[index] = true;
@@ -167,7 +168,7 @@ impl Use<'_> {
         match &unfilled.map(|(slot, _)| slot.name.as_str()).collect_vec()[..] {
             [] => Ok(typed),
             names if names.iter().any(|name| !name.starts_with(|c: char| c.is_alphabetic() || c == '_')) => {
-                Err(misfit(format!("it takes {}, and gets {given}", counted(most, "argument"))))
+                Err(misfit(format!("it takes {}, and gets {given}", text::count(most, "argument"))))
             }
             names => Err(misfit(format!(
                 "it needs {}, which {} not given",

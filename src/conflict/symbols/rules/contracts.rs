@@ -4,10 +4,11 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::values::describe;
-use super::{Judgement, Use, counted};
+use super::{Judgement, Use};
 use crate::conflict::symbols::verdict::{Fault, Proof, Sound};
 use crate::lang::facts::{DefKind, ExprId, Flavor, Holding, Receiver, Signature, Space, Style};
 use crate::lang::resolve::{DefAt, Found, Head, Reach, ScopeAt, Ty, Typing, Value};
+use crate::text;
 
 /// The fewest and the most arguments that can be given by position.
 fn arity(signature: &Signature) -> (usize, usize) {
@@ -144,7 +145,11 @@ impl Use<'_> {
             is_self && holding(given) != holding(wanted) || self.world.is_mismatch(given, wanted, &self.from)
         };
         let problem = if differs {
-            format!("it takes {}, and that of {owner} takes {}", counted(explicit(wanted), "argument"), explicit(given))
+            format!(
+                "it takes {}, and that of {owner} takes {}",
+                text::count(explicit(wanted), "argument"),
+                explicit(given)
+            )
         } else if self.typing == Typing::Dynamic && given.is_async != wanted.is_async {
             format!("only one of it and that of {owner} is async")
         } else if let Some((given, wanted)) = types.iter().find(is_mismatch) {

@@ -147,8 +147,3 @@ impl Use<'_> {
         Some(def).filter(|def| def.flavor() == Some(Flavor::Contract))
     }
 }
-
-/// "1 argument", "2 arguments".
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

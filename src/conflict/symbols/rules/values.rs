@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
-use super::{Judgement, Use, counted};
+use super::{Judgement, Use};
 use crate::conflict::symbols::verdict::{Fault, Proof, Sound};
 use crate::lang::facts::{ExprId, ExprKind, Flavor, Holding, Style};
 use crate::lang::resolve::{DefAt, Slot, Typing, Value};
+use crate::text;
 
 /// A type as a message shows it.
 pub fn describe(value: &Value) -> String {
@@ -124,7 +125,7 @@ impl Use<'_> {
         match is_named && !matches!(self.typing, Typing::Dynamic | Typing::Loose) {
             true if is_fixed && wanted != given => Some(Err(Fault::signature(
                 def,
-                format!("it takes {}, and gets {given}", counted(wanted, "type argument")),
+                format!("it takes {}, and gets {given}", text::count(wanted, "type argument")),
                 Proof::WasSound,
             ))),
             is_judged => is_judged.then(|| Ok(Sound::default())),
@@ -156,7 +157,7 @@ impl Use<'_> {
         if has == count {
             return Some(Ok(compared(Some(0))));
         }
-        let problem = format!("it gives {}, and is used as {count}", counted(has, "value"));
+        let problem = format!("it gives {}, and is used as {count}", text::count(has, "value"));
         type_fault([of, &Value::Unknown], None, problem, 0).map(Err)
     }
 }
