@@ -8,6 +8,7 @@ mod collect;
 mod crashes;
 mod demo;
 mod hazards;
+mod integrity;
 mod members;
 mod plan;
 mod promises;
