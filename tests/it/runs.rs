@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::sandbox::{Ran, Sandbox};
+use crate::sandbox::{DEADLINE, Ran, Sandbox};
 
 /// A shell line that waits for [`Sandbox::open_gate`], or for the end of the test.
 pub const GATE: &str = "while [ -d $HOME ] && [ ! -e $HOME/gate ]; do sleep 0.05; done";
@@ -145,10 +145,9 @@ pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_else(|| panic!("{value} is not a string"))
 }
 
-/// The limit is there only so that a test that is wrong ends.
 #[track_caller]
 pub fn wait_until(mut is_so: impl FnMut() -> bool) {
-    let limit = Instant::now() + Duration::from_secs(180);
+    let limit = Instant::now() + DEADLINE;
     while !is_so() {
         assert!(Instant::now() < limit, "it never came to pass");
         std::thread::sleep(Duration::from_millis(30));

@@ -2,8 +2,16 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+/// How long a test waits for anything. It is there only so that a test that is wrong ends.
+pub const DEADLINE: Duration = Duration::from_secs(300);
 
 pub struct Sandbox {
     /// Holds the repository, its worktrees and the home folder.
@@ -84,8 +92,21 @@ impl Sandbox {
 }
 
 impl Ran {
+    #[track_caller]
     pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
+        Self::within(DEADLINE, command)
+    }
+
+    #[track_caller]
+    pub fn within(limit: Duration, command: &mut Command) -> Self {
+        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let (process, (ended, end)) = (Pid::from_child(&child), mpsc::channel());
+        std::thread::spawn(move || ended.send(child.wait_with_output()));
+        let Ok(output) = end.recv_timeout(limit) else {
+            let _ = kill_process(process, Signal::KILL);
+            panic!("{command:?} did not end, or left its output open");
+        };
+        let output = output.unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }
@@ -100,4 +121,32 @@ impl Ran {
     pub fn json(&self) -> serde_json::Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
     }
+}
+
+/// Starts a command in the background, with no output, for a test that may send it signals.
+pub fn start(command: &mut Command) -> Child {
+    // A child inherits that a signal is ignored, as HUP is under `nohup` and INT after a script's `&`.
+    let heed_signals = || {
+        for signal in [libc::SIGHUP, libc::SIGINT] {
+            // SAFETY: the default action is no handler of ours.
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+        }
+        Ok(())
+    };
+    // SAFETY: `signal` is one system call, and touches no memory or lock of the forked process.
+    unsafe { command.pre_exec(heed_signals) }.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+}
+
+/// Waits for a child's end, and kills it at the deadline.
+#[track_caller]
+pub fn end_of(child: &mut Child) -> ExitStatus {
+    let limit = Instant::now() + DEADLINE;
+    while Instant::now() < limit {
+        if let Some(status) = child.try_wait().unwrap() {
+            return status;
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    child.kill().unwrap();
+    panic!("process {} did not end", child.id());
 }

@@ -10,7 +10,9 @@ pub mod scene;
 use std::fs;
 use std::io::Write;
 use std::process::Command;
+use std::time::Duration;
 
+use self::sandbox::Ran;
 use self::scene::{NEXT, STEPS, Scene};
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -33,7 +35,7 @@ fn a_full_disk() {
     unshare.args(["--map-root-user", "--mount", "sh", "-c"]);
     unshare.arg(r#"mount -t tmpfs -o size=8m none "$TMPDIR" && exec "$0" a_full_disk --nocapture"#);
     unshare.arg(std::env::current_exe().unwrap()).env("TMPDIR", disk.path()).env("ON_SMALL_DISK", "1");
-    assert!(unshare.status().unwrap().success());
+    Ran::within(Duration::from_secs(2 * 60 * 60), &mut unshare).exits(0);
 }
 
 /// Leaves each step a few more blocks every time, so that the disk fills at each of its writes in turn.

@@ -2,13 +2,13 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::runs::{PLAN, Report, wait_until};
-use crate::sandbox::{Ran, Sandbox};
+use crate::sandbox::{Ran, Sandbox, end_of, start};
 
 /// `a` lands, `b` commits by itself on top of `a`, `c` is held for an overlap, `d` lands at its second attempt,
 /// and `e` fails for good. `b` starts no maintenance, whose lock would be its own git's to clear.
@@ -79,14 +79,13 @@ impl Scene {
 
     fn assert_sound(&self) {
         // A supervisor outlives its command, and fsck misses the objects that are written while it runs.
-        let fsck = loop {
+        wait_until(|| {
             let is_quiet = self.processes().is_empty();
             let fsck = Ran::of(self.repo.command("git").args(["fsck", "--no-dangling", "--no-progress"]));
-            if is_quiet || fsck.code == Some(0) {
-                break fsck;
-            }
-        };
-        assert!(fsck.code == Some(0) && fsck.stdout.is_empty(), "{fsck:?}");
+            let counts = is_quiet || fsck.code == Some(0);
+            assert!(!counts || (fsck.code == Some(0) && fsck.stdout.is_empty()), "{fsck:?}");
+            counts
+        });
         let tree = self.repo.tip("main^{tree}");
         assert!(tree == self.start_tree || self.repo.note("verified").contains(&tree), "main is at an unchecked tree");
         assert_eq!(users_changes(&self.repo), self.users_changes);
@@ -138,7 +137,7 @@ impl Scene {
     /// Runs a step and kills it after `delay`. If it ends sooner, the error says how long it took.
     fn kill_during(&self, step: &[&str], delay: Duration, victims: Victims) -> Result<(), Duration> {
         let began = Instant::now();
-        let mut child = self.command(step).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = start(&mut self.command(step));
         while began.elapsed() < delay {
             std::thread::sleep(delay.saturating_sub(began.elapsed()).min(Duration::from_millis(5)));
             if child.try_wait().unwrap().is_some() {
@@ -154,7 +153,7 @@ impl Scene {
                 alive.is_empty()
             }),
         }
-        child.wait().unwrap();
+        end_of(&mut child);
         Ok(())
     }
 }

@@ -72,12 +72,7 @@ fn after_a_kill_at_any_step_the_next_commands_recover_and_no_edit_is_lost() {
         for command in ["fanout", "run"] {
             let repo = repo();
             repo.write(PLAN, solo("echo new > a.txt"));
-            Ran::of(
-                repo.command("git-teams")
-                    .args([command, PLAN])
-                    .env("GIT_TEAMS_CRASH_AT", point)
-                    .stdout(std::process::Stdio::null()),
-            );
+            Ran::of(repo.command("git-teams").args([command, PLAN]).env("GIT_TEAMS_CRASH_AT", point));
             let report = repo.status_until(|status| status.pending().is_empty());
             assert_eq!(report.error("m"), "lost", "{point}");
             repo.sh("git gc -q --prune=now; git fsck --strict");

@@ -1,9 +1,8 @@
-use std::process::Stdio;
-
 use serde_json::json;
 
 use super::{NOTE_PIDS, plan, repo, solo};
 use crate::runs::{GATE, PLAN, wait_until};
+use crate::sandbox::{end_of, start};
 
 /// Leaves a process behind that ignores TERM, has no parent, no environment and a session of its own.
 const DAEMON: &str = r#"env -i PATH="$PATH" HOME=$HOME perl -MPOSIX -e 'fork and exit; setsid; $SIG{TERM} = "IGNORE";
@@ -92,11 +91,10 @@ fn ctrl_c_in_run_stops_the_members_keeps_their_work_and_lands_nothing() {
     ]);
     repo.write(PLAN, plan(json!({}), members));
     let base = repo.tip("main");
-    let mut run =
-        repo.command("git-teams").args(["run", PLAN]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut run = start(repo.command("git-teams").args(["run", PLAN]));
     repo.await_note("supervisor");
     repo.sh(&format!("kill -INT {}", run.id()));
-    assert_eq!(run.wait().unwrap().code(), Some(130));
+    assert_eq!(end_of(&mut run).code(), Some(130));
     assert_eq!((repo.survivors().len(), repo.tip("main")), (0, base));
     let report = repo.report(&["status"], 1);
     assert_eq!((report.error("m"), &*repo.on_branch(&report, "m", "a.txt")), ("cancelled", "half"));
@@ -107,13 +105,27 @@ fn members_outlive_the_terminal_that_started_them() {
     use std::os::unix::process::CommandExt;
     let repo = repo();
     repo.write(PLAN, solo(&format!("{NOTE_PIDS}; {GATE}; touch x")));
-    let mut shell = repo.command("sh");
-    shell.args(["-c", &format!("git teams run {PLAN}")]).process_group(0).stdout(Stdio::null()).stderr(Stdio::null());
-    let mut shell = shell.spawn().unwrap();
+    let mut shell = start(repo.command("sh").args(["-c", &format!("git teams run {PLAN}")]).process_group(0));
     let supervisor = repo.await_note("supervisor");
     repo.sh(&format!("kill -HUP -{}", shell.id()));
-    shell.wait().unwrap();
+    end_of(&mut shell);
     repo.open_gate();
     assert_eq!(repo.report(&["collect"], 0).merged(), ["m"]);
     wait_until(|| !repo.is_alive(&supervisor));
+}
+
+#[test]
+fn a_suspended_run_does_not_time_out_a_command_that_exited_meanwhile() {
+    let repo = repo();
+    // `verify` suspends the command that waits for it, and exits.
+    let verify = "echo $$ >> $HOME/pids; sleep 0.2; [ -e $HOME/gate ] || kill -STOP $(ps -o ppid= -p $PPID)";
+    let settings = json!({ "verify": verify, "fanout": { "timeout": "5s" } });
+    repo.write(PLAN, plan(settings, json!([{ "name": "m", "run": "touch x" }])));
+    let mut run = start(repo.command("git-teams").args(["run", PLAN]));
+    wait_until(|| repo.survivors().is_empty());
+    std::thread::sleep(std::time::Duration::from_secs(5));
+    repo.open_gate();
+    repo.sh(&format!("kill -CONT {}", run.id()));
+    assert_eq!(end_of(&mut run).code(), Some(0));
+    assert_eq!(repo.note("pids").lines().count(), 1);
 }

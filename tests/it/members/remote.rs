@@ -1,10 +1,10 @@
-use std::process::{Child, Stdio};
+use std::process::Child;
 
 use serde_json::json;
 
 use super::{NOTE_PIDS, plan, repo, solo};
 use crate::runs::{GATE, PLAN, Report, text};
-use crate::sandbox::{Ran, Sandbox};
+use crate::sandbox::{Ran, Sandbox, end_of, start};
 
 /// A launcher that runs its command in a fresh clone.
 const IN_A_CLONE: &str =
@@ -36,11 +36,11 @@ impl Sandbox {
             text(&run["run_id"]),
             member,
         ]);
-        worker.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+        start(&mut worker)
     }
 
     fn work(&self, run: &Report, member: &str) -> Option<i32> {
-        self.start_worker(run, member).wait().unwrap().code()
+        end_of(&mut self.start_worker(run, member)).code()
     }
 
     fn remote_refs(&self) -> String {
@@ -113,7 +113,7 @@ fn a_worker_that_dies_is_a_timeout_and_its_late_result_changes_nothing() {
 
     repo.open_gate();
     repo.sh(&format!("kill -CONT {}", frozen.id()));
-    frozen.wait().unwrap();
+    end_of(&mut frozen);
     assert!(repo.remote_refs().contains("/1/result"));
     assert!(repo.report(&["status"], 1).message("m").contains("no result came"));
     let late = format!("refs/git-teams/{}/attempts/m/1-result^:a.txt", text(&run["run_id"]));
@@ -150,7 +150,7 @@ fn cancel_stops_a_worker_and_fetches_its_edits() {
     let report = repo.report(&["cancel"], 0);
     assert_eq!((report.error("m"), report.error("queued")), ("cancelled", "cancelled"));
     assert_eq!((repo.on_branch(&report, "m", "a.txt"), repo.survivors().len()), ("half".into(), 0));
-    worker.wait().unwrap();
+    end_of(&mut worker);
     assert_eq!(repo.work(&run, "queued"), Some(0));
     assert!(!repo.root.join("home/ran").exists());
 }
@@ -208,10 +208,10 @@ fn thirty_two_members_land_once_each_though_workers_are_killed_and_started_twice
             let mut doomed = repo.start_worker(&run, &name(n));
             std::thread::sleep(std::time::Duration::from_millis(random.u64(..900)));
             doomed.kill().unwrap();
-            doomed.wait().unwrap();
+            end_of(&mut doomed);
         }
         let twins: Vec<_> = (0..random.u8(1..3)).map(|_| repo.start_worker(&run, &name(n))).collect();
-        twins.into_iter().for_each(|mut worker| assert!(worker.wait().unwrap().success()));
+        twins.into_iter().for_each(|mut worker| assert!(end_of(&mut worker).success()));
     };
     std::thread::scope(|scope| {
         (0..4).for_each(|lane| drop(scope.spawn(move || (lane..32).step_by(4).for_each(engine))))

@@ -1,13 +1,15 @@
 //! The live views, in a real terminal and in a pipe.
 
-use std::io::{BufRead, BufReader, Lines};
-use std::process::{Child, ChildStdout, Stdio};
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Instant;
 
 use serde_json::json;
 
 use super::{CALL, RENAME, plan, shop};
 use crate::runs::{GATE, PLAN, wait_until};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{DEADLINE, Sandbox, end_of};
 
 /// Two members whose edits do not fit, and that stay at work until the gate opens.
 fn clashing_plan() -> String {
@@ -34,18 +36,21 @@ fn screen_with(repo: &Sandbox, parts: &[&str]) -> String {
 }
 
 /// Ends the command when the test does, however that ends.
-struct Piped(Child, Lines<BufReader<ChildStdout>>);
+struct Piped(Child, Receiver<String>);
 
 impl Piped {
     fn start(repo: &Sandbox, args: &[&str]) -> Self {
         let mut child = repo.command("git-teams").args(args).stdout(Stdio::piped()).spawn().unwrap();
-        let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        let (output, (read, lines)) = (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
+        std::thread::spawn(move || output.lines().try_for_each(|line| read.send(line.unwrap())));
         Self(child, lines)
     }
 
     #[track_caller]
     fn read_to(&mut self, part: &str) {
-        let mut lines = self.1.by_ref().map(Result::unwrap).inspect(|line| assert!(!line.contains('\x1b'), "{line}"));
+        let limit = Instant::now() + DEADLINE;
+        let lines = std::iter::from_fn(|| self.1.recv_timeout(limit.checked_duration_since(Instant::now())?).ok());
+        let mut lines = lines.inspect(|line| assert!(!line.contains('\x1b'), "{line}"));
         assert!(lines.any(|line| line.contains(part)), "no line has {part}");
     }
 }
@@ -93,7 +98,7 @@ fn a_pipe_gets_a_line_for_each_change_and_then_the_report() {
     watch.read_to("cleared");
     repo.open_gate();
     watch.read_to("Work is ready");
-    assert_eq!(watch.0.wait().unwrap().code(), Some(0));
+    assert_eq!(end_of(&mut watch.0).code(), Some(0));
     assert_eq!(repo.report(&["status", "--watch"], 0)["run_id"], started["run_id"]);
 }
 
