@@ -79,7 +79,9 @@ impl Kept {
         let mut code = [0];
         match self.lifeline.read(&mut code) {
             Ok(1) => Progress::Exited(code[0].into()),
-            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => Progress::Running,
+            Err(error) if error.kind() == ErrorKind::WouldBlock => Progress::Running,
+            // As when this process was suspended. The command may have exited meanwhile, and then it was not late.
+            Err(error) if error.kind() == ErrorKind::Interrupted => self.progress(),
             _ => Progress::Vanished,
         }
     }
