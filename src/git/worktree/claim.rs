@@ -86,6 +86,9 @@ impl Claim {
         index.write(&draft.join("index"))?;
         let register = || {
             fs::write(draft.join("HEAD"), format!("{head}\n"))?;
+            // Git appends to a reflog that exists, whatever `core.logAllRefUpdates` says.
+            fs::create_dir(draft.join("logs"))?;
+            fs::write(draft.join("logs/HEAD"), "")?;
             fs::write(draft.join("commondir"), "../..\n")?;
             fs::write(draft.join("gitdir"), line("", &link))?;
             fs::write(&link, line("gitdir: ", &self.git_dir))?;
