@@ -3,6 +3,7 @@
 mod command;
 mod commit;
 mod history;
+mod hooks;
 pub mod land;
 mod locks;
 mod merge;
