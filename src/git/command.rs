@@ -9,12 +9,11 @@ use bstr::{BString, ByteSlice};
 use super::Repo;
 use crate::error::{Context, Error, Result};
 
-/// What `git rev-parse --local-env-vars` prints: the variables that tie a process to one repository, as in a hook.
+/// The variables that tie a process to one repository, as in a hook: what `git rev-parse --local-env-vars` prints, but
+/// for the two that carry settings. Git passes those on too, when it enters a submodule.
 pub const LOCAL_ENV_VARS: &[&str] = &[
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_CONFIG",
-    "GIT_CONFIG_PARAMETERS",
-    "GIT_CONFIG_COUNT",
     "GIT_OBJECT_DIRECTORY",
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -91,7 +90,8 @@ mod tests {
     fn every_variable_that_git_calls_local_is_listed() {
         let listed = command(Path::new(".")).args(["rev-parse", "--local-env-vars"]).run().unwrap();
         for name in listed.to_string().lines() {
-            assert!(LOCAL_ENV_VARS.contains(&name), "{name}");
+            let carries_settings = ["GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT"].contains(&name);
+            assert_eq!(LOCAL_ENV_VARS.contains(&name), !carries_settings, "{name}");
         }
     }
 }

@@ -14,6 +14,7 @@ mod records;
 mod refs;
 mod repo;
 mod rules;
+mod settings;
 mod tree;
 pub mod worktree;
 

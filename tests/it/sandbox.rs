@@ -150,3 +150,12 @@ pub fn end_of(child: &mut Child) -> ExitStatus {
     child.kill().unwrap();
     panic!("process {} did not end", child.id());
 }
+
+/// Only root can give a file to someone else. Says so if the test has to be left out for that.
+pub fn is_root() -> bool {
+    let is_root = rustix::process::geteuid().is_root();
+    if !is_root {
+        eprintln!("left out: this test needs root");
+    }
+    is_root
+}

@@ -52,14 +52,15 @@ fn prepare(call: &mut Call, task: &Task) -> Result<()> {
         call.push(task.files.iter().map(|file| OsStr::from_bytes(&[b"--file=", file.as_slice()].concat()).to_owned()));
     }
     // It would open every address in an error message, wrap its lines, and write an identity into the shared config.
-    let identity =
-        [("KEY_0", "user.name"), ("VALUE_0", "aider"), ("KEY_1", "user.email"), ("VALUE_1", "aider@localhost")];
     call.set("BROWSER", "true");
     call.set("COLUMNS", "100000");
     call.set("PYTHONUNBUFFERED", "1");
-    for (name, value) in identity.into_iter().chain([("COUNT", "2")]) {
-        call.set(&format!("GIT_CONFIG_{name}"), value);
+    let inherited: usize = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
+    for (at, (key, value)) in (inherited..).zip([("user.name", "aider"), ("user.email", "aider@localhost")]) {
+        call.set(&format!("GIT_CONFIG_KEY_{at}"), key);
+        call.set(&format!("GIT_CONFIG_VALUE_{at}"), value);
     }
+    call.set("GIT_CONFIG_COUNT", (inherited + 2).to_string());
     Ok(())
 }
 

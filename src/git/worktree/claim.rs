@@ -13,16 +13,18 @@ use bstr::ByteSlice;
 
 use super::disk::remove_all;
 use super::index::Index;
+use super::listed;
 use super::surroundings::Surroundings;
 use crate::crash;
 use crate::error::{Context, Result};
-use crate::git::Repo;
+use crate::git::{Repo, settings};
 
 pub struct Claim {
     /// Where the worktree is, as it was asked for.
     pub path: PathBuf,
     /// The worktree's own git directory.
     pub git_dir: PathBuf,
+    repo: Repo,
     records: PathBuf,
     key: String,
 }
@@ -31,7 +33,7 @@ impl Claim {
     pub fn on(repo: &Repo, path: &Path) -> Result<Self> {
         let key = key(path)?;
         let git_dir = repo.common_dir().join("worktrees").join(&key);
-        Ok(Self { path: path.to_owned(), git_dir, records: records(repo), key })
+        Ok(Self { path: path.to_owned(), git_dir, repo: repo.clone(), records: records(repo), key })
     }
 
     /// The claims on folders directly inside `folder`.
@@ -84,6 +86,11 @@ impl Claim {
         remove_all(&link)?;
         fs::create_dir(&draft).context(format_args!("cannot create {}", draft.display()))?;
         index.write(&draft.join("index"))?;
+        if self.repo.config_bool("extensions.worktreeConfig") == Some(true)
+            && let Some(users) = listed::users(&self.repo)?
+        {
+            settings::copy_for_worktree(&users.git_dir, &draft)?;
+        }
         let register = || {
             fs::write(draft.join("HEAD"), format!("{head}\n"))?;
             // Git appends to a reflog that exists, whatever `core.logAllRefUpdates` says.

@@ -54,10 +54,10 @@ impl Scratch {
         Ok(Self { index, _folder: folder })
     }
 
-    /// Uses the common git directory, since a member may have broken its worktree's own.
+    /// Uses the git directory that we were started in, for its settings. A member may have broken its worktree's own.
     fn git(&self, repo: &Repo, disk: &Disk) -> Command {
         let mut git = quiet_git(disk.root());
-        git.env("GIT_DIR", repo.common_dir()).env("GIT_WORK_TREE", disk.root()).env("GIT_INDEX_FILE", &self.index);
+        git.env("GIT_DIR", repo.git_dir()).env("GIT_WORK_TREE", disk.root()).env("GIT_INDEX_FILE", &self.index);
         for setting in ["core.safecrlf", "core.splitIndex", "core.sparseCheckout", "core.ignoreStat"] {
             git.arg("-c").arg(format!("{setting}=false"));
         }

@@ -52,10 +52,7 @@ pub(in crate::git) fn registered(repo: &Repo) -> Result<Vec<Listed>> {
 
 /// The top of the main worktree; none if the repository is bare.
 pub fn main_folder(repo: &Repo) -> Result<Option<PathBuf>> {
-    if repo.git_dir() == repo.common_dir() {
-        return Ok(repo.work_dir().map(Path::to_owned));
-    }
-    Ok(Repo::open(repo.common_dir())?.work_dir().map(Path::to_owned))
+    Ok(repo.main_dir().map(Path::to_owned))
 }
 
 /// The branch and the commit of the worktree with this git directory.

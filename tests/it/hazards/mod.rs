@@ -6,6 +6,7 @@ mod repositories;
 mod reuse;
 mod scale;
 mod secrets;
+mod settings;
 
 use serde_json::{Value, json};
 

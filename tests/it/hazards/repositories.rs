@@ -352,3 +352,30 @@ fn no_hook_runs_for_a_checkout_or_a_capture() {
     super::prepare(&repo, &one(EDIT));
     assert_eq!(repo.sh("cat ../hooks 2>/dev/null || true"), "");
 }
+
+#[test]
+fn a_run_outlives_the_linked_worktree_that_it_was_started_from() {
+    use crate::runs::{GATE, wait_until};
+    for remove in ["git worktree remove --force ../linked", "rm -r ../linked"] {
+        let repo = project();
+        repo.commit(&[(".gitattributes", "b.txt eol=crlf\n")]);
+        repo.sh("ssh-keygen -q -t ed25519 -N '' -f ~/key; git config user.signingKey ~/key
+            git config gpg.format ssh; git config commit.gpgSign true; git worktree add -q ../linked");
+        let members = json!([
+            {"name": "first", "run": format!("echo > $HOME/began; {GATE}; {EDIT}")},
+            {"name": "next", "depends_on": "first", "run": "cat a.txt >> b.txt"},
+        ]);
+        let plan = json!({"members": members, "verify": "grep -q edited b.txt", "collect": {"max_retries": 0}});
+        let ran = std::thread::scope(|scope| {
+            let running = scope.spawn(|| run_in(&repo, "../linked", &plan));
+            wait_until(|| !repo.note("began").is_empty());
+            repo.sh(remove);
+            repo.open_gate();
+            running.join().unwrap()
+        });
+        assert_eq!(ran.exits(0).stderr.matches("warning").count(), 0);
+        assert_eq!(repo.git(&["show", "linked:b.txt"]), "b\na\nedited");
+        assert!(repo.git(&["cat-file", "commit", "linked"]).contains("SSH SIGNATURE"));
+        assert!(!repo.root.join("repo.teams").exists());
+    }
+}
