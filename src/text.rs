@@ -15,3 +15,10 @@ pub fn clipped(text: &str, chars: usize) -> String {
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+/// The first few, and how many more there are.
+pub fn some_of(all: impl ExactSizeIterator<Item = impl std::fmt::Display>) -> String {
+    const SHOWN: usize = 10;
+    let more = (all.len() > SHOWN).then(|| format!("and {} more", all.len() - SHOWN));
+    itertools::join(all.take(SHOWN).map(|one| one.to_string()).chain(more), ", ")
+}

@@ -24,12 +24,16 @@ pub struct Args {
     /// Overrule the finding with this id, on the record; not a textual conflict
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     accept: Vec<String>,
+    /// First take up the edits made to the run's plan file
+    #[arg(long)]
+    reload: bool,
     #[command(flatten)]
     run: RunArg,
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let (repo, run) = args.run.open_from_outside()?;
+    let run = if args.reload { collect::reload(&repo, &run, &mut Watcher::new(out, &run))? } else { run };
     let Args { members, timeout, require_all, no_land, accept, .. } = args;
     let timeout = timeout.or(Some(run.plan.collect.timeout));
     let options = Options { members, timeout, require_all, no_land, accept };

@@ -9,13 +9,17 @@ pub struct Args {
     /// Names or message ids [default: every member that failed or is held]
     #[arg(value_name = "MEMBER")]
     members: Vec<String>,
+    /// First take up the edits made to the run's plan file
+    #[arg(long)]
+    reload: bool,
     #[command(flatten)]
     run: RunArg,
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let (repo, run) = args.run.open_from_outside()?;
+    let run = if args.reload { collect::reload(&repo, &run, &mut Watcher::new(out, &run))? } else { run };
     let mut watcher = Watcher::new(out, &run);
-    let state = collect::retry(&repo, &run, &args.members, &mut watcher)?;
+    let state = collect::retry(&repo, &run, &args.members, args.reload, &mut watcher)?;
     watcher.report_start(&repo, &state)
 }

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 
 use super::hold::{Checker, Fault};
 use super::lineup::{Lineup, Set};
-use crate::conflict::{self, Analysis, Finding, Kind, Request, Severity, Side, Standard};
+use crate::conflict::{self, Analysis, Finding, Given, Kind, Request, Severity, Side, Standard};
 use crate::error::Result;
-use crate::git::{Oid, Repo, branch_ref};
+use crate::git::{Oid, Repo, branch_ref, quote_for_terminal};
 use crate::run::ledger::{Entry, Standing};
 use crate::run::{MemberState, Phase, Run, State};
 
@@ -149,15 +149,48 @@ impl Entrant {
         let side = Side::between(repo, member.name(), work.commit, start, work.tree)?;
         let in_scope = |change: &crate::git::Change| member.spec.scope.contains(change.path.as_ref());
         let mut findings = conflict::scope_findings(repo, &side, in_scope, run.plan.collect.outside_scope)?;
-        findings.extend(conflict::stray_findings(repo, &side)?);
+        findings.extend(strays(repo, run, member, &side)?);
+        for doubt in member.outcome().iter().flat_map(|outcome| &outcome.account.doubts) {
+            let is_settled = doubt.commit.is_some_and(|commit| repo.is_ancestor(commit, onto).unwrap_or(false));
+            findings.extend(conflict::doubt_finding(&side, doubt).filter(|_| !is_settled));
+        }
+        findings.extend(stolen_stash(run, state, member));
         Ok(Self { side, findings })
     }
 }
 
+pub fn strays(repo: &Repo, run: &Run, member: &MemberState, side: &Side) -> Result<Vec<Finding>> {
+    let given = Given { bounds: &member.spec.scope, excludes: run.excludes.as_deref(), secrets: &member.secrets() };
+    conflict::stray_findings(repo, side, &given)
+}
+
+/// A member whose stash another has popped is missing part of its work.
+fn stolen_stash(run: &Run, state: &State, member: &MemberState) -> Option<Finding> {
+    let (branch, attempt) = (run.branch(member.name()), member.current());
+    state.members.iter().find_map(|thief| {
+        let meanwhile = thief
+            .attempts
+            .iter()
+            .filter(|theirs| theirs.finished_at > attempt.assigned_at && theirs.assigned_at < attempt.finished_at);
+        let mut doubts =
+            meanwhile.filter_map(|theirs| theirs.outcome.as_ref()).flat_map(|outcome| &outcome.account.doubts);
+        let file = doubts.find(|doubt| doubt.owner.as_ref() == Some(&branch))?.files.first()?;
+        let message = format!(
+            "{} stashed changes to {}, and {} popped them",
+            member.name(),
+            quote_for_terminal(file),
+            thief.name()
+        );
+        Some(
+            Finding::new(Kind::Stray, file.clone(), vec![member.name().into()], message)
+                .help("they are back in `git stash list`"),
+        )
+    })
+}
+
 fn carriers(state: &State, ready: &Set) -> BTreeMap<usize, usize> {
     let carrier_of = |member: usize| {
-        let carrier = state.ledger.carriers.get(&Entry::of(&state.members[member]))?;
-        state.position(&carrier.member).filter(|at| carrier.is_current(state) && ready.contains(at))
+        state.position(state.ledger.carrier_of(&Entry::of(&state.members[member]))?).filter(|at| ready.contains(at))
     };
     let last_carrier = |member| std::iter::successors(carrier_of(member), |&carrier| carrier_of(carrier)).last();
     ready.iter().filter_map(|&member| Some((member, last_carrier(member)?))).collect()
@@ -202,10 +235,14 @@ fn fixed_sides(repo: &Repo, run: &Run, state: &State, onto: Oid) -> Result<Vec<S
     }
     let base_tree = repo.tree_of(onto)?;
     if base_tree != tree {
-        let branch =
-            if run.target == run.base || repo.resolve(&run.base).ok() == Some(onto) { &run.base } else { &run.target };
+        let branch = branch_at(repo, run, onto);
         let name = if state.position(branch).is_some() { branch_ref(branch) } else { branch.clone() };
         sides.push(Side::between(repo, name, onto, tree, base_tree)?.into_base());
     }
     Ok(sides)
+}
+
+/// The branch whose tip is `onto`: the base, or else the `into` branch.
+pub fn branch_at<'r>(repo: &Repo, run: &'r Run, onto: Oid) -> &'r String {
+    if run.target == run.base || repo.resolve(&run.base).ok() == Some(onto) { &run.base } else { &run.target }
 }

@@ -10,10 +10,21 @@ use crate::error::Result;
 const EVIDENCE: usize = 4;
 /// How often in a row a command that is known to be flaky must fail before that counts as one failure.
 const FLAKY_TRIES: usize = 5;
+/// How often such a command must fail with a member and then pass without it. Whatever its odds, chance does that
+/// less than once in 2^PAIRS times.
+pub const PAIRS: usize = 8;
 
 pub trait Verifier: Checker {
     /// Runs `verify` on the base together with these members.
     fn verify(&mut self, members: &Set) -> Result<bool>;
+
+    /// The same, even if the answer is known.
+    fn verify_again(&mut self, members: &Set) -> Result<bool> {
+        self.verify(members)
+    }
+
+    /// How many of those pairs of runs this failure needs, while the command is not known to be flaky.
+    fn pairs_wanted(&self, blame: &Blame) -> usize;
 }
 
 #[derive(Debug, Clone)]
@@ -34,13 +45,28 @@ pub struct Outcome {
     pub base_fails: bool,
     /// The same combination was seen both to fail and to pass.
     pub flaky: bool,
+    /// It fails too often by chance to blame anyone. What the verdict keeps has not passed.
+    pub undecided: bool,
 }
 
 /// Like `hold::judge`, and also holds the members that `verify` fails with.
 /// `suspects` were blamed before. Trying without them first saves the search.
-pub fn judge(lineup: &Lineup, members: &Set, mut suspects: Blamed, verifier: &mut impl Verifier) -> Result<Outcome> {
-    let mut search =
-        Search { lineup, verifier, passed: HashSet::new(), failures: HashMap::new(), last: None, flaky: false };
+pub fn judge(
+    lineup: &Lineup,
+    members: &Set,
+    mut suspects: Blamed,
+    flaky: bool,
+    verifier: &mut impl Verifier,
+) -> Result<Outcome> {
+    let mut search = Search {
+        lineup,
+        verifier,
+        passed: HashSet::new(),
+        failures: HashMap::new(),
+        last: None,
+        flaky,
+        undecided: false,
+    };
     let mut blamed = Blamed::new();
     let mut base_fails = false;
     loop {
@@ -62,10 +88,15 @@ pub fn judge(lineup: &Lineup, members: &Set, mut suspects: Blamed, verifier: &mu
             // The command has shown itself to be flaky, so nothing that was concluded from it stands.
             None => blamed.clear(),
         }
+        if search.undecided {
+            break;
+        }
     }
     search.acquit(members, &mut blamed)?;
     let verdict = hold::judge(lineup, &without(members, &blamed), search.verifier)?;
-    Ok(Outcome { verdict, blamed, base_fails, flaky: search.flaky })
+    // A flaky command that fails on the base says nothing about the base.
+    let undecided = search.undecided || (base_fails && search.flaky);
+    Ok(Outcome { verdict, blamed, base_fails, flaky: search.flaky, undecided })
 }
 
 fn without(members: &Set, blamed: &Blamed) -> Set {
@@ -80,6 +111,7 @@ struct Search<'a, V> {
     /// What the latest run was on.
     last: Option<Set>,
     flaky: bool,
+    undecided: bool,
 }
 
 impl<V: Verifier> Search<'_, V> {
@@ -151,7 +183,25 @@ impl<V: Verifier> Search<'_, V> {
         let seen: usize = with_culprits.map(|(_, count)| count).sum();
         let in_a_row = if self.last.as_ref() == Some(&blame.failing) { 1 } else { 2 };
         let more = EVIDENCE.saturating_sub(seen).max(in_a_row * self.tries());
-        Ok(!self.passes_within(&blame.failing, self.failures(&blame.failing) + more)?)
+        Ok(!self.passes_within(&blame.failing, self.failures(&blame.failing) + more)? && self.beats_chance(blame)?)
+    }
+
+    /// Runs the base and the failing combination in turn.
+    fn beats_chance(&mut self, blame: &Blame) -> Result<bool> {
+        let (wanted, mut pairs) = (self.verifier.pairs_wanted(blame), 0);
+        for _ in 0..4 * PAIRS {
+            if pairs >= if self.flaky { PAIRS } else { wanted } {
+                return Ok(true);
+            }
+            let base_passes = self.verifier.verify_again(&Set::new())?;
+            self.flaky |= !base_passes;
+            if self.passes_within(&blame.failing, self.failures(&blame.failing) + 1)? {
+                return Ok(false);
+            }
+            pairs += usize::from(base_passes);
+        }
+        self.undecided = true;
+        Ok(false)
     }
 
     /// Frees members that failed only for the lack of another, or only beside one that is now held.
@@ -184,7 +234,7 @@ mod tests {
     use super::*;
 
     fn run(world: &mut World) -> Outcome {
-        judge(&world.lineup(), &world.everyone(), Blamed::new(), world).unwrap()
+        judge(&world.lineup(), &world.everyone(), Blamed::new(), false, world).unwrap()
     }
 
     fn blamed(world: &mut World) -> Vec<usize> {
@@ -224,7 +274,7 @@ mod tests {
     fn an_earlier_culprit_needs_no_second_search() {
         let mut world = World::new(16).breaking(Rule::clash(&[5]));
         let suspects = run(&mut world.clone()).blamed;
-        let outcome = judge(&world.lineup(), &world.everyone(), suspects, &mut world).unwrap();
+        let outcome = judge(&world.lineup(), &world.everyone(), suspects, false, &mut world).unwrap();
         assert_eq!((outcome.verdict.kept.len(), world.runs), (15, 2));
     }
 
@@ -242,6 +292,19 @@ mod tests {
         assert_eq!(run(&mut world).verdict.kept, Set::from([1]));
     }
 
+    #[test]
+    fn a_command_that_fails_at_random_blames_next_to_nobody() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for tenths in [2, 5, 7, 9] {
+            let blames = |&size: &usize| {
+                let flakes = (0..64).map(|run| u64::from(random.u8(..10) < tenths) << run).sum();
+                !blamed(&mut World { flakes, pairs: PAIRS, ..World::new(size) }).is_empty()
+            };
+            let mistakes = (0..2000).map(|trial| 1 + trial % 8).filter(blames).count();
+            assert!(mistakes <= 1, "{mistakes} of 2000 at {tenths} in 10");
+        }
+    }
+
     proptest! {
         #![proptest_config(config(1000))]
 
@@ -251,7 +314,7 @@ mod tests {
             world.flakes = flakes;
             let outcome = run(&mut world);
             let kept = outcome.verdict.kept;
-            prop_assert!(outcome.base_fails || kept.is_empty() || world.passed.contains(&kept));
+            prop_assert!(outcome.base_fails || outcome.undecided || kept.is_empty() || world.passed.contains(&kept));
             prop_assert_eq!(world.faults(&kept).unwrap(), []);
         }
 

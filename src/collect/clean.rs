@@ -1,15 +1,16 @@
 //! Removes what a run made, and never work that exists nowhere else.
 
 use std::fmt::{self, Display, Formatter};
-use std::path::Path;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::Quiet;
+use super::presence::missing_from;
 use super::session::{Session, pin_name};
-use super::verify::checkout_path;
+use super::trial::checkout_path;
 use crate::error::Result;
 use crate::git::{Expect, Oid, Repo, branch_ref, worktree};
 use crate::run::ledger::{self, Entry};
@@ -72,6 +73,9 @@ pub fn clean_all(repo: &Repo, force: bool) -> Result<Vec<Cleaned>> {
         if !with_refs.contains(&run.id) && !run.worktrees.exists() && is_over(run.state()?) {
             continue;
         }
+        if run.require_original().is_err() {
+            continue;
+        }
         let state = fanout::refresh(repo, &run)?;
         if !force && state.members.iter().any(|member| fanout::at_work(&run, &state, member)) {
             let kept = vec![Kept { name: "everything".into(), reason: "members are at work" }];
@@ -109,6 +113,8 @@ struct Sweep<'s, 'a> {
     force: bool,
     /// The members whose landing the base still holds.
     landed: Vec<Entry>,
+    /// Those of them that another stood in for, and left something out of.
+    abridged: Vec<Entry>,
     /// The results of those landings.
     landed_commits: Vec<Oid>,
     done: Cleaned,
@@ -116,19 +122,37 @@ struct Sweep<'s, 'a> {
 
 impl<'s, 'a> Sweep<'s, 'a> {
     fn new(session: &'s mut Session<'a>, force: bool) -> Result<Self> {
-        let (mut landed, mut landed_commits) = (Vec::new(), Vec::new());
+        let (mut landed, mut abridged, mut landed_commits) = (Vec::new(), Vec::new(), Vec::new());
         for landing in &session.state.ledger.landings {
             if landing.result().map_or(Ok(false), |result| session.has_landed(result))? {
                 landed.extend(landing.merged.iter().map(|merged| merged.entry.clone()));
                 landed_commits.extend(landing.result());
+                for merged in
+                    landing.merged.iter().filter(|merged| session.state.ledger.carrier_of(&merged.entry).is_some())
+                {
+                    let work = session
+                        .state
+                        .member(&merged.entry.member)?
+                        .work()
+                        .filter(|work| session.repo.contains(work.commit));
+                    let missing = work
+                        .map(|work| missing_from(session.repo, work, session.repo.tree_of(merged.commit)?))
+                        .transpose()?;
+                    abridged.extend(missing.is_some_and(|missing| !missing.is_empty()).then(|| merged.entry.clone()));
+                }
             }
         }
         let done = Cleaned { run_id: session.run.id.clone(), ..Cleaned::default() };
-        Ok(Self { session, force, landed, landed_commits, done })
+        Ok(Self { session, force, landed, abridged, landed_commits, done })
     }
 
     fn has_landed(&self, member: &MemberState) -> bool {
         self.landed.contains(&Entry::of(member))
+    }
+
+    /// Whether all that it wrote is in the base.
+    fn is_spent(&self, member: &MemberState) -> bool {
+        self.has_landed(member) && !self.abridged.contains(&Entry::of(member))
     }
 
     fn end_run(mut self) -> Result<Cleaned> {
@@ -151,7 +175,9 @@ impl<'s, 'a> Sweep<'s, 'a> {
         self.remove_branch("snapshot", &[run.snapshot], &checked_out)?;
         let waits = self.remove_branch("result", &self.landed_commits.clone(), &checked_out)?;
         crash::point("clean-branches-removed");
+        let nested = self.nested_trees()?;
         self.remove_pins(waits)?;
+        self.remove_nested_pins(nested)?;
         Ok(self.done)
     }
 
@@ -160,7 +186,7 @@ impl<'s, 'a> Sweep<'s, 'a> {
         let members: Vec<_> = run.state()?.members.into_iter().filter(chosen).collect();
         let remove = |member: &MemberState| {
             let Some(path) = &member.worktree else { return Ok(None) };
-            let removed = force || !is_edited(repo, member, path)?;
+            let removed = force || fanout::later_edits(repo, member)?.is_none();
             if removed {
                 worktree::remove(repo, path)?;
                 crash::point("clean-worktree-removed");
@@ -176,8 +202,9 @@ impl<'s, 'a> Sweep<'s, 'a> {
         }
         let checked_out = self.session.checked_out()?;
         for member in &members {
-            let starts = member.attempts.iter().filter_map(|attempt| Some(attempt.assignment.as_ref()?.start));
-            let landed = member.work().filter(|_| self.has_landed(member)).map(|work| work.commit);
+            let starts = member.attempts.iter().filter_map(Attempt::start);
+            let is_spent = self.is_spent(member);
+            let landed = member.current().tips().filter(|_| is_spent);
             self.remove_branch(member.name(), &starts.chain(landed).collect::<Vec<_>>(), &checked_out)?;
         }
         Ok(())
@@ -205,13 +232,17 @@ impl<'s, 'a> Sweep<'s, 'a> {
         let members = self.session.state.members.clone();
         for (name, commit) in repo.references(&run.pin(""))? {
             let owner = name.strip_prefix(&run.pin("attempts/")).and_then(|rest| attempt_at(&members, rest));
+            let is_aside = name.ends_with(&format!("-aside-{}", commit.short()));
             let unlanded = owner.is_some_and(|(member, attempt)| {
                 let is_current = attempt.number == member.current().number;
-                let is_start = attempt.assignment.as_ref().is_some_and(|assignment| assignment.start == commit);
-                !(is_start || (is_current && self.has_landed(member)))
+                let is_in_base =
+                    || !self.session.state.ledger.reverted && self.session.has_landed(commit).unwrap_or(false);
+                !(attempt.start() == Some(commit) || (is_current && !is_aside && self.is_spent(member)) || is_in_base())
             });
             if self.force || !(unlanded || result.is_some_and(|result| name == pin_name(run, result))) {
                 repo.delete_reference(&name, Expect::At(commit))?;
+            } else if is_aside {
+                self.keep(name, "it holds edits that were no part of the work");
             } else if owner.is_some_and(|(member, attempt)| attempt.number < member.current().number) {
                 self.keep(name, "it holds an earlier attempt");
             }
@@ -219,18 +250,39 @@ impl<'s, 'a> Sweep<'s, 'a> {
         Ok(())
     }
 
+    /// The saved files of the repositories that this run's members left in their worktrees.
+    fn nested_trees(&self) -> Result<Vec<Oid>> {
+        let (repo, run) = (self.session.repo, self.session.run);
+        if repo.references(worktree::NESTED_PINS)?.is_empty() {
+            return Ok(Vec::new());
+        }
+        let works = self.session.state.members.iter().flat_map(|member| &member.attempts).filter_map(Attempt::work);
+        let pinned = repo.references(&run.pin("attempts/"))?.into_iter().map(|(_, commit)| commit);
+        nested_in(repo, works.map(|work| work.commit).filter(|&commit| repo.contains(commit)).chain(pinned))
+    }
+
+    /// Drops the refs of those trees that no branch and no attempt has any more.
+    fn remove_nested_pins(&self, mut trees: Vec<Oid>) -> Result<()> {
+        let repo = self.session.repo;
+        if !trees.is_empty() {
+            let refs = [repo.references("refs/heads/")?, repo.references("refs/git-teams/")?].concat();
+            let others = refs.into_iter().filter(|(name, _)| !name.starts_with(worktree::NESTED_PINS));
+            let needed = nested_in(repo, others.map(|(_, commit)| commit))?;
+            trees.retain(|tree| !needed.contains(tree));
+        }
+        trees.iter().try_for_each(|tree| {
+            repo.delete_reference(&format!("{}{tree}", worktree::NESTED_PINS), Expect::Any).map(drop)
+        })
+    }
+
     fn keep(&mut self, name: String, reason: &'static str) {
         self.done.kept.push(Kept { name, reason });
     }
 }
 
-/// Whether a worktree holds anything that no commit does.
-fn is_edited(repo: &Repo, member: &MemberState, path: &Path) -> Result<bool> {
-    let captured = member.attempts.iter().rev().find_map(|attempt| {
-        let start = attempt.assignment.as_ref()?.start;
-        Some(attempt.work().map_or_else(|| repo.tree_of(start), |work| Ok(work.tree)))
-    });
-    captured.map_or(Ok(false), |tree| worktree::edited(repo, path, tree?))
+fn nested_in(repo: &Repo, commits: impl Iterator<Item = Oid>) -> Result<Vec<Oid>> {
+    let nested = |commit| worktree::rescued(repo, &repo.changes(repo.empty_tree(), repo.tree_of(commit)?)?);
+    commits.unique().map(nested).flatten_ok().collect()
 }
 
 /// The attempt that a pin such as `MEMBER/2` or `MEMBER/2-head` belongs to.

@@ -9,7 +9,7 @@ use super::lineup::Set;
 use super::retry::{describe, remark};
 use super::session::{Session, pin};
 use crate::agent;
-use crate::conflict::{Finding, Kind};
+use crate::conflict::Finding;
 use crate::error::{Error, Result};
 use crate::git::{NewCommit, Oid, Repo};
 use crate::plan::{Plan, Scope, Work};
@@ -57,7 +57,7 @@ pub fn fix(repo: &Repo, run: &Run, agent: Option<&str>, observer: &mut dyn Obser
 pub fn default_fixer(plan: &Plan) -> Option<Work> {
     let works = || plan.members.iter().map(|member| &member.work);
     let in_use = || works().find(|work| work.agent().is_some()).or(works().find(|work| matches!(work, Work::Manual)));
-    plan.agent.clone().map(Work::Agent).or_else(|| in_use().cloned())
+    plan.agent.clone().map(Work::Agent).or(plan.by_hand.then_some(Work::Manual)).or_else(|| in_use().cloned())
 }
 
 fn worker(run: &Run, named: Option<&str>) -> Result<Work> {
@@ -84,13 +84,16 @@ fn free_name(state: &State) -> String {
 }
 
 impl Patients {
-    /// Leaves out members that no later work can mend: the fault is in their own change, or a reviewer refused it.
+    /// Leaves out members that no later work can mend: the fault is in their own change, or a reviewer or a hook refused it.
     fn admit(bench: &mut Bench, merged: &Set) -> Result<Self> {
         let (state, mut patients) = (bench.state, Self::default());
         let held = &bench.entrants() - merged;
         for member in bench.lineup.in_merge_order(&held) {
             let (needs, so_far) = (bench.lineup.needs(member), merged | &patients.merged);
-            let vetoed = matches!(state.ledger.standing(&state.members[member]), Standing::Held(Why::Veto { .. }, _));
+            let vetoed = matches!(
+                state.ledger.standing(&state.members[member]),
+                Standing::Held(Why::Veto { .. } | Why::Message { .. }, _)
+            );
             let beyond_help = vetoed || bench.own_findings(member).iter().any(|finding| bench.holds_members(finding));
             if beyond_help || !needs.is_subset(&(&so_far | &patients.carried)) {
                 continue;
@@ -118,7 +121,7 @@ fn task(bench: &mut Bench, together: &Set, patients: &Patients) -> Result<(Strin
     for &member in &all {
         let Standing::Held(_, judgement) = state.ledger.standing(&state.members[member]) else { continue };
         // The analysis above sees neither what verify found nor text that did not merge.
-        let unseen = |finding: &&Finding| finding.kind == Kind::Verify || patients.carried.contains(&member);
+        let unseen = |finding: &&Finding| finding.kind.is_from_verify() || patients.carried.contains(&member);
         let about_it = ledger::findings_about(judgement, bench.name(member));
         findings.extend(about_it.filter(unseen).filter(|finding| bench.holds_members(finding)).cloned());
     }
@@ -140,7 +143,7 @@ fn task(bench: &mut Bench, together: &Set, patients: &Patients) -> Result<(Strin
     Ok((text, files))
 }
 
-/// What `verify` printed. It is no part of the instruction, since that goes into the commit's message.
+/// What `verify` printed.
 fn verify_output(state: &State, members: &Set) -> Option<String> {
     let printed = |&member: &usize| match state.ledger.standing(&state.members[member]) {
         Standing::Held(why @ Why::Verify { .. }, _) => Some(remark(why)),

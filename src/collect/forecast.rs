@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use rayon::prelude::*;
 
 use super::bench::{Bench, awaits_landing};
 use super::session::Target;
@@ -22,8 +21,7 @@ pub struct Forecast {
 }
 
 pub fn forecast(repo: &Repo, run: &Run, state: &State) -> Result<Forecast> {
-    let capture = |(at, member)| fanout::live_work(repo, member).map(|work| work.map(|work| (at, work))).transpose();
-    let live: BTreeMap<_, _> = state.members.par_iter().enumerate().filter_map(capture).collect::<Result<_>>()?;
+    let live = fanout::live_works(repo, state)?;
     let mut imagined = state.clone();
     for (&at, &work) in &live {
         let outcome = Outcome { work: Some(work), ..Outcome::default() };

@@ -1,25 +1,43 @@
 //! The commits of a result. No commit of a member that does not land, and none that the base dropped, is among
 //! their ancestors.
 
+use bstr::{BString, ByteSlice};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::bench::Bench;
+use super::bench::{Bench, strays};
 use super::lineup::Set;
-use crate::conflict::Finding;
+use super::trial::Trial;
+use crate::conflict::{Finding, Side};
 use crate::error::Result;
+use crate::git::worktree::Finder;
 use crate::git::{Commit, NewCommit, Oid, Repo, Signature, branch_ref};
 use crate::plan::History;
-use crate::run::ledger::{Entry, Merged};
-use crate::run::{Attempt, Work, message};
+use crate::run::ledger::{Entry, Merged, Output};
+use crate::run::{Attempt, MemberState, message};
+
+/// The message for a member's work, or what the commit-msg hook said against it. `prefix` goes before it.
+pub fn message_for(bench: &Bench, trial: &mut Trial, at: usize, prefix: &str) -> Result<Result<String, Output>> {
+    let member = &bench.state.members[at];
+    let outcome = member.outcome().expect("an entrant has an outcome");
+    let subjects = [outcome.account.subject.as_deref(), None].into_iter();
+    let messages =
+        subjects.map(|subject| message::of_work(bench.repo, bench.run, member.name(), subject, &outcome.summary));
+    trial.first_accepted(messages.map(|message| format!("{prefix}{message}")))
+}
 
 /// Writes a commit for each kept member that changes anything, on top of the base.
-pub fn write(bench: &mut Bench, kept: &Set, findings: &[Finding]) -> Result<Vec<Merged>> {
+pub fn write<'b>(
+    bench: &mut Bench<'b>,
+    trial: &mut Trial<'b>,
+    kept: &Set,
+    findings: &[Finding],
+) -> Result<Vec<Merged>> {
     if kept.is_empty() {
         return Ok(Vec::new());
     }
     let trees = bench.analysis(kept)?.after.iter().map(|tree| tree.expect("kept members merge")).collect_vec();
-    let writer = Writer { bench, kept, findings, foreign: commits_of_others(bench, kept)? };
+    let mut writer = Writer { bench, trial, kept, findings, foreign: commits_of_others(bench, kept)? };
     let mut merged = Vec::new();
     let mut head = bench.onto;
     for (member, tree) in bench.lineup.in_merge_order(kept).into_iter().zip(trees) {
@@ -37,15 +55,16 @@ pub fn write(bench: &mut Bench, kept: &Set, findings: &[Finding]) -> Result<Vec<
     Ok(merged)
 }
 
-struct Writer<'a> {
-    bench: &'a Bench<'a>,
+struct Writer<'a, 'b> {
+    bench: &'a Bench<'b>,
+    trial: &'a mut Trial<'b>,
     kept: &'a Set,
     findings: &'a [Finding],
     /// Commits that must not land.
     foreign: FxHashSet<Oid>,
 }
 
-impl Writer<'_> {
+impl Writer<'_, '_> {
     /// The same commit in the waiting result. A retry may have started from it, and it is signed already.
     fn written_before(&self, entry: &Entry, parent: Oid, tree: Oid) -> Result<Option<Oid>> {
         // If that result had a member that is now left out, this one's commits may hold some of its.
@@ -61,20 +80,21 @@ impl Writer<'_> {
     }
 
     /// Puts one member on top of `head`, giving `tree`. `entries` are its own and those that it stands in for.
-    fn add(&self, at: usize, entries: &[Entry], head: Oid, tree: Oid) -> Result<Oid> {
+    fn add(&mut self, at: usize, entries: &[Entry], head: Oid, tree: Oid) -> Result<Oid> {
         let Bench { repo, run, state, .. } = *self.bench;
         let member = &state.members[at];
-        let work = member.work().expect("a kept member has work");
-        let summary = member.outcome().map_or("", |outcome| &outcome.summary);
-        let message = message::of_work(run, &member.spec, summary) + &self.extra_trailers(member.name(), entries);
+        let own = message_for(self.bench, self.trial, at, "")?.expect("a member whose message is refused is held");
+        let trailers = self.extra_trailers(member.name(), entries);
+        let message = own.clone() + &trailers;
         if run.plan.collect.history == History::Squash {
             return commit(repo, tree, &[head], message.as_bytes(), None);
         }
-        let own = match self.own_commits(work, head, tree)? {
+        let tip = match self.own_commits(member, &own, head, tree)? {
             Some(tip) => tip,
             None => commit(repo, tree, &[head], message.as_bytes(), None)?,
         };
-        commit(repo, tree, &[head, own], format!("Merge {message}").as_bytes(), None)
+        let merge = message_for(self.bench, self.trial, at, "Merge ")?.unwrap_or(own) + &trailers;
+        commit(repo, tree, &[head, tip], merge.as_bytes(), None)
     }
 
     fn extra_trailers(&self, member: &str, entries: &[Entry]) -> String {
@@ -90,19 +110,44 @@ impl Writer<'_> {
     }
 
     /// The last of the member's commits: as they are if they may land so, or else copies on top of `head`.
-    /// `None` if they cannot be kept.
-    fn own_commits(&self, work: &Work, head: Oid, tree: Oid) -> Result<Option<Oid>> {
-        let repo = self.bench.repo;
-        let commits = repo.commits_between(&[work.start], work.commit)?;
-        if commits.iter().any(|commit| commit.parents.len() != 1 || self.foreign.contains(&commit.id)) {
-            return Ok(None);
+    /// `None` if they cannot be kept. Those that this run made get `message`.
+    fn own_commits(&mut self, member: &MemberState, message: &str, head: Oid, tree: Oid) -> Result<Option<Oid>> {
+        let Bench { repo, run, .. } = *self.bench;
+        let work = member.work().expect("a kept member has work");
+        let mut commits = repo.commits_between(&[work.start], work.commit)?;
+        let mut is_reworded = false;
+        for commit in &mut commits {
+            if commit.parents.len() != 1 || self.foreign.contains(&commit.id) || self.has_stray(member, commit)? {
+                return Ok(None);
+            }
+            let wording = match message::is_ours(run, commit, None) {
+                true => BString::from(message),
+                false => message::signed_off(repo, run, &commit.message),
+            };
+            if wording != message && self.trial.check_message(&wording.to_str_lossy())?.is_err() {
+                return Ok(None);
+            }
+            is_reworded |= std::mem::replace(&mut commit.message, wording) != commit.message;
         }
         let must_sign = repo.config_bool("commit.gpgSign") == Some(true);
         // They are on the base already if a landing of theirs was reverted.
-        if !must_sign && repo.is_ancestor(work.start, head)? && !repo.is_ancestor(work.commit, head)? {
+        if !must_sign && !is_reworded && repo.is_ancestor(work.start, head)? && !repo.is_ancestor(work.commit, head)? {
             return Ok(Some(work.commit));
         }
         replay(repo, &commits, head, tree)
+    }
+
+    /// Whether a commit has something that must stay out of history. The work's own tree has been judged already.
+    fn has_stray(&self, member: &MemberState, commit: &Commit) -> Result<bool> {
+        let Bench { repo, run, .. } = *self.bench;
+        let secrets = member.secrets();
+        if Finder::new(repo, &secrets).is_some_and(|finder| finder.find(&commit.message).next().is_some()) {
+            return Ok(true);
+        }
+        if member.work().is_some_and(|work| work.tree == commit.tree) {
+            return Ok(false);
+        }
+        Ok(!strays(repo, run, member, &Side::new(repo, member.name(), commit.parents[0], commit.id)?)?.is_empty())
     }
 }
 

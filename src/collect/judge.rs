@@ -5,19 +5,22 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::bench::{Bench, awaits_landing};
+use super::bench::{Bench, awaits_landing, branch_at};
 use super::blame::{self, Blame, Blamed};
 use super::hold::{self, Reason, Verdict};
 use super::lineup::Set;
+use super::presence::missing_from;
 use super::session::{Session, pin};
+use super::trial::{self, Trial};
 use super::verify::Rig;
 use super::{Observer, history};
-use crate::conflict::{Analysis, Finding, Kind, Severity};
-use crate::crash;
+use crate::conflict::{Analysis, Finding, Kind, Severity, listed};
 use crate::error::Result;
-use crate::git::Oid;
+use crate::git::{Oid, quote_for_terminal};
 use crate::run::State;
-use crate::run::ledger::{Entry, Event, Held, Judgement, Standing, Verification, Why};
+use crate::run::ledger::{Entry, Event, Held, Judgement, Output, Standing, Verification, Why};
+use crate::text::some_of;
+use crate::{crash, fanout};
 
 /// What a judgement is asked about.
 #[derive(Debug, Clone, Default)]
@@ -48,7 +51,7 @@ impl Docket {
 struct Ruling {
     kept: Set,
     held: BTreeMap<usize, Why>,
-    /// The `verify` findings. The bench knows the others.
+    /// The `verify` and `stale` findings. The bench knows the others.
     findings: Vec<Finding>,
     verify: Option<Verification>,
 }
@@ -56,28 +59,31 @@ struct Ruling {
 impl Session<'_> {
     /// Judges the docket against the base as it is now.
     pub fn judge(&mut self, docket: &Docket) -> Result<()> {
-        let onto = self.target()?.onto;
-        let mut bench = Bench::new(self.repo, self.run, &self.state, onto, &docket.members)?;
-        let members = &bench.entrants() - &docket.vetoes.keys().copied().collect();
-        let mut ruling = rule(&mut bench, self.observer, &members)?;
-        ruling.held.extend(docket.vetoes.iter().map(|(&member, why)| (member, Why::Veto { message: why.clone() })));
-        let findings = findings(&mut bench, &ruling)?;
-        let merged = history::write(&mut bench, &ruling.kept, &findings)?;
-        let entry = |member: usize| Entry::of(&self.state.members[member]);
+        let (repo, run, state, onto) = (self.repo, self.run, &self.state, self.target()?.onto);
+        let mut bench = Bench::new(repo, run, state, onto, &docket.members)?;
+        let (ruling, findings, merged) = Trial::hold(repo, run, state, onto, |trial| {
+            let mut barred = barred(&bench, trial, docket)?;
+            let members = &bench.entrants() - &barred.keys().copied().collect();
+            let mut ruling = rule(&mut bench, trial, self.observer, &members)?;
+            ruling.held.append(&mut barred);
+            let findings = findings(&mut bench, &ruling)?;
+            let merged = history::write(&mut bench, trial, &ruling.kept, &findings)?;
+            Ok((ruling, findings, merged))
+        })?;
+        let result = (!merged.is_empty()).then(|| bench.analysis(&ruling.kept).cloned()).transpose()?;
+        let entry = |member: usize| Entry::of(&state.members[member]);
         let judgement = Judgement {
             onto,
             stale: self.is_stale(onto),
-            tree: if merged.is_empty() { None } else { Some(bench.tree(&ruling.kept)?) },
-            line_checked: if merged.is_empty() {
-                Vec::new()
-            } else {
-                bench.analysis(&ruling.kept)?.line_checked.clone()
-            },
+            tree: result.as_ref().map(|result| result.tree),
+            notes: result.as_ref().map_or(Ok(Vec::new()), |result| notes(&bench, &ruling.kept, result.tree))?,
+            line_checked: result.map(|result| result.line_checked).unwrap_or_default(),
             merged,
             held: ruling.held.into_iter().map(|(member, why)| Held { entry: entry(member), why }).collect(),
             findings,
             verify: ruling.verify,
             required: docket.required.clone(),
+            onto_branch: Some(branch_at(repo, run, onto).clone()),
         };
         crash::point("collect-merged");
         if let Some(result) = judgement.result() {
@@ -104,26 +110,74 @@ impl Session<'_> {
     }
 }
 
-fn rule(bench: &mut Bench, observer: &mut dyn Observer, members: &Set) -> Result<Ruling> {
+/// The members that are held whatever the others do: by the reviewer, or by the commit-msg hook.
+fn barred(bench: &Bench, trial: &mut Trial, docket: &Docket) -> Result<BTreeMap<usize, Why>> {
+    let mut barred = BTreeMap::new();
+    for member in bench.entrants().into_iter().filter(|&member| !bench.side(member).changes.is_empty()) {
+        barred.extend(
+            history::message_for(bench, trial, member, "")?.err().map(|output| (member, Why::Message { output })),
+        );
+    }
+    barred.extend(docket.vetoes.iter().map(|(&member, why)| (member, Why::Veto { message: why.clone() })));
+    Ok(barred)
+}
+
+fn rule<'b>(
+    bench: &mut Bench<'b>,
+    trial: &mut Trial<'b>,
+    observer: &mut dyn Observer,
+    members: &Set,
+) -> Result<Ruling> {
     let lineup = bench.lineup.clone();
     let verdict = hold::judge(&lineup, members, bench)?;
     let changes_nothing = bench.tree(&verdict.kept)? == bench.tree(&Set::new())?;
-    let run = bench.run;
+    let (run, state) = (bench.run, bench.state);
     let Some(command) = run.plan.verify.as_deref().filter(|_| !changes_nothing) else {
         return Ok(Ruling::of(bench, verdict));
     };
-    let suspects = suspects(bench.state, &verdict.kept);
-    let mut rig = Rig::new(bench, observer, command);
-    let outcome = blame::judge(&lineup, members, suspects, &mut rig);
-    let record = rig.finish();
-    let (outcome, mut record) = (outcome?, record?);
-    record.flaky = outcome.flaky;
+    let mut rig = Rig::new(bench, trial, observer, command);
+    let outcome = blame::judge(&lineup, members, suspects(state, &verdict.kept), state.ledger.flaky, &mut rig)?;
+    let mut record = Verification { flaky: outcome.flaky, undecided: outcome.undecided, ..Verification::default() };
     if outcome.base_fails {
-        record.base_failure = rig.output(&Set::new());
-    } else if !outcome.verdict.kept.is_empty() {
+        record.base_failure = rig.failure(&Set::new()).map(output_of);
+    } else if !outcome.undecided && !outcome.verdict.kept.is_empty() {
         record.passed = Some(rig.bench.tree(&outcome.verdict.kept)?);
     }
-    Ok(Ruling { verify: Some(record), ..Ruling::with_blame(&mut rig, members, &outcome.blamed)? })
+    let ruling = Ruling::with_blame(&mut rig, members, &outcome.blamed)?;
+    Ok(Ruling {
+        verify: Some(Verification { runs: trial.runs, duration_ms: trial.spent.as_millis() as u64, ..record }),
+        ..ruling
+    })
+}
+
+fn output_of(failure: &trial::Verdict) -> Output {
+    match failure {
+        trial::Verdict::Failed(output) | trial::Verdict::TimedOut(output) => output.clone(),
+        trial::Verdict::Passed | trial::Verdict::Stale(_) => Output::default(),
+    }
+}
+
+/// What is worth knowing about a result, and is no finding.
+fn notes(bench: &Bench, kept: &Set, tree: Oid) -> Result<Vec<String>> {
+    let Bench { repo, run, state, onto, .. } = *bench;
+    let mut notes = Vec::new();
+    if state.ledger.landings.is_empty() && *branch_at(repo, run, onto) != run.base {
+        notes.extend(fanout::leftover(repo, &run.base, &run.target, repo.resolve(&run.base).unwrap_or(run.snapshot))?);
+    }
+    for (&carried, &carrier) in bench.carriers.iter().filter(|(_, carrier)| kept.contains(carrier)) {
+        let mut dropped = missing_from(repo, state.members[carried].work().expect("it awaits landing"), tree)?;
+        dropped.retain(|change| change.new == change.old);
+        if !dropped.is_empty() {
+            let (files, name) =
+                (some_of(dropped.iter().map(|change| quote_for_terminal(&change.path))), bench.name(carried));
+            notes.push(format!(
+                "{} left out what {name} did to {files}; that stays on {}",
+                bench.name(carrier),
+                run.branch(name)
+            ));
+        }
+    }
+    Ok(notes)
 }
 
 impl Ruling {
@@ -141,10 +195,16 @@ impl Ruling {
         let state = rig.bench.state;
         let (mut findings, mut held) = (Vec::new(), BTreeMap::new());
         for (&member, blame) in blamed {
-            let finding = verify_finding(state, &blame.culprits);
+            let failure = rig.failure(&blame.failing);
+            let finding = verify_finding(state, &blame.culprits, failure);
             if !state.ledger.pardoned.contains(&(Entry::of(&state.members[member]), finding.id.clone())) {
-                let output = rig.output(&blame.failing).unwrap_or_default();
-                held.insert(member, Why::Verify { finding: finding.id.clone(), output });
+                let why = match finding.kind {
+                    Kind::Stale => Why::Finding { finding: finding.id.clone() },
+                    _ => {
+                        Why::Verify { finding: finding.id.clone(), output: failure.map(output_of).unwrap_or_default() }
+                    }
+                };
+                held.insert(member, why);
             }
             findings.push(finding);
         }
@@ -159,18 +219,23 @@ impl Ruling {
 /// The members that `verify` was found to fail with before, and that have not changed since.
 fn suspects(state: &State, members: &Set) -> Blamed {
     let blame = |member: usize| {
-        let Standing::Held(Why::Verify { finding, .. }, judgement) = state.ledger.standing(&state.members[member])
-        else {
-            return None;
-        };
-        let culprits = judgement.finding(finding)?.modified_by.iter().filter_map(|name| state.position(name)).collect();
+        let Standing::Held(why, judgement) = state.ledger.standing(&state.members[member]) else { return None };
+        let finding = judgement.finding(why.finding()?).filter(|finding| finding.kind.is_from_verify())?;
+        let culprits = finding.modified_by.iter().filter_map(|name| state.position(name)).collect();
         Some((member, Blame { culprits, failing: members.clone() }))
     };
     members.iter().copied().filter_map(blame).collect()
 }
 
-fn verify_finding(state: &State, culprits: &Set) -> Finding {
+fn verify_finding(state: &State, culprits: &Set, failure: Option<&trial::Verdict>) -> Finding {
     let names = culprits.iter().map(|&member| state.members[member].name().to_owned()).collect_vec();
+    if let Some(trial::Verdict::Stale(files)) = failure {
+        let (who, which) = (listed(&names), some_of(files.iter().map(|file| quote_for_terminal(file))));
+        let message =
+            format!("with the work of {who}, setup or verify rewrites {which}, so what passed is not what would land");
+        return Finding::new(Kind::Stale, files[0].clone(), names, message)
+            .help("write or commit the new version as part of the work");
+    }
     let message = match &names[..] {
         [name] => format!("verify fails with {name} and passes without it"),
         names => format!("verify fails with {} together, and passes without one of them", names.join(" and ")),

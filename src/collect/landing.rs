@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Observer;
 use super::judge::Docket;
 use super::session::Session;
-use super::verify::checkout_path;
+use super::trial::checkout_path;
 use crate::crash;
 use crate::error::{Error, Result};
 use crate::git::land::{self, Landing};
@@ -37,7 +37,7 @@ pub fn land(repo: &Repo, run: &Run, observer: &mut dyn Observer) -> Result<State
         waiting.entries().filter(|entry| waiting.has_merged(&entry.member) || entry.is_current(&session.state));
     let members = entries.filter_map(|entry| session.state.position(&entry.member)).collect();
     let docket = Docket { members, required: waiting.required.clone(), ..Docket::default() };
-    if waiting.base_failure().is_some() || !session.is_up_to_date(&waiting)? {
+    if waiting.is_unverified() || !session.is_up_to_date(&waiting)? {
         session.judge(&docket)?;
     }
     session.land(docket)?;
@@ -85,7 +85,7 @@ impl Session<'_> {
 
     fn landable(&self) -> Option<Arc<Judgement>> {
         let ledger = &self.state.ledger;
-        ledger.waiting().filter(|waiting| waiting.base_failure().is_none() && ledger.missing().is_empty()).cloned()
+        ledger.waiting().filter(|waiting| !waiting.is_unverified() && ledger.missing().is_empty()).cloned()
     }
 
     /// Lands, or records what stands in the way. False if the base is no longer where the result was merged onto.
@@ -144,8 +144,7 @@ impl Session<'_> {
     fn digests(&self, waiting: &Judgement) -> Result<Vec<Digest>> {
         // One that a later member stands in for has no change of its own in the result.
         let own = waiting.merged.iter().filter(|merged| {
-            let carrier = self.state.ledger.carriers.get(&merged.entry);
-            !carrier.is_some_and(|carrier| waiting.merged.iter().any(|merged| merged.entry == *carrier))
+            !self.state.ledger.carrier_of(&merged.entry).is_some_and(|carrier| waiting.has_merged(carrier))
         });
         own.map(|merged| review::digest(self.repo, self.state.member(&merged.entry.member)?)).try_collect()
     }

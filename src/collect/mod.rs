@@ -15,9 +15,11 @@ mod landing;
 mod lineup;
 #[cfg(test)]
 mod model;
+mod presence;
 mod retry;
 mod rounds;
 mod session;
+mod trial;
 mod undo;
 mod verify;
 
@@ -27,7 +29,7 @@ pub use clean::{Cleaned, clean, clean_all, remove_landed};
 pub use fix::{default_fixer, fix};
 pub use forecast::{Forecast, forecast};
 pub use landing::{is_on_target, land};
-pub use retry::{Resolving, resolve, retry};
+pub use retry::{Resolving, reload, resolve, retry};
 pub use rounds::{chosen, collect};
 pub use undo::{Undone, undo};
 

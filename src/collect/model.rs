@@ -4,7 +4,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::blame::Verifier;
+use super::blame::{Blame, Verifier};
 use super::hold::{Checker, Fault};
 use super::lineup::{Lineup, Set};
 use crate::error::Result;
@@ -40,12 +40,14 @@ impl Rule {
 
 #[derive(Debug, Clone, Default)]
 pub struct World {
-    needs: Vec<Set>,
-    rules: Vec<Rule>,
+    pub needs: Vec<Set>,
+    pub rules: Vec<Rule>,
     /// What only `verify` sees.
     pub breaks: Vec<Rule>,
     /// A bit for each run of `verify` that fails for no reason.
     pub flakes: u64,
+    /// How many pairs of runs a failure needs.
+    pub pairs: usize,
     pub runs: u32,
     pub passed: Vec<Set>,
 }
@@ -95,6 +97,10 @@ impl Verifier for World {
         let passed = !flaked && !self.breaks.iter().any(|rule| rule.applies(members));
         self.passed.extend(passed.then(|| members.clone()));
         Ok(passed)
+    }
+
+    fn pairs_wanted(&self, _: &Blame) -> usize {
+        self.pairs
     }
 }
 

@@ -13,12 +13,13 @@ use super::session::Session;
 use crate::conflict::{Finding, Severity};
 use crate::error::{Error, Result};
 use crate::fanout;
-use crate::git::{Repo, quote};
+use crate::git::{Repo, quote, worktree};
 use crate::run::ledger::{Standing, Why, findings_about};
 use crate::run::{Event, FailureKind, MemberState, Order, Phase, Run, State};
 
-/// Starts the failed or held members among `keys` again; all of them if there are no keys.
-pub fn retry(repo: &Repo, run: &Run, keys: &[String], observer: &mut dyn Observer) -> Result<State> {
+/// Starts the failed or held members among `keys` again; all of them if there are no keys. If the plan was just
+/// `reloaded`, that alone may have freed them.
+pub fn retry(repo: &Repo, run: &Run, keys: &[String], reloaded: bool, observer: &mut dyn Observer) -> Result<State> {
     let mut session = Session::open_unended(repo, run, observer)?;
     session.state.select(keys)?;
     session.catch_up()?;
@@ -26,7 +27,7 @@ pub fn retry(repo: &Repo, run: &Run, keys: &[String], observer: &mut dyn Observe
     let named = state.select(keys)?;
     // A split member's name stands for those of its shards that need it.
     let asked_for = |member: &MemberState| keys.iter().any(|key| key == member.name() || *key == member.message_id);
-    if let Some(member) = named.iter().find(|member| asked_for(member) && !is_set_back(state, member)) {
+    if let Some(member) = named.iter().find(|member| !reloaded && asked_for(member) && !is_set_back(state, member)) {
         return Err(not_set_back(state, member));
     }
     let mut members: Set = named
@@ -35,11 +36,21 @@ pub fn retry(repo: &Repo, run: &Run, keys: &[String], observer: &mut dyn Observe
         .filter_map(|member| state.position(member.name()))
         .collect();
     if members.is_empty() {
-        return Err(Error::refused("no member has failed or is held, so there is nothing to retry"));
+        let nothing = || Error::refused("no member has failed or is held, so there is nothing to retry");
+        return reloaded.then_some(session.state).ok_or_else(nothing);
     }
     members.extend(never_started_for(state, &members));
+    members.iter().try_for_each(|&at| session.require_free_branch(&state.members[at]))?;
     session.requeue(&members)?;
     Ok(session.state)
+}
+
+/// Takes up the edits to the run's plan file, and returns the run with that plan.
+pub fn reload(repo: &Repo, run: &Run, observer: &mut dyn Observer) -> Result<Run> {
+    let mut session = Session::open_unended(repo, run, observer)?;
+    let events = fanout::reload(repo, run, &session.state)?;
+    session.submit(events)?;
+    Ok(run.reloaded()?.unwrap_or_else(|| run.clone()))
 }
 
 /// A member's worktree in a person's hands.
@@ -64,6 +75,7 @@ pub fn resolve(repo: &Repo, run: &Run, key: &str, observer: &mut dyn Observer) -
         if !is_set_back(&session.state, member) {
             return Err(not_set_back(&session.state, member));
         }
+        session.require_free_branch(member)?;
         let order = Order { resolve: true, ..session.order_for(member)? };
         session.submit(vec![Event::Queued { member: name.clone(), order }])?;
     }
@@ -102,6 +114,16 @@ impl Session<'_> {
             self.judge(&Docket::new(state, (0..state.members.len()).collect(), self.run.plan.collect.require_all))?;
         }
         Ok(())
+    }
+
+    /// Another attempt resets the member's branch, which must not happen under anyone's feet.
+    fn require_free_branch(&self, member: &MemberState) -> Result<()> {
+        let branch = self.run.branch(member.name());
+        match worktree::holder_of(self.repo, &branch, &self.run.worktrees.join(member.name()))? {
+            Some(holder) => Err(Error::refused(format!("{branch} is checked out in {}", holder.display()))
+                .hint("switch to another branch there; what you have committed on it is part of its work")),
+            None => Ok(()),
+        }
     }
 
     pub fn requeue(&mut self, members: &Set) -> Result<()> {
@@ -171,6 +193,7 @@ pub fn remark(why: &Why) -> String {
         Why::Finding { .. } => String::new(),
         Why::Verify { output, .. } => format!("The end of what verify printed:\n{}\n", output.tail),
         Why::Dependency { member } => format!("It depends on {member}, which did not land.\n"),
+        Why::Message { output } => format!("The commit-msg hook refused its commit's message:\n{}\n", output.tail),
         Why::Veto { message } => format!("The reviewer refused it: {message}\n"),
     }
 }

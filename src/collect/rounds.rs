@@ -3,28 +3,32 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+use rustc_hash::FxHashSet;
+
 use super::bench::lineup;
 use super::judge::Docket;
 use super::lineup::Set;
 use super::session::Session;
 use super::{Observer, Options};
+use crate::conflict::Severity;
 use crate::error::Result;
 use crate::fanout;
 use crate::git::Repo;
 use crate::plan::OnConflict;
-use crate::run::ledger::Standing;
+use crate::run::ledger::{Standing, findings_about};
 use crate::run::{MemberState, Phase, Run, State};
 
 pub fn collect(repo: &Repo, run: &Run, options: &Options, observer: &mut dyn Observer) -> Result<State> {
-    let job = Job::new(run, options)?;
+    let mut job = Job::new(run, options)?;
     let mut is_first_round = true;
     loop {
         fanout::wait(repo, run, job.deadline, |state| {
             observer.waiting(state);
             job.round_is_over(state)
         })?;
+        job.run = job.run.reloaded()?.unwrap_or(job.run);
         let open = if options.accept.is_empty() { Session::open } else { Session::open_unended };
-        let mut session = open(repo, run, observer)?;
+        let mut session = open(repo, &job.run, observer)?;
         if session.state.ledger.cleaned {
             let state = &session.state;
             let is_ready = |member: &MemberState| {
@@ -44,7 +48,7 @@ pub fn collect(repo: &Repo, run: &Run, options: &Options, observer: &mut dyn Obs
 }
 
 struct Job<'a> {
-    run: &'a Run,
+    run: Run,
     options: &'a Options,
     deadline: Option<Instant>,
     /// `None` for everyone, including members that `fix` adds meanwhile.
@@ -52,10 +56,10 @@ struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    fn new(run: &'a Run, options: &'a Options) -> Result<Self> {
+    fn new(run: &Run, options: &'a Options) -> Result<Self> {
         let deadline = options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let choice = (!options.members.is_empty()).then(|| chosen(&run.state()?, &options.members)).transpose()?;
-        Ok(Self { run, options, deadline, choice })
+        Ok(Self { run: run.clone(), options, deadline, choice })
     }
 
     fn is_in_time(&self) -> bool {
@@ -71,7 +75,7 @@ impl<'a> Job<'a> {
     }
 
     fn is_settled(&self, state: &State) -> bool {
-        !self.any(state, |member| fanout::at_work(self.run, state, member))
+        !self.any(state, |member| fanout::at_work(&self.run, state, member))
     }
 
     /// A person may take hours, so a member that has failed does not wait for one.
@@ -106,7 +110,7 @@ impl<'a> Job<'a> {
         // The landing may have judged again, and freed some of them.
         let due: Set = due.into_iter().filter(|&at| self.is_due(&session.state, at, settled)).collect();
         if !due.is_empty() {
-            session.requeue(&due)?;
+            session.requeue(&in_turn(session.repo, &session.state, &due)?)?;
         }
         Ok(is_last)
     }
@@ -120,6 +124,27 @@ impl<'a> Job<'a> {
             && member.current().number <= plan.collect.max_retries;
         member.will_retry(plan) || (settled && at_fault && handed_back)
     }
+}
+
+/// Leaves for a later round each held member that would only conflict again with one that starts now.
+fn in_turn(repo: &Repo, state: &State, due: &Set) -> Result<Set> {
+    let (mut starting, mut names, mut files) = (Set::new(), Vec::new(), FxHashSet::default());
+    for &at in due {
+        let member = &state.members[at];
+        if let (Standing::Held(_, judgement), Some(work)) = (state.ledger.standing(member), member.work()) {
+            let mut grave =
+                findings_about(judgement, member.name()).filter(|finding| finding.severity > Severity::Note);
+            if grave.any(|finding| {
+                files.contains(&finding.file) || finding.modified_by.iter().any(|name| names.contains(&name))
+            }) {
+                continue;
+            }
+            names.push(&member.spec.name);
+            files.extend(repo.changes(repo.tree_of(work.start)?, work.tree)?.into_iter().map(|change| change.path));
+        }
+        starting.insert(at);
+    }
+    Ok(starting)
 }
 
 /// The positions of the members that `keys` name, and of those that they cannot land without.

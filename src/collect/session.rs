@@ -57,8 +57,9 @@ pub fn pin_name(run: &Run, commit: Oid) -> String {
 }
 
 impl<'a> Session<'a> {
-    /// Waits its turn, and finishes what a killed command left half done.
+    /// Waits its turn, finishes what a killed command left half done, and takes the base and the branches as they are.
     pub fn open(repo: &'a Repo, run: &'a Run, observer: &'a mut dyn Observer) -> Result<Self> {
+        run.require_original()?;
         let path = run.dir().join("collect.lock");
         let lock = match Lock::try_take(&path)? {
             Some(lock) => lock,
@@ -70,6 +71,11 @@ impl<'a> Session<'a> {
         let mut session = Self { repo, run, state: fanout::refresh(repo, run)?, observer, _lock: lock };
         session.notice_landing()?;
         session.notice_undo()?;
+        session.notice_withdrawals()?;
+        if !session.state.ledger.cleaned {
+            fanout::take_up_branches(repo, run, &session.state)?;
+            session.state = run.state()?;
+        }
         Ok(session)
     }
 
@@ -144,6 +150,23 @@ impl<'a> Session<'a> {
             Some(result) => repo.set_reference(&name, result, expect, "git teams: result").map(drop),
             None => repo.delete_reference(&name, expect).map(drop),
         }
+    }
+
+    /// Puts the work of members back on the branches that were removed when it landed.
+    pub fn restore_branches(&self, members: &[String]) -> Result<()> {
+        let (repo, run) = (self.repo, self.run);
+        for name in members {
+            if let Some(work) = self.state.member(name)?.work().filter(|work| repo.contains(work.commit)) {
+                pin(repo, run, work.commit)?;
+                repo.set_reference(
+                    &branch_ref(&run.branch(name)),
+                    work.commit,
+                    Expect::Absent,
+                    "git teams: take back",
+                )?;
+            }
+        }
+        Ok(())
     }
 
     /// The branches that some worktree is on.

@@ -4,11 +4,14 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Quiet;
+use super::retry::describe;
 use super::session::{Session, pin};
+use super::trial::{Trial, Verdict};
+use crate::conflict::{self, Request, Side, Standard};
 use crate::crash;
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::land::{self, Landing};
-use crate::git::{Expect, NewCommit, Oid, Repo, branch_ref, quote_for_terminal};
+use crate::git::{NewCommit, Oid, Repo, quote_for_terminal};
 use crate::run::ledger::{Event, Judgement};
 use crate::run::{Run, State, message};
 
@@ -45,7 +48,9 @@ pub fn undo(repo: &Repo, run: &Run) -> Result<Undone> {
     }
     let reverted = tip != result || is_pushed(repo, result)?;
     let commit = if reverted { revert(&session, &landing, result, tip)? } else { landing.onto };
-    keep_work(&session, &members, result)?;
+    pin(repo, run, result)?;
+    session.point_result_branch(Some(result))?;
+    session.restore_branches(&members)?;
     session.record(Event::Undoing { result, commit })?;
     crash::point("undo-work-kept");
     if commit != tip {
@@ -106,24 +111,33 @@ fn revert(session: &Session, landing: &Judgement, result: Oid, tip: Oid) -> Resu
     let (repo, run) = (session.repo, session.run);
     let [after, now, before] = [repo.tree_of(result)?, repo.tree_of(tip)?, repo.tree_of(landing.onto)?];
     let merge = repo.merge_trees(after, now, before, [&run.target, "undo"])?;
+    let range = format!("{}..{}", landing.onto.short(), result.short());
+    let by_hand = format!("revert it by hand: `git revert --no-commit -m 1 $(git rev-list --first-parent {range})`");
     if !merge.conflicts.is_empty() {
         let files = merge.conflicts.iter().map(|conflict| quote_for_terminal(&conflict.path)).unique().join(", ");
-        let range = format!("{}..{}", landing.onto.short(), result.short());
         return Err(Error::failed(format!(
             "the landing cannot be reverted, since later commits changed the same lines of {files}"
         ))
-        .hint(format!("revert it by hand: `git revert --no-commit -m 1 $(git rev-list --first-parent {range})`")));
+        .hint(by_hand));
     }
     if merge.tree == now {
         return Ok(tip);
     }
     let names = landing.merged.iter().map(|merged| merged.entry.member.as_str()).collect_vec();
-    let text = format!(
-        "Revert the landing of run {}\n\nThis reverts {}..{result}.\n\n{}",
-        run.id,
-        landing.onto,
-        message::trailers(run, &names)
-    );
+    let body = format!("This reverts {}..{result}.\n\n{}", landing.onto, message::trailers(repo, run, &names));
+    let text = Trial::hold(repo, run, &session.state, tip, |trial| {
+        // A tree that the base has had before needs no check.
+        if merge.tree != before {
+            check(repo, run, [result, tip, landing.onto])?;
+            verify(trial, run, [now, merge.tree])?;
+        }
+        let subjects = ["Revert the landing of run", "revert: the landing of run"];
+        let text = trial.first_accepted(subjects.map(|subject| format!("{subject} {}\n\n{body}", run.id)))?;
+        text.map_err(|output| {
+            Error::failed(format!("the commit-msg hook refuses the revert's message:\n{}", output.tail))
+        })
+    });
+    let text = text.map_err(|error| error.hint(by_hand))?;
     let commit = repo.write_commit(&NewCommit {
         tree: merge.tree,
         parents: &[tip],
@@ -134,16 +148,38 @@ fn revert(session: &Session, landing: &Judgement, result: Oid, tip: Oid) -> Resu
     pin(repo, run, commit).map(|()| commit)
 }
 
-/// Puts the work back on the branches that were removed when it landed.
-fn keep_work(session: &Session, members: &[String], result: Oid) -> Result<()> {
-    let (repo, run) = (session.repo, session.run);
-    pin(repo, run, result)?;
-    session.point_result_branch(Some(result))?;
-    for name in members {
-        if let Some(work) = session.state.member(name)?.work().filter(|work| repo.contains(work.commit)) {
-            pin(repo, run, work.commit)?;
-            repo.set_reference(&branch_ref(&run.branch(name)), work.commit, Expect::Absent, "git teams: undo")?;
-        }
+/// Refuses if what was committed since the landing needs it.
+fn check(repo: &Repo, run: &Run, [result, tip, before]: [Oid; 3]) -> Result<()> {
+    let sides = [Side::new(repo, &run.target, result, tip)?.into_base(), Side::new(repo, "undo", result, before)?];
+    let (base_tree, standard) = (repo.tree_of(result)?, Standard::EachSide);
+    let request =
+        Request { repo, base_name: &run.target, base_tree, sides: &sides, absent: &[], standard, union: false };
+    let mut findings = conflict::analyse(&request)?.findings;
+    findings.retain(|finding| finding.severity >= run.plan.collect.hold_on.max(conflict::Severity::Warning));
+    match findings.is_empty() {
+        true => Ok(()),
+        false => Err(Error::failed(format!(
+            "without the landing, {} would be broken:\n{}",
+            run.target,
+            describe(&findings).trim_end()
+        ))),
     }
-    Ok(())
+}
+
+/// A base that fails as it is may well be why the landing is taken back.
+fn verify(trial: &mut Trial, run: &Run, [now, reverted]: [Oid; 2]) -> Result<()> {
+    let Some(command) = &run.plan.verify else { return Ok(()) };
+    let why = match trial.verify(reverted, command, run.plan.fanout.timeout)? {
+        Verdict::Passed => return Ok(()),
+        Verdict::Failed(output) | Verdict::TimedOut(output) => output.tail,
+        Verdict::Stale(files) => {
+            format!("it rewrites {}", files.iter().map(|file| quote_for_terminal(file)).join(", "))
+        }
+    };
+    match trial.verify(now, command, run.plan.fanout.timeout)? {
+        Verdict::Passed => {
+            Err(Error::failed(format!("without the landing, verify would fail on {}:\n{why}", run.target)))
+        }
+        _ => Ok(()),
+    }
 }

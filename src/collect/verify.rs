@@ -1,105 +1,56 @@
-//! Runs the plan's `verify` on combinations of members, in a checkout of its own.
+//! `verify` on combinations of members, for the search that finds whom to blame.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::Duration;
 
+use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::Observer;
 use super::bench::Bench;
-use super::blame::Verifier;
+use super::blame::{Blame, PAIRS, Verifier};
 use super::hold::{Checker, Fault};
 use super::lineup::Set;
-use super::session::pin;
-use crate::crash;
-use crate::error::{Error, Result};
-use crate::fanout::Ports;
-use crate::fanout::log::{self, Log};
-use crate::fanout::process::{Ending, Environment, Runner};
-use crate::git::worktree::{self, Spec, Worktree};
-use crate::git::{NewCommit, Oid};
-use crate::plan::format_duration;
-use crate::private;
-use crate::run::Run;
-use crate::run::ledger::{Output, Verification};
+use super::trial::{Trial, Verdict};
+use crate::error::Result;
+use crate::git::{Oid, split_path};
 
-const TAIL_BYTES: u64 = 2000;
+/// How long a failure that points at nobody may be tested for chance.
+const TIME_FOR_DOUBT: Duration = Duration::from_secs(120);
 
 pub struct Rig<'a, 'b> {
     pub bench: &'a mut Bench<'b>,
+    trial: &'a mut Trial<'b>,
     observer: &'a mut dyn Observer,
     command: &'a str,
-    /// Members that changed nothing make different combinations into one tree.
-    passed: Vec<Oid>,
-    failures: HashMap<Set, Output>,
-    record: Verification,
-}
-
-/// No member may be called `result`, so this is free.
-pub fn checkout_path(run: &Run) -> PathBuf {
-    run.worktrees.join("result")
+    /// The latest on each tree. Members that changed nothing make different combinations into one tree.
+    verdicts: HashMap<Oid, Verdict>,
+    failures: HashMap<Set, Verdict>,
+    slowest_pass: Option<Duration>,
+    has_hung: bool,
 }
 
 impl<'a, 'b> Rig<'a, 'b> {
-    pub fn new(bench: &'a mut Bench<'b>, observer: &'a mut dyn Observer, command: &'a str) -> Self {
-        Self { bench, observer, command, passed: Vec::new(), failures: HashMap::new(), record: Verification::default() }
+    pub fn new(
+        bench: &'a mut Bench<'b>,
+        trial: &'a mut Trial<'b>,
+        observer: &'a mut dyn Observer,
+        command: &'a str,
+    ) -> Self {
+        let (verdicts, failures, slowest_pass, has_hung) = Default::default();
+        Self { bench, trial, observer, command, verdicts, failures, slowest_pass, has_hung }
     }
 
-    pub fn output(&self, members: &Set) -> Option<Output> {
-        self.failures.get(members).cloned()
+    /// How these members last failed.
+    pub fn failure(&self, members: &Set) -> Option<&Verdict> {
+        self.failures.get(members)
     }
 
-    /// Removes the checkout, and says how much ran.
-    pub fn finish(&self) -> Result<Verification> {
-        worktree::remove(self.bench.repo, &checkout_path(self.bench.run))?;
-        Ok(self.record.clone())
-    }
-
-    fn check_out(&self, tree: Oid, path: &Path) -> Result<()> {
-        let Bench { repo, run, onto, .. } = *self.bench;
-        let commit = if tree == repo.tree_of(onto)? {
-            onto
-        } else {
-            let message = "Merge members to verify them".into();
-            repo.write_commit(&NewCommit { tree, parents: &[onto], message, author: None, sign: false })?
-        };
-        pin(repo, run, commit)?;
-        Worktree::create(repo, &Spec { keep: &run.plan.fanout.keep, ..Spec::new(path, commit) })?;
-        crash::point("verify-checked-out");
-        Ok(())
-    }
-
-    /// Runs `setup` and then `verify`. Says how the one that failed ended.
-    fn run_commands(&self, dir: &Path, log: &Path) -> Result<Option<String>> {
-        let run = self.bench.run;
-        let (timeout, setup) = (run.plan.fanout.timeout, run.plan.setup.as_deref());
-        let lines = setup.into_iter().chain([self.command]).collect_vec();
-        let members = self.bench.state.members.len();
-        let ports = Ports::lease(&run.id, members, members + 1);
-        let mut environment = Environment::in_worktree(dir, run.checkout.as_deref(), &lines);
-        environment.set("GIT_TEAMS_RUN", &run.id);
-        environment.set("GIT_TEAMS_TRACE_ID", &run.trace_id);
-        environment.set("GIT_TEAMS_PORT", ports.first.to_string());
-        let mut runner = Runner::new(environment, Log::open(log)?, Some(timeout));
-        let prepared = setup.map(|line| runner.prepare(&["sh".into(), "-c".into(), line.into()])).transpose()?;
-        let (key, ending) = match prepared {
-            None | Some(Ending::Exited(0)) => ("verify", runner.shell(self.command)?),
-            Some(ending) => ("setup", ending),
-        };
-        match ending {
-            Ending::Exited(0) => Ok(None),
-            Ending::Exited(code) => Ok(Some(format!("{key} exited with {code}"))),
-            Ending::TimedOut => Ok(Some(format!("{key} was stopped after {}", format_duration(timeout)))),
-            Ending::Stopped => Err(Error::failed(format!("{key} was interrupted"))),
-        }
-    }
-
-    fn new_log(&self) -> Result<PathBuf> {
-        let folder = self.bench.run.dir().join("verify");
-        private::create_dir(&folder)?;
-        let mut names = (1..).map(|number| folder.join(format!("{number}.log")));
-        Ok(names.find(|path| !path.exists()).expect("there is no last number"))
+    /// Once a run has hung, others are given only a few times as long as it takes to pass.
+    fn limit(&self) -> Duration {
+        let timeout = self.bench.run.plan.fanout.timeout;
+        let enough = |pass: Duration| Duration::from_secs((pass * 4).max(timeout / 20).as_secs() + 1);
+        self.slowest_pass.filter(|_| self.has_hung).map_or(timeout, |pass| timeout.min(enough(pass)))
     }
 
     fn announce(&mut self, members: &Set) {
@@ -109,6 +60,14 @@ impl<'a, 'b> Rig<'a, 'b> {
             count => format!("with {count} members"),
         };
         self.observer.step(&format!("verifying {} {with}", self.bench.run.target));
+    }
+
+    /// Whether the output has the name of a file that a culprit changed, with or without its ending.
+    fn points_at(&self, output: &str, culprits: &Set) -> bool {
+        let words = output.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').collect_vec();
+        let changes = culprits.iter().flat_map(|&member| &self.bench.side(member).changes);
+        let mut stems = changes.filter_map(|change| split_path(&change.path).1.to_str().ok()?.split('.').next());
+        stems.any(|stem| stem.len() > 1 && words.contains(&stem))
     }
 }
 
@@ -121,22 +80,39 @@ impl Checker for Rig<'_, '_> {
 impl Verifier for Rig<'_, '_> {
     fn verify(&mut self, members: &Set) -> Result<bool> {
         let tree = self.bench.tree(members)?;
-        // The control is there to find out whether the command still works, so no earlier pass will do for it.
-        if self.passed.contains(&tree) || (!members.is_empty() && self.bench.state.ledger.verified.contains(&tree)) {
+        match self.verdicts.get(&tree) {
+            Some(Verdict::Passed) => Ok(true),
+            Some(stale @ Verdict::Stale(_)) => {
+                self.failures.insert(members.clone(), stale.clone());
+                Ok(false)
+            }
+            // The control is there to find out whether the command still works, so no earlier pass will do for it.
+            _ if !members.is_empty() && self.bench.state.ledger.verified.contains(&tree) => Ok(true),
+            _ => self.verify_again(members),
+        }
+    }
+
+    fn verify_again(&mut self, members: &Set) -> Result<bool> {
+        self.announce(members);
+        let (tree, limit, before) = (self.bench.tree(members)?, self.limit(), self.trial.spent);
+        let verdict = self.trial.verify(tree, self.command, limit)?;
+        self.has_hung |= matches!(verdict, Verdict::TimedOut(_));
+        self.verdicts.insert(tree, verdict.clone());
+        if let Verdict::Passed = verdict {
+            self.slowest_pass = self.slowest_pass.max(Some(self.trial.spent - before));
             return Ok(true);
         }
-        self.announce(members);
-        let (began, path, log) = (Instant::now(), checkout_path(self.bench.run), self.new_log()?);
-        self.check_out(tree, &path)?;
-        let failure = self.run_commands(&path, &log)?;
-        self.record.runs += 1;
-        self.record.duration_ms += began.elapsed().as_millis() as u64;
-        let Some(ending) = failure else {
-            self.passed.push(tree);
-            return Ok(true);
-        };
-        let tail = format!("{}\n({ending})", log::tail(&log, TAIL_BYTES).trim_end()).trim_start().to_owned();
-        self.failures.insert(members.clone(), Output { log: log.display().to_string(), tail });
+        self.failures.insert(members.clone(), verdict);
         Ok(false)
+    }
+
+    fn pairs_wanted(&self, blame: &Blame) -> usize {
+        match self.failures.get(&blame.failing) {
+            Some(Verdict::Failed(output)) if !self.points_at(&output.tail, &blame.culprits) => {
+                let pair = 2 * self.trial.spent / self.trial.runs.max(1);
+                (TIME_FOR_DOUBT.div_duration_f64(pair) as usize).clamp(1, PAIRS)
+            }
+            _ => 0,
+        }
     }
 }

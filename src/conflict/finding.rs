@@ -23,6 +23,7 @@ pub enum Kind {
     Syntax,
     Scope,
     Stray,
+    Stale,
     Verify,
     Twin,
     SameSymbol,
@@ -58,11 +59,17 @@ impl Kind {
             Self::Syntax => "syntax",
             Self::Scope => "scope",
             Self::Stray => "stray",
+            Self::Stale => "stale",
             Self::Verify => "verify",
             Self::Twin => "twin",
             Self::SameSymbol => "same-symbol",
             Self::SameFile => "same-file",
         }
+    }
+
+    /// Whether only running the plan's commands shows it.
+    pub fn is_from_verify(self) -> bool {
+        matches!(self, Self::Stale | Self::Verify)
     }
 
     pub fn severity(self) -> Severity {

@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::files::{MAX_FILE_BYTES, first_edit};
 use super::{Finding, Kind, Severity, Side};
 use crate::error::Result;
-use crate::git::{Change, EntryKind, Oid, Repo, quote_for_terminal, split_path, worktree};
+use crate::git::worktree::{self, Bounds, Doubt, Finder, Secret};
+use crate::git::{Change, EntryKind, Oid, Repo, quote_for_terminal, split_path};
 
 /// As many as Linux follows before it calls them a loop.
 const MAX_SYMLINKS: usize = 40;
@@ -30,16 +31,25 @@ pub fn scope_findings(
     side.changes.iter().filter(|change| !in_scope(change)).map(finding).collect()
 }
 
-pub fn stray_findings(repo: &Repo, side: &Side) -> Result<Vec<Finding>> {
-    let ignored = newly_ignored(repo, side)?;
+/// What a member was given, by which its strays are told.
+pub struct Given<'a> {
+    pub bounds: &'a dyn Bounds,
+    /// The shared ignore rules at fan-out.
+    pub excludes: Option<&'a str>,
+    pub secrets: &'a [Secret],
+}
+
+pub fn stray_findings(repo: &Repo, side: &Side, given: &Given) -> Result<Vec<Finding>> {
+    let ignored = newly_ignored(repo, side, given)?;
     let secrets: FxHashMap<_, _> =
         worktree::included_copies(repo, side.start_tree, &side.changes)?.into_iter().collect();
+    let finder = Finder::new(repo, given.secrets);
     let mut findings = Vec::new();
     for change in &side.changes {
         let reason = match secrets.get(&change.path) {
             _ if ignored.contains(&change.path) => Some("which git is told to ignore".to_owned()),
             Some(secret) => Some(format!("a copy of {}, which .worktreeinclude lists", quote_for_terminal(secret))),
-            None => strange_content(repo, side, change)?,
+            None => leak(repo, finder.as_ref(), change)?.or(strange_content(repo, side, change)?),
         };
         let verb = if change.old.is_none() { "added" } else { "changed" };
         findings.extend(reason.map(|reason| about(Kind::Stray, side, change, verb, &reason)));
@@ -47,18 +57,36 @@ pub fn stray_findings(repo: &Repo, side: &Side) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
+/// None if the side no longer changes any of the doubted files.
+pub fn doubt_finding(side: &Side, doubt: &Doubt) -> Option<Finding> {
+    let change = side.changes.iter().find(|change| doubt.files.contains(&change.path))?;
+    Some(about(Kind::Stray, side, change, "changed", &doubt.reason))
+}
+
+fn leak(repo: &Repo, finder: Option<&Finder>, change: &Change) -> Result<Option<String>> {
+    let Some((finder, new)) = finder.zip(change.new.filter(|new| new.kind.is_file())) else { return Ok(None) };
+    let text = repo.blob(new.id)?;
+    let found = finder.find(&text).next();
+    Ok(found.map(|(secret, _)| format!("which holds a secret from {}", quote_for_terminal(&secret.source))))
+}
+
 fn about(kind: Kind, side: &Side, change: &Change, verb: &str, reason: &str) -> Finding {
     let message = format!("{} {verb} {}, {reason}", side.name, quote_for_terminal(&change.path));
     Finding::new(kind, change.path.clone(), vec![side.name.clone()], message)
 }
 
-/// The ignored files that the side added. One that was tracked before and has only moved is not new.
-fn newly_ignored(repo: &Repo, side: &Side) -> Result<FxHashSet<BString>> {
+/// The ignored files that the side added and its scope does not name. One that was tracked before and has only moved is not new.
+fn newly_ignored(repo: &Repo, side: &Side, given: &Given) -> Result<FxHashSet<BString>> {
     let deleted: FxHashSet<_> =
         side.changes.iter().filter(|change| change.new.is_none()).map(|change| change.old).collect();
     let added = side.changes.iter().filter(|change| change.old.is_none() && !deleted.contains(&change.new));
     let added = added.map(|change| change.path.as_bstr()).collect_vec();
-    Ok(if added.is_empty() { FxHashSet::default() } else { repo.ignored(side.tree, &added)?.into_iter().collect() })
+    let ignored = if added.is_empty() { Vec::new() } else { repo.ignored(side.tree, &added, given.excludes)? };
+    Ok(ignored
+        .into_iter()
+        .filter(|(path, part)| !given.bounds.names(part, path, false))
+        .map(|(path, _)| path.into())
+        .collect())
 }
 
 fn strange_content(repo: &Repo, side: &Side, change: &Change) -> Result<Option<String>> {

@@ -22,5 +22,5 @@ mod union;
 
 pub use analysis::{Analysis, Request, analyse, merge};
 pub use finding::{Finding, Kind, Location, Severity, arrange, listed};
-pub use member::{scope_findings, stray_findings};
+pub use member::{Given, doubt_finding, scope_findings, stray_findings};
 pub use side::{Combination, Side, Standard};

@@ -17,7 +17,7 @@ use super::site::Site;
 use crate::agent::{self, Brief, MemberResult, Setback, Status, Task, TestResult, Transcript};
 use crate::crash;
 use crate::error::{Error, Result};
-use crate::git::worktree::{Spec, Worktree};
+use crate::git::worktree::{OnBase, Spec, Worktree};
 use crate::git::{Oid, Repo};
 use crate::plan::{self, Agent, format_duration, shell_batches};
 use crate::private;
@@ -39,21 +39,25 @@ pub struct Attempt<'a> {
     pub outcome: Outcome,
     /// Its agent is signed out, so that agent's other members would fail too.
     pub agent_unavailable: bool,
-    repo: &'a Repo,
-    job: &'a Job,
-    site: &'a Site,
+    pub(super) repo: &'a Repo,
+    pub(super) job: &'a Job,
+    pub(super) site: &'a Site,
+    /// The variables under which the member itself runs.
+    tracing: Vec<(&'static str, OsString)>,
     shared: Shared,
     _ports: Ports,
 }
 
 /// Describes the job's worktree to `make`.
-pub fn check_out<T>(job: &Job, site: &Site, make: impl FnOnce(&Spec) -> Result<T>) -> Result<T> {
+pub fn check_out<T>(repo: &Repo, job: &Job, site: &Site, make: impl FnOnce(&Spec) -> Result<T>) -> Result<T> {
     let listed = |path: &BStr| job.visible.iter().any(|paths| paths.binary_search_by(|it| it[..].cmp(path)).is_ok());
     make(&Spec {
         branch: site.branch.as_deref(),
         files: job.seed,
         only: job.visible.as_ref().map(|_| &listed as &(dyn Fn(&BStr) -> bool + Sync)),
         keep: &job.run.plan.fanout.keep,
+        bases: &job.run.bases(repo)?,
+        excludes: job.run.excludes.as_deref(),
         ..Spec::new(&site.worktree, job.start)
     })
 }
@@ -73,30 +77,54 @@ impl<'a> Attempt<'a> {
         environment.set("GIT_TEAMS_RESULT", site.result());
         let runner = Runner::new(environment, Log::open(&site.log())?, job.member.timeout);
         let (outcome, shared) = (Outcome::default(), Shared::read(repo, job));
-        Ok(Self { runner, agent_unavailable: false, repo, job, site, outcome, shared, _ports: ports })
+        Ok(Self {
+            runner,
+            agent_unavailable: false,
+            repo,
+            job,
+            site,
+            tracing: Vec::new(),
+            outcome,
+            shared,
+            _ports: ports,
+        })
     }
 
     /// Writes the brief and runs `setup`, whose changes are no part of the work.
     pub fn set_up(&mut self, worktree: &mut Worktree) -> Step {
         self.write_brief()?;
-        let Some(line) = &self.job.run.plan.setup else { return Ok(()) };
-        let step = batches(line, &self.job.files).try_for_each(|argv| {
+        let (job, plan) = (self.job, &self.job.run.plan);
+        if plan.setup.is_none() && plan.fanout.keep.is_empty() && !worktree.has_copies() {
+            return Ok(());
+        }
+        let step = plan.setup.iter().flat_map(|line| batches(line, &job.files)).try_for_each(|argv| {
             let ending = self.runner.prepare(&argv)?;
             self.judge(ending, FailureKind::Setup, "setup ")
         });
+        self.site.restore_hooks(self.repo)?;
         if is_intact(worktree) {
-            worktree.count_as(self.job.initial_tree(self.repo)?)?;
+            self.site.checkout.as_deref().map(|checkout| worktree.relink(checkout)).transpose()?;
+            let on_base = if step.is_ok() { &job.setup_on_base } else { &OnBase::Unknown };
+            worktree.note_setup(job.initial_tree(self.repo)?, &job.member.scope, on_base)?;
         }
         // `setup` is the user's own, and often installs hooks.
-        self.shared = Shared::read(self.repo, self.job);
-        step
+        self.shared = Shared::read(self.repo, job);
+        match step {
+            // Conflict markers, or the very fault that this attempt is to mend, may be what it fails on.
+            Err(Failure { kind: FailureKind::Setup, message }) if job.seed.is_some() => {
+                self.outcome.notes.push(format!("{} began although {message}", job.name()));
+                Ok(())
+            }
+            step => step,
+        }
     }
 
     /// Runs the member itself.
-    pub fn perform(&mut self) -> Step {
+    pub fn perform(&mut self, worktree: &Worktree) -> Step {
+        self.tracing = worktree.tracing();
         match &self.job.member.work {
             plan::Work::Run(line) => batches(line, &self.job.files).try_for_each(|argv| {
-                let ending = self.runner.run(&argv)?;
+                let ending = self.runner.with_variables(self.tracing.clone(), |runner| runner.run(&argv))?;
                 self.judge(ending, FailureKind::Exit, "")
             }),
             plan::Work::Agent(agent) => self.ask(agent),
@@ -108,23 +136,27 @@ impl<'a> Attempt<'a> {
     pub fn conclude(mut self, worktree: &mut Worktree, step: Step) -> Result<Outcome> {
         crash::point("member-ended");
         let reported = self.read_result();
-        let work = match worktree.path().is_dir() {
-            true => Some(capture::keep(self.repo, self.job, self.site, worktree, &self.outcome.summary)?),
-            false => capture::keep_branch(self.repo, self.job, self.site)?,
-        };
-        let step = match work.filter(|_| is_intact(worktree)) {
-            Some(work) => {
-                step.and(reported).and_then(|()| self.require_diff(work)).and_then(|()| self.test(worktree, work))
-            }
+        let mut kept = None;
+        match worktree.path().is_dir() {
+            true => kept = Some(capture::keep(self.repo, self.job, self.site, worktree, &mut self.outcome)?),
+            false => self.outcome.work = capture::keep_branch(self.repo, self.job, self.site)?,
+        }
+        let step = match kept.filter(|_| is_intact(worktree)) {
+            Some(mut kept) => step
+                .and(reported)
+                .and_then(|()| self.pre_commit(worktree, &mut kept))
+                .and_then(|()| self.require_diff(kept.work))
+                .and_then(|()| self.test(worktree, kept.work)),
             None => Err(Failure::new(FailureKind::Lost, "its worktree, or the .git file in it, was deleted")),
         };
+        self.site.restore_hooks(self.repo)?;
         self.outcome.notes.extend(self.shared.changes(self.repo, self.job, worktree.head()));
         if self.runner.log().is_capped() {
             self.outcome.notes.push(format!("{}'s log is over the limit, so its middle was left out", self.job.name()));
         }
         drop(self.runner);
         self.site.remove_scratch();
-        Ok(Outcome { work, failure: step.err(), ..self.outcome })
+        Ok(Outcome { failure: step.err(), ..self.outcome })
     }
 
     fn write_brief(&self) -> Result<()> {
@@ -179,7 +211,8 @@ impl<'a> Attempt<'a> {
         let (tally, earlier) = (self.site.tally(), self.outcome.tokens);
         self.runner.on_tokens =
             Some(Box::new(move |tokens| drop(private::write(&tally, json!(earlier + tokens).to_string()))));
-        let ending = self.runner.converse(call, matches!(agent, Agent::Known { .. }).then_some(&transcript))?;
+        let known = matches!(agent, Agent::Known { .. }).then_some(&transcript);
+        let ending = self.runner.with_variables(self.tracing.clone(), |runner| runner.converse(call, known))?;
         let mut transcript = transcript.lock().unwrap_or_else(PoisonError::into_inner);
         let said = std::mem::replace(&mut *transcript, Transcript::new(agent)).finish(ending == Ending::Exited(0));
         self.outcome.tokens = self.outcome.tokens + said.tokens;
@@ -226,7 +259,7 @@ impl<'a> Attempt<'a> {
         let duration_ms = began.elapsed().as_millis() as u64;
         self.outcome.test_results.push(TestResult { name: line.clone(), passed: step.is_ok(), duration_ms });
         if is_intact(worktree) {
-            worktree.count_as(work.tree)?;
+            worktree.count_as(work.tree, &self.job.member.scope)?;
         }
         step
     }
@@ -245,7 +278,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// `subject` begins the message, and `kind` is for a non-zero exit.
-    fn judge(&self, ending: Ending, kind: FailureKind, subject: &str) -> Step {
+    pub(super) fn judge(&self, ending: Ending, kind: FailureKind, subject: &str) -> Step {
         Err(match ending {
             Ending::Exited(0) => return Ok(()),
             Ending::Exited(code) => {

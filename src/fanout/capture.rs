@@ -1,32 +1,99 @@
 //! Turns what a member left on disk into a commit that a ref holds.
 
+use std::collections::BTreeMap;
+
+use bstr::{BStr, ByteSlice};
+use rayon::prelude::*;
+
 use super::job::Job;
 use super::site::Site;
 use crate::crash;
 use crate::error::Result;
-use crate::git::worktree::Worktree;
-use crate::git::{Expect, Oid, Repo};
-use crate::run::{MemberState, Run, Work, message};
+use crate::git::worktree::{self, Bounds, Finder, Worktree};
+use crate::git::{Expect, Oid, Repo, quote_for_terminal};
+use crate::plan::Scope;
+use crate::run::{Account, Header, MemberState, Outcome, Run, State, Work, message};
+use crate::text::some_of;
 
-/// Commits the worktree's files, and moves the attempt's pin and the member's branch there.
-pub fn keep(repo: &Repo, job: &Job, site: &Site, worktree: &mut Worktree, summary: &str) -> Result<Work> {
-    let tree = files(repo, worktree)?;
-    let commit = worktree.commit(tree, &message::of_work(&job.run, &job.member, summary))?;
+impl Bounds for Scope {
+    fn is_open(&self) -> bool {
+        self.is_open()
+    }
+
+    fn names(&self, ignored: &BStr, path: &BStr, is_folder: bool) -> bool {
+        self.names(ignored, path, is_folder)
+    }
+}
+
+/// Work that has been committed.
+pub struct Committed {
+    pub work: Work,
+    /// The last of the member's own commits that may land, or else the work's start.
+    pub parent: Oid,
+    pub message: String,
+}
+
+/// Commits the worktree's files, moves the attempt's pin and the member's branch there, and fills in `outcome`.
+pub fn keep(repo: &Repo, job: &Job, site: &Site, worktree: &mut Worktree, outcome: &mut Outcome) -> Result<Committed> {
+    let mut found = worktree.work(&job.member.scope)?;
+    worktree.mend_stash(&mut found)?;
+    let kept = commit(repo, &job.run, job.name(), worktree, &found, outcome)?;
     crash::point("capture-committed");
-    // Commits that may not land, or that lie on another branch, stay within reach too.
-    for (suffix, tip) in [("head", worktree.head()), ("branch", branch_tip(repo, site)?)] {
-        if let Some(tip) = tip
-            && !repo.is_ancestor(tip, commit)?
-        {
-            pin(repo, &site.pin_for(suffix), tip)?;
-        }
+    let (head, commit) = (worktree.head(), kept.work.commit);
+    let is_in = |tip: Oid, others: &[Oid]| others.iter().any(|&other| repo.is_ancestor(tip, other).unwrap_or(false));
+    // Commits that may not land stay within reach until the work has.
+    if let Some(head) = head.filter(|&head| !is_in(head, &[commit])) {
+        pin(repo, &site.pin_for("head"), head)?;
     }
-    shelve(repo, site, commit)?;
-    if !worktree.is_linked() {
-        // So that `clean` does not take the missing files for later edits.
-        worktree.count_as(tree)?;
+    let mut left = Vec::new();
+    if let Some(aside) = worktree.commit_aside(&found, commit)? {
+        left.push((aside, format!("edits to {}", some_of(found.aside.keys().map(|path| quote_for_terminal(path))))));
     }
-    Ok(Work { start: job.start, commit, tree })
+    if let Some(tip) = branch_tip(repo, site)?.filter(|&tip| !is_in(tip, &[commit, job.start, head.unwrap_or(commit)]))
+    {
+        left.push((tip, "commits on the branch that it switched from".into()));
+    }
+    for (aside, what) in left {
+        outcome.notes.push(format!("{} left {what}, which are no part of its work: see {}", job.name(), aside.short()));
+        outcome.account.aside.push(aside);
+    }
+    pin_aside(repo, site, &outcome.account)?;
+    worktree.account_for(&found, commit, head)?;
+    match worktree.branch() == site.branch {
+        true => move_refs(repo, site, commit, true)?,
+        false => shelve(repo, site, commit)?,
+    }
+    Ok(kept)
+}
+
+/// Commits work that was found in a worktree, and fills in `outcome`. No ref moves.
+pub fn commit(
+    repo: &Repo,
+    run: &Header,
+    name: &str,
+    worktree: &Worktree,
+    found: &worktree::Work,
+    outcome: &mut Outcome,
+) -> Result<Committed> {
+    let own = worktree.own_commits(found)?;
+    let secrets = worktree.leaks(found, &own)?;
+    let is_harmless = |subject: &String| {
+        Finder::new(repo, &secrets).is_none_or(|finder| finder.find(subject.as_bytes()).next().is_none())
+    };
+    let subject = message::own_subject(run, &own).filter(is_harmless);
+    let message = message::of_work(repo, run, name, subject.as_deref(), &outcome.summary);
+    let parent = worktree.parent_for(found, &own)?;
+    let work = Work { start: found.base, commit: worktree.commit(parent, found.tree, &message)?, tree: found.tree };
+    outcome.work = Some(work);
+    outcome.notes.extend(found.notes.iter().map(|note| format!("{name} {note}")));
+    outcome.account = Account {
+        doubts: found.doubts.clone(),
+        secrets,
+        subject,
+        changed_by_setup: worktree.changed_by_setup(),
+        ..Account::default()
+    };
+    Ok(Committed { work, parent, message })
 }
 
 /// What is left of a member whose worktree is gone: the commits on its branch.
@@ -37,11 +104,20 @@ pub fn keep_branch(repo: &Repo, job: &Job, site: &Site) -> Result<Option<Work>> 
     Ok((commit != job.start && repo.is_ancestor(job.start, commit)?).then_some(work))
 }
 
-/// Points the attempt's pin and the member's branch at the commit.
+/// Points the attempt's pin at the commit, and the member's branch too unless someone else has it checked out.
 pub fn shelve(repo: &Repo, site: &Site, commit: Oid) -> Result<()> {
+    let holder = site.branch.as_deref().map(|branch| worktree::holder_of(repo, branch, &site.worktree)).transpose()?;
+    move_refs(repo, site, commit, holder.flatten().is_none())
+}
+
+fn move_refs(repo: &Repo, site: &Site, commit: Oid, with_branch: bool) -> Result<()> {
     pin(repo, &site.pin, commit)?;
     crash::point("capture-pinned");
-    site.branch_ref().map_or(Ok(()), |branch| pin(repo, &branch, commit))
+    site.branch_ref().filter(|_| with_branch).map_or(Ok(()), |branch| pin(repo, &branch, commit))
+}
+
+pub fn pin_aside(repo: &Repo, site: &Site, account: &Account) -> Result<()> {
+    account.aside.iter().try_for_each(|&commit| pin(repo, &site.pin_aside(commit), commit))
 }
 
 pub fn pin(repo: &Repo, name: &str, commit: Oid) -> Result<()> {
@@ -49,21 +125,39 @@ pub fn pin(repo: &Repo, name: &str, commit: Oid) -> Result<()> {
 }
 
 /// The trees before and after the edits of the member's last attempt, with whatever was edited in its worktree since.
+/// Unless a person is to see them, those that may be someone else's are left out.
 ///
-/// Those later edits are pinned, because the next attempt resets the worktree.
+/// The later edits are pinned, because the next attempt resets the worktree.
 pub fn earlier_edits(repo: &Repo, run: &Run, member: &MemberState) -> Result<Option<(Oid, Oid)>> {
     let began = member.attempts.iter().rev().filter(|attempt| attempt.started_at.is_some());
-    let mut edits = began.filter_map(|attempt| attempt.work()).map(|work| (work.start, work.tree)).next();
-    if let Some(worktree) = open(repo, member)? {
-        let tree = files(repo, &worktree)?;
-        if member.last_work().is_none_or(|work| work.tree != tree) {
-            let message = format!("{}: edits made after its attempt had ended\n", member.name());
-            let site = Site::of(run, member, member.started_attempts());
-            pin(repo, &site.pin_for("edited"), worktree.commit(tree, &message)?)?;
-            edits = Some((worktree.start(), tree));
-        }
+    let last = began.filter_map(|attempt| Some((*attempt.work()?, &attempt.outcome.as_ref()?.account))).next();
+    let mut edits = last.map(|(work, _)| (work.start, work.tree));
+    if let Some((worktree, found)) = later_edits(repo, member)? {
+        let message = format!("{}: edits made after its attempt had ended\n", member.name());
+        let parent = worktree.parent_for(&found, &worktree.own_commits(&found)?)?;
+        let commit = worktree.commit(parent, found.tree, &message)?;
+        let site = Site::of(run, member, member.started_attempts());
+        pin(repo, &site.pin_for("edited"), worktree.commit_aside(&found, commit)?.unwrap_or(commit))?;
+        edits = Some((found.base, found.tree));
     }
-    edits.map(|(start, tree)| Ok((repo.tree_of(start)?, tree))).transpose()
+    let Some((start, tree)) = edits else { return Ok(None) };
+    let start = repo.tree_of(start)?;
+    let doubts = last.iter().filter(|_| !member.is_manual()).flat_map(|(_, account)| &account.doubts);
+    let mut doubted = repo.changes(start, tree)?;
+    doubted.retain(|change| doubts.clone().any(|doubt| doubt.files.contains(&change.path)));
+    Ok(Some((start, repo.edit_tree(tree, doubted.iter().map(|change| (change.path.as_bstr(), change.old)))?)))
+}
+
+/// The member's worktree, if it holds anything that no attempt's commit does.
+pub fn later_edits(repo: &Repo, member: &MemberState) -> Result<Option<(Worktree, worktree::Work)>> {
+    let Some(worktree) = open(repo, member)? else { return Ok(None) };
+    let found = worktree.work(&member.spec.scope)?;
+    let mut captured = member.attempts.iter().filter_map(|attempt| attempt.work()).peekable();
+    let is_known = match captured.peek() {
+        Some(_) => captured.any(|work| work.tree == found.tree),
+        None => found.tree == repo.tree_of(worktree.start())?,
+    };
+    Ok((!is_known || !found.aside.is_empty()).then_some((worktree, found)))
 }
 
 /// A running member's files as they are now. The member is not disturbed, and `commit` is only its start.
@@ -73,26 +167,20 @@ pub fn live_work(repo: &Repo, member: &MemberState) -> Result<Option<Work>> {
     }
     let Some(worktree) = open(repo, member)? else { return Ok(None) };
     // The member may end, and its checkout pass to another, at any moment.
-    let tree = files(repo, &worktree).ok().filter(|_| worktree.is_linked());
-    Ok(tree.map(|tree| Work { start: worktree.start(), commit: worktree.start(), tree }))
+    let found = worktree.work(&member.spec.scope).ok().filter(|_| worktree.is_linked());
+    Ok(found.map(|found| Work { start: found.base, commit: found.base, tree: found.tree }))
 }
 
-fn open(repo: &Repo, member: &MemberState) -> Result<Option<Worktree>> {
+/// [`live_work`] of every member that has any, by its position.
+pub fn live_works(repo: &Repo, state: &State) -> Result<BTreeMap<usize, Work>> {
+    let capture = |(at, member)| live_work(repo, member).map(|work| work.map(|work| (at, work))).transpose();
+    state.members.par_iter().enumerate().filter_map(capture).collect()
+}
+
+pub fn open(repo: &Repo, member: &MemberState) -> Result<Option<Worktree>> {
     member.worktree.as_ref().map_or(Ok(None), |path| Worktree::open(repo, path))
 }
 
-/// A member that deleted `.git` was wrecking its worktree, so files that are missing there do not count as changes.
-fn files(repo: &Repo, worktree: &Worktree) -> Result<Oid> {
-    let tree = worktree.capture()?;
-    if worktree.is_linked() {
-        return Ok(tree);
-    }
-    let start = repo.tree_of(worktree.start())?;
-    let changes = repo.changes(start, tree)?;
-    let present = changes.iter().filter(|change| change.new.is_some());
-    repo.edit_tree(start, present.map(|change| (change.path.as_ref(), change.new)))
-}
-
-fn branch_tip(repo: &Repo, site: &Site) -> Result<Option<Oid>> {
+pub fn branch_tip(repo: &Repo, site: &Site) -> Result<Option<Oid>> {
     site.branch_ref().map_or(Ok(None), |branch| repo.reference(&branch))
 }

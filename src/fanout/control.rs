@@ -17,6 +17,9 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// The state as it really is: a dead supervisor's members are lost and captured, and remote results are fetched.
 pub fn refresh(repo: &Repo, run: &Run) -> Result<State> {
+    if run.require_original().is_err() {
+        return run.state();
+    }
     repo.recover()?;
     let turn = take_turn(run)?;
     let state = run.state()?;
@@ -43,6 +46,7 @@ pub fn submit(repo: &Repo, run: &Run, decide: impl FnOnce(&State) -> Result<Vec<
 }
 
 fn order(repo: &Repo, run: &Run, decide: impl FnOnce(&State) -> Result<Vec<Event>>) -> Result<()> {
+    run.require_original()?;
     let _turn = take_turn(run)?;
     recover(repo, run)?;
     let mut lock = None;
@@ -95,6 +99,7 @@ pub fn wait(repo: &Repo, run: &Run, deadline: Option<Instant>, mut until: impl F
 /// Looks at the journal's length, at intervals that grow with the time since it last changed. That adds a fiftieth to
 /// the wait at most, costs next to nothing, and works on network file systems too.
 fn poll(repo: &Repo, run: &Run, deadline: Option<Instant>, mut until: impl FnMut(&State) -> bool) -> Result<State> {
+    run.require_original()?;
     let mut changed = Instant::now();
     let mut version = run.version()?;
     let mut state = run.state()?;
@@ -160,6 +165,7 @@ pub fn cancel_on_interrupt(repo: &Repo, run: &Run, then: impl FnOnce(Result<Stat
 
 /// Ends a person's attempt. One that was handed in before gets another on the same start, with the files as they are.
 pub fn done(repo: &Repo, run: &Run, member: &str) -> Result<State> {
+    run.require_original()?;
     let name = refresh(repo, run)?.member(member)?.name().to_owned();
     let is_prepared = |state: &State| {
         state
@@ -197,7 +203,7 @@ fn reopen(state: &State, member: &MemberState) -> Result<Vec<Event>> {
     }
 }
 
-fn hand_in_lock(run: &Run, member: &MemberState) -> std::path::PathBuf {
+pub(super) fn hand_in_lock(run: &Run, member: &MemberState) -> std::path::PathBuf {
     run.dir().join(format!("done-{}.lock", member.name()))
 }
 

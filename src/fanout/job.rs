@@ -11,8 +11,9 @@ use super::process::Environment;
 use super::{capture, log, schedule};
 use crate::conflict::Finding;
 use crate::error::Result;
+use crate::git::worktree::OnBase;
 use crate::git::{Oid, Repo};
-use crate::plan::{self, Checkout, Member, Plan};
+use crate::plan::{self, Checkout, FILES, Member, Plan};
 use crate::run::{Assignment, Event, FailureKind, Header, MemberState, Outcome, Phase, Run, State, random_id};
 
 /// How much of the last attempt's output is offered to the brief.
@@ -39,6 +40,8 @@ pub struct Job {
     pub summaries: Vec<(String, String)>,
     pub findings: Vec<Finding>,
     pub setback: Option<Setback>,
+    #[serde(default)]
+    pub setup_on_base: OnBase,
 }
 
 /// What went wrong the last time.
@@ -76,6 +79,7 @@ impl Job {
             (None, None) => None,
         };
         job.choose_files(repo)?;
+        job.setup_on_base = job.known_of_setup(repo, state)?;
         Ok(Some(job))
     }
 
@@ -95,6 +99,7 @@ impl Job {
             summaries: Vec::new(),
             findings: Vec::new(),
             setback: None,
+            setup_on_base: OnBase::Unknown,
         }
     }
 
@@ -133,6 +138,18 @@ impl Job {
             self.visible = Some(itertools::sorted(named.chain(seeded)).collect());
         }
         Ok(())
+    }
+
+    /// What others saw holds only if `setup` has the same files to work on for every member.
+    fn known_of_setup(&self, repo: &Repo, state: &State) -> Result<OnBase> {
+        let plan = &self.run.plan;
+        Ok(if plan.fanout.checkout == Checkout::Scope || plan.setup.as_ref().is_none_or(|line| line.contains(FILES)) {
+            OnBase::Unknown
+        } else if self.initial_tree(repo)? == repo.tree_of(self.run.snapshot)? {
+            OnBase::Here
+        } else {
+            state.changed_by_setup().map_or(OnBase::Unknown, OnBase::Files)
+        })
     }
 
     /// A script starts clean. An agent gets its edits back in the files where they merge, and a person in all.
@@ -189,9 +206,11 @@ fn portable(run: &Header) -> Header {
         setup: run.plan.setup.clone(),
         verify: None,
         agent: None,
+        by_hand: false,
         context: Vec::new(),
         fanout: run.plan.fanout.clone(),
         collect: run.plan.collect.clone(),
+        commit: run.plan.commit.clone(),
         members: Vec::new(),
     };
     Header {
@@ -204,6 +223,9 @@ fn portable(run: &Header) -> Header {
         checkout: None,
         worktrees: PathBuf::new(),
         remote: None,
+        plan_file: None,
+        excludes: run.excludes.clone(),
+        home: None,
         ..*run
     }
 }

@@ -55,17 +55,21 @@ impl Turn {
         if job.start != run.snapshot {
             capture::pin(repo, &site.pin_for("start"), job.start)?;
         }
+        // The checkout is about to reset the branch.
+        if let Some(tip) = capture::branch_tip(repo, &site)?.filter(|&tip| !member.knows(tip)) {
+            capture::pin(repo, &site.pin_aside(tip), tip)?;
+        }
         if !record_if_still_waiting(run, member, Event::Assigned { member: job.name().into(), assignment })? {
             return Ok(());
         }
         crash::point("member-assigned");
         let Some(pool) = pool else {
-            let mut worktree = check_out(&job, &site, |spec| Worktree::create(repo, spec))?;
+            let mut worktree = check_out(repo, &job, &site, |spec| Worktree::create(repo, spec))?;
             let Some(ended) = self.attempt(&job, &site, &mut worktree, mark)? else { return Ok(()) };
             settle(&worktree, &ended.outcome)?;
             return self.record(ended, false);
         };
-        let mut lease = check_out(&job, &site, |spec| pool.acquire(spec))?;
+        let mut lease = check_out(repo, &job, &site, |spec| pool.acquire(spec))?;
         let Some(ended) = self.attempt(&job, &site, &mut lease, mark)? else { return Ok(()) };
         let handed_on = match ended.outcome {
             Outcome { work: Some(work), failure: None, .. } => lease.give_back(work.tree)?,
@@ -91,11 +95,12 @@ impl Turn {
         if step.is_ok() {
             let (run, started) = (run.clone(), Event::Started { member: job.name().into() });
             if self.member().is_manual() {
+                attempt.outcome.notes.iter().for_each(|note| attempt.runner.log().line(note));
                 return run.append([started]).map(|()| None);
             }
             // A journal that cannot take this event cannot take the outcome either, and fails there.
             attempt.runner.on_begin = Some(Box::new(move || drop(run.append([started]))));
-            step = attempt.perform();
+            step = attempt.perform(worktree);
             if step.is_ok() {
                 // With no files for `{files}`, no command has begun.
                 attempt.runner.announce();
@@ -177,9 +182,10 @@ pub fn salvage(repo: &Repo, run: &Run, state: &State, member: &MemberState, fail
         terminate_marked(&assignment.agent_id);
         let site = Site::current(run, member);
         site.remove_scratch();
-        match remains(repo, &Job::bare(run, state, member, assignment.start), &site, member) {
-            Ok(work) => outcome.work = work,
-            Err(error) => outcome.notes.push(format!("{} is not captured yet: {error}", site.worktree.display())),
+        if let Err(error) = remains(repo, &Job::bare(run, state, member, assignment.start), &site, member, &mut outcome)
+        {
+            outcome.work = None;
+            outcome.notes.push(format!("{} is not captured yet: {error}", site.worktree.display()));
         }
         if !site.worktree.exists() && worktree::remove(repo, &site.worktree).is_ok() {
             events.push(Event::WorktreeGone { member: member.name().into() });
@@ -194,12 +200,14 @@ pub fn recapture(repo: &Repo, run: &Run, state: &State, member: &MemberState) ->
     let failure = member.failure().filter(|_| member.work().is_none() && member.current().started_at.is_some())?;
     let start = member.current().assignment.as_ref()?.start;
     member.worktree.as_ref().filter(|worktree| worktree.exists())?;
-    let work = remains(repo, &Job::bare(run, state, member, start), &Site::current(run, member), member).ok()??;
-    let outcome = Outcome { work: Some(work), failure: Some(failure.clone()), ..Outcome::default() };
+    let mut outcome = Outcome { failure: Some(failure.clone()), ..Outcome::default() };
+    remains(repo, &Job::bare(run, state, member, start), &Site::current(run, member), member, &mut outcome).ok()?;
+    outcome.work?;
     Some(Event::Recaptured { member: member.name().into(), outcome: with_whereabouts(run, member, outcome).into() })
 }
 
-fn remains(repo: &Repo, job: &Job, site: &Site, member: &MemberState) -> Result<Option<Work>> {
+fn remains(repo: &Repo, job: &Job, site: &Site, member: &MemberState, outcome: &mut Outcome) -> Result<()> {
+    site.restore_hooks(repo)?;
     // Whatever ended the member may have ended its git too, in the middle of a commit.
     if let Some((branch, began)) = site.branch_ref().zip(member.current().started_at)
         && !schedule::is_with_a_person(member)
@@ -207,19 +215,19 @@ fn remains(repo: &Repo, job: &Job, site: &Site, member: &MemberState) -> Result<
         repo.unlock_reference(&branch, began.try_into().unwrap_or(SystemTime::UNIX_EPOCH))?;
     }
     let mut worktree = Worktree::open(repo, &site.worktree)?;
-    let work = match (repo.reference(&site.pin)?, &mut worktree) {
+    outcome.work = match (repo.reference(&site.pin)?, &mut worktree) {
         // The capture was made already, and what is on disk now may be the test's doing.
         (Some(commit), _) if !schedule::is_with_a_person(member) => {
             capture::shelve(repo, site, commit)?;
-            Work { start: job.start, commit, tree: repo.tree_of(commit)? }
+            let start = worktree.as_ref().map_or(job.start, Worktree::origin);
+            Some(Work { start, commit, tree: repo.tree_of(commit)? })
         }
-        (_, Some(worktree)) if worktree.start() == job.start => capture::keep(repo, job, site, worktree, "")?,
+        (_, Some(worktree)) if worktree.start() == job.start => {
+            Some(capture::keep(repo, job, site, worktree, outcome)?.work)
+        }
         // The worktree is still the last attempt's.
-        (_, Some(_)) => return Ok(None),
-        (_, None) => return capture::keep_branch(repo, job, site),
+        (_, Some(_)) => return Ok(()),
+        (_, None) => capture::keep_branch(repo, job, site)?,
     };
-    if let Some(worktree) = worktree.filter(Worktree::is_linked) {
-        worktree.settle(work.commit)?;
-    }
-    Ok(Some(work))
+    worktree.map_or(Ok(()), |worktree| settle(&worktree, outcome))
 }

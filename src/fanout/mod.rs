@@ -5,13 +5,17 @@
 mod ask;
 mod attempt;
 mod baseline;
+mod branches;
 mod capture;
 mod control;
+pub mod hooks;
 mod job;
 mod local;
 pub mod log;
 mod ports;
+mod pre_commit;
 pub mod process;
+mod reload;
 mod remote;
 mod schedule;
 mod shared;
@@ -21,13 +25,16 @@ mod supervisor;
 pub mod tmux;
 
 pub use ask::{Question, ask};
-pub use capture::live_work;
+pub use branches::take_up_branches;
+pub use capture::{later_edits, live_work, live_works};
 pub use control::{cancel, cancel_on_interrupt, done, refresh, release, submit, wait};
 pub use ports::Ports;
+pub use reload::reload;
 pub use remote::{Worked, Worker};
 pub use schedule::is_with_a_person;
+pub use shared::edits_in_checkout;
 pub use site::Site;
-pub use start::{Launched, Options, destination, start};
+pub use start::{Launched, Options, destination, leftover, start};
 pub use supervisor::supervise;
 
 use crate::agent::Tokens;

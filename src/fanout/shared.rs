@@ -1,27 +1,28 @@
-//! Notices changes to what all worktrees share, which no capture sees: config, hooks and the base.
+//! Notices changes to what all worktrees share, which no capture sees: config, hooks, the base and the user's checkout.
 
 use std::fs;
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 
-use itertools::Itertools;
+use jiff::Timestamp;
 
+use super::hooks::Hooks;
 use super::job::Job;
-use crate::git::{Oid, Repo, branch_ref};
+use crate::git::{Oid, Repo, branch_ref, worktree};
+use crate::run::{Run, State};
+use crate::text::some_of;
 
 pub struct Shared {
     config: Vec<u8>,
-    hooks: Vec<(PathBuf, Vec<u8>)>,
+    hooks: Hooks,
     base: Option<Oid>,
 }
 
 impl Shared {
     pub fn read(repo: &Repo, job: &Job) -> Self {
-        let hooks =
-            fs::read_dir(repo.common_dir().join("hooks")).into_iter().flatten().flatten().map(|hook| hook.path());
-        let active = hooks.filter(|hook| hook.extension().is_none_or(|it| it != "sample") && hook.is_file()).sorted();
         Self {
             config: fs::read(repo.common_dir().join("config")).unwrap_or_default(),
-            hooks: active.map(|hook| (hook.clone(), fs::read(hook).unwrap_or_default())).collect(),
+            hooks: Hooks::read(repo),
             base: repo.reference(&branch_ref(&job.run.target)).ok().flatten(),
         }
     }
@@ -48,4 +49,26 @@ impl Shared {
         }
         notes
     }
+}
+
+/// A note on the uncommitted edits in the user's checkout that were made while a member ran. An agent that goes by
+/// an absolute path edits there, and nobody can tell that from the user's own typing.
+pub fn edits_in_checkout(repo: &Repo, run: &Run, state: &State) -> Option<String> {
+    let unattended = state.members.iter().filter(|member| !member.is_manual()).flat_map(|member| &member.attempts);
+    let local = unattended.filter(|attempt| attempt.assignment.as_ref().is_some_and(|it| it.worktree.is_some()));
+    let spans: Vec<_> =
+        local.filter_map(|attempt| Some(attempt.assigned_at?..attempt.finished_at.unwrap_or(Timestamp::MAX))).collect();
+    let checkout = run.checkout.as_deref().filter(|_| !spans.is_empty())?;
+    let there = if repo.work_dir() == Some(checkout) { repo.clone() } else { Repo::open(checkout).ok()? };
+    let changed_at = |file: &Path| {
+        let found = file.ancestors().find_map(|path| path.symlink_metadata().ok())?;
+        Timestamp::new(found.ctime(), found.ctime_nsec() as i32).ok()
+    };
+    let mut files = worktree::uncommitted_files(&there).ok()?;
+    files.retain(|file| run.plan_file.as_ref().is_none_or(|plan| plan.path != *file));
+    files.retain(|file| changed_at(file).is_some_and(|time| spans.iter().any(|span| span.contains(&time))));
+    let names = files.iter().map(|file| file.strip_prefix(checkout).unwrap_or(file).display());
+    (!files.is_empty()).then(|| {
+        format!("files in your checkout changed while members ran, and are no part of their work: {}", some_of(names))
+    })
 }

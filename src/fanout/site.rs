@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::git::{Repo, branch_ref};
+use super::hooks::Hooks;
+use crate::error::Result;
+use crate::git::{Oid, Repo, branch_ref};
 use crate::plan::Plan;
 use crate::run::{MemberState, Run};
 
@@ -17,6 +19,9 @@ pub struct Site {
     pub records: PathBuf,
     /// The user's own checkout, whose code the attempt must not run by mistake.
     pub checkout: Option<PathBuf>,
+    /// The file that says how the repository's hooks were before.
+    #[serde(default)]
+    pub saved_hooks: PathBuf,
 }
 
 impl Site {
@@ -29,6 +34,7 @@ impl Site {
             pin: run.pin(&format!("attempts/{name}/{attempt}")),
             records: run.attempt_dir(name, attempt),
             checkout: run.checkout.clone(),
+            saved_hooks: run.saved_hooks(),
         }
     }
 
@@ -39,6 +45,16 @@ impl Site {
     /// The private ref for another of the attempt's commits.
     pub fn pin_for(&self, what: &str) -> String {
         format!("{}-{what}", self.pin)
+    }
+
+    /// The private ref for a commit that is no part of the work, and outlasts its landing.
+    pub fn pin_aside(&self, commit: Oid) -> String {
+        self.pin_for(&format!("aside-{}", commit.short()))
+    }
+
+    /// Puts back the hooks that lead into this worktree or one beside it.
+    pub fn restore_hooks(&self, repo: &Repo) -> Result<()> {
+        Hooks::restore(repo, &self.saved_hooks, self.worktree.parent().unwrap_or(&self.worktree))
     }
 
     pub fn branch_ref(&self) -> Option<String> {

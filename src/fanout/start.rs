@@ -4,6 +4,7 @@ use std::path::Path;
 
 use bstr::BStr;
 
+use super::hooks::Hooks;
 use super::site::worktrees_folder;
 use super::{capture, remote, supervisor, tmux};
 use crate::crash;
@@ -11,7 +12,8 @@ use crate::error::{Error, Result};
 use crate::git::{Oid, Repo, branch_ref, is_valid_branch_name, worktree};
 use crate::plan::{Checkout, Mode, Plan};
 use crate::planning::Loaded;
-use crate::run::{Header, Planning, Run, random_id};
+use crate::run::{Header, PlanFile, Planning, Run, random_id};
+use crate::text::count;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -33,6 +35,7 @@ pub fn start(repo: &Repo, loaded: Loaded, options: Options) -> Result<Launched> 
     let Loaded { mut plan, commit: snapshot, mut warnings, file: plan_file, .. } = loaded;
     repo.recover()?;
     let (base, target) = destination(repo, &plan)?;
+    warnings.extend(leftover(repo, &base, &target, snapshot)?);
     find_launcher(repo, &mut plan)?;
     let tmux = options.remote.is_none() && uses_tmux(plan.fanout.mode, options.terminal)?;
     let folder = worktrees_folder(repo, &plan);
@@ -62,7 +65,11 @@ pub fn start(repo: &Repo, loaded: Loaded, options: Options) -> Result<Launched> 
         reuse: options.reuse,
         tmux,
         remote: options.remote,
+        plan_file: plan_file.as_ref().and_then(|path| PlanFile::read(repo, path)),
+        excludes: Some(repo.shared_excludes()),
+        home: Some(repo.state_dir()),
     })?;
+    Hooks::save(repo, &run.saved_hooks())?;
     crash::point("run-created");
     capture::pin(repo, &run.pin("snapshot"), snapshot)?;
     capture::pin(repo, &branch_ref(&run.branch("snapshot")), snapshot)?;
@@ -85,6 +92,18 @@ pub fn destination(repo: &Repo, plan: &Plan) -> Result<(String, String)> {
     let (base, target) = base_and_target(repo, plan)?;
     check_branch_names(repo, plan, &target)?;
     Ok((base, target))
+}
+
+/// Says so if the `into` branch has commits that `base` lacks, as one that an earlier run left does.
+pub fn leftover(repo: &Repo, base: &str, target: &str, base_tip: Oid) -> Result<Option<String>> {
+    let Some(tip) = repo.reference(&branch_ref(target))?.filter(|_| base != target) else { return Ok(None) };
+    let own = repo.commits_between(&[base_tip], tip)?.len();
+    Ok((own > 0).then(|| {
+        format!(
+            "{target} exists already, with {} that {base} lacks, and the work goes on top of that",
+            count(own, "commit")
+        )
+    }))
 }
 
 fn base_and_target(repo: &Repo, plan: &Plan) -> Result<(String, String)> {
@@ -146,7 +165,7 @@ fn check_is_no_other_ref(repo: &Repo, target: &str) -> Result<()> {
 }
 
 /// A relative path means the user's copy, which need not be committed and which no member's edit can change.
-fn find_launcher(repo: &Repo, plan: &mut Plan) -> Result<()> {
+pub(super) fn find_launcher(repo: &Repo, plan: &mut Plan) -> Result<()> {
     let Some(program) = plan.fanout.launcher.first_mut() else { return Ok(()) };
     let top = repo.work_dir().unwrap_or(repo.common_dir());
     match which::which_in(&*program, std::env::var_os("PATH"), top) {

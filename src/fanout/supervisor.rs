@@ -124,9 +124,9 @@ impl Supervisor {
 
     /// Starts what can be started.
     fn advance(&mut self) -> Result<()> {
+        self.read_state()?;
         let team = self.team.clone();
         let plan = &team.run.plan;
-        self.read_state()?;
         if !schedule::failures(plan, &self.state).is_empty() {
             team.run.update(|state| Ok(schedule::failures(plan, state)))?;
             self.read_state()?;
@@ -246,6 +246,9 @@ impl Supervisor {
         let version = self.team.run.version()?;
         if version != self.version {
             (self.version, self.state) = (version, Arc::new(self.team.run.state()?));
+            if let Some(run) = self.team.run.reloaded()? {
+                self.team = Arc::new(Team { repo: self.team.repo.clone(), run, pool: self.team.pool.clone() });
+            }
         }
         Ok(())
     }

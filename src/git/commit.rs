@@ -76,7 +76,7 @@ impl Repo {
     }
 
     /// The user, or `git-teams` if they have set no name or email address.
-    pub(super) fn committer(&self) -> Signature {
+    pub fn committer(&self) -> Signature {
         Signature::now(self.gix().committer(), "GIT_COMMITTER_DATE")
     }
 

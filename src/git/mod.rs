@@ -2,6 +2,7 @@
 
 mod command;
 mod commit;
+mod footing;
 mod history;
 mod hooks;
 pub mod land;
@@ -11,6 +12,7 @@ mod objects;
 mod oid;
 mod quote;
 mod records;
+mod reflog;
 mod refs;
 mod repo;
 mod rules;
@@ -20,6 +22,7 @@ pub mod worktree;
 
 pub use command::{LOCAL_ENV_VARS, RunGit, command};
 pub use commit::{Commit, NewCommit, Signature};
+pub use footing::Footing;
 pub use history::History;
 pub use merge::{Cause, Edit, MergeConflict, Version};
 pub use oid::Oid;

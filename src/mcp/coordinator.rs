@@ -94,7 +94,7 @@ impl Coordinator {
 
     pub fn retry(&self, repo: &Repo, request: Retry) -> Result<Value> {
         let run = self.run(repo, request.team, request.run_id, &request.message_ids)?;
-        let state = collect::retry(repo, &run, &request.message_ids, &mut Quiet)?;
+        let state = collect::retry(repo, &run, &request.message_ids, false, &mut Quiet)?;
         Ok(report::to_value(&Report::of(repo, &run, &state)?))
     }
 

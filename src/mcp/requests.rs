@@ -53,6 +53,8 @@ pub struct Create {
     fanout: Option<Map<String, Value>>,
     /// The keys of a plan's `collect`, such as max_retries, on_conflict and history.
     collect: Option<Map<String, Value>>,
+    /// The keys of a plan's `commit`: message, signoff and hooks.
+    commit: Option<Map<String, Value>>,
 }
 
 #[derive(Deserialize, JsonSchema)]

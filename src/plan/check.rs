@@ -7,8 +7,10 @@ use std::time::Duration;
 use bstr::{BString, ByteSlice};
 use itertools::Itertools;
 
-use super::document::{AgentChoice, CollectSection, FanoutSection, OutsideScope, Text};
-use super::model::{Agent, Checkout, CollectSettings, FanoutSettings, History, Mode, OnConflict, Plan, Review, Work};
+use super::document::{AgentChoice, CollectSection, CommitSection, FanoutSection, OutsideScope, Text};
+use super::model::{
+    Agent, Checkout, CollectSettings, CommitSettings, FanoutSettings, History, Mode, OnConflict, Plan, Review, Work,
+};
 use super::project::Project;
 use super::read::{Draft, Source, closest};
 use super::scope::{Pattern, Scope};
@@ -42,9 +44,11 @@ impl Draft {
             setup: checker.shell_line(&document.setup)?,
             verify: checker.shell_line(&document.verify)?,
             agent: default_work.as_ref().and_then(Work::agent).cloned(),
+            by_hand: default_work == Some(Work::Manual),
             context: Vec::new(),
             fanout: checker.fanout(document.fanout.as_ref().unwrap_or(&FanoutSection::default()))?,
             collect: checker.collect(document.collect.as_ref().unwrap_or(&CollectSection::default()))?,
+            commit: checker.commit(document.commit.as_ref().unwrap_or(&CommitSection::default()), &document.goal)?,
             members: Vec::new(),
         };
         if plan.verify.is_some()
@@ -124,6 +128,27 @@ impl Checker<'_> {
             union: section.union.is_some_and(|it| it.0),
             history: section.history.unwrap_or(History::Merge),
             review: section.review.as_ref().map_or(Ok(Review::None), |choice| self.review(choice))?,
+        })
+    }
+
+    fn commit(&self, section: &CommitSection, goal: &Text) -> Result<CommitSettings> {
+        if let Some(message) = &section.message {
+            let names = message.value.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+            for name in names.filter(|name| !name.is_empty() && name.chars().all(|c| c.is_alphabetic() || c == '_')) {
+                if !matches!(name, "member" | "goal" | "summary") {
+                    let error = self.error(message, format!("`{{{name}}}` stands for nothing in a commit message"));
+                    return Err(error.hint("use {member}, {goal} or {summary}"));
+                } else if name == "goal" && text(goal).is_none() {
+                    return Err(self
+                        .error(message, "the message has `{goal}`, and the plan has no goal")
+                        .hint("add `goal:`"));
+                }
+            }
+        }
+        Ok(CommitSettings {
+            message: text(&section.message),
+            signoff: section.signoff.is_some_and(|it| it.0),
+            hooks: section.hooks.is_none_or(|it| it.0),
         })
     }
 

@@ -37,6 +37,8 @@ pub(super) struct Document {
     pub fanout: Option<FanoutSection>,
     /// How their work is judged and landed.
     pub collect: Option<CollectSection>,
+    /// The commits that are made for them.
+    pub commit: Option<CommitSection>,
     /// Where two conflict, the later one is held.
     pub members: Option<Vec<At<MemberEntry>>>,
 }
@@ -91,6 +93,17 @@ pub(super) struct CollectSection {
     pub history: Option<History>,
     /// Who sees the digests and may veto the landing: none, human or an agent. Default: none.
     pub review: Option<AgentChoice>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct CommitSection {
+    /// May hold {member}, {goal} and {summary}. Default: the subject of the member's one commit, or else the goal.
+    pub message: Text,
+    /// Add Signed-off-by. Default: false.
+    pub signoff: Option<Flag>,
+    /// With false, the pre-commit and commit-msg hooks are skipped. Default: true.
+    pub hooks: Option<Flag>,
 }
 
 #[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]

@@ -22,5 +22,5 @@ pub use model::{Agent, Checkout, History, Member, Mode, OnConflict, Plan, Progra
 pub use project::{Project, tokens_in};
 pub use read::{Draft, read_data, schema};
 pub use scope::Scope;
-pub use shell::shell_batches;
+pub use shell::{FILES, shell_batches};
 pub use triage::{Advice, triage};

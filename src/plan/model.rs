@@ -23,11 +23,16 @@ pub struct Plan {
     pub verify: Option<String>,
     /// The agent of members that name none.
     pub agent: Option<Agent>,
+    /// Whether that agent is `manual`.
+    #[serde(default)]
+    pub by_hand: bool,
     /// The files that every brief holds.
     #[serde(serialize_with = "scope::serialize_paths")]
     pub context: Vec<BString>,
     pub fanout: FanoutSettings,
     pub collect: CollectSettings,
+    #[serde(default)]
+    pub commit: CommitSettings,
     #[serde(deserialize_with = "deserialize_members")]
     pub members: Vec<Member>,
 }
@@ -60,6 +65,19 @@ pub struct CollectSettings {
     pub union: bool,
     pub history: History,
     pub review: Review,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CommitSettings {
+    pub message: Option<String>,
+    pub signoff: bool,
+    pub hooks: bool,
+}
+
+impl Default for CommitSettings {
+    fn default() -> Self {
+        Self { message: None, signoff: false, hooks: true }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::{self, Display};
+use std::ops::Bound::{Included, Unbounded};
 use std::sync::{Arc, OnceLock};
 
 use bstr::{BStr, BString, ByteSlice};
@@ -101,8 +102,12 @@ impl Patterns {
         Ok(Self { paths, globs, compiled: compiled.into() })
     }
 
+    fn compiled(&self) -> &GlobSet {
+        self.compiled.get_or_init(|| compile(&self.globs).unwrap_or_default())
+    }
+
     fn matches(&self, path: &[u8]) -> bool {
-        let globs = self.compiled.get_or_init(|| compile(&self.globs).unwrap_or_default());
+        let globs = self.compiled();
         let ends = [0].into_iter().chain(path.find_iter("/")).chain([path.len()]);
         ends.map(|end| path[..end].as_bstr()).any(|part| {
             self.paths.contains(part) || (!globs.is_empty() && globs.is_match_candidate(&Candidate::from_bytes(part)))
@@ -187,6 +192,33 @@ impl Scope {
             &rest[..rest.partition_point(|file| file.starts_with(start))]
         };
         starts.into_iter().flat_map(below).filter(|file| self.matches(file)).cloned().collect()
+    }
+
+    /// Whether the patterns spell out `ignored`, a part of `path`, and take in `path` or lead into it. A folder or a
+    /// `**` above it does not: `src` does not name `src/build`.
+    pub fn names(&self, ignored: &BStr, path: &BStr, is_folder: bool) -> bool {
+        let Some(include) = &self.include else { return false };
+        let is_within =
+            |inner: &[u8], outer: &[u8]| inner.strip_prefix(outer).is_some_and(|rest| matches!(rest, [] | [b'/', ..]));
+        let literal = include
+            .paths
+            .range::<BStr, _>((Included(ignored), Unbounded))
+            .take_while(|named| named.starts_with(ignored));
+        let mut spelt =
+            literal.map(|named| named.as_slice()).chain(include.globs.iter().map(|glob| fixed_folder(glob).as_bytes()));
+        let is_spelt = spelt.any(|named| {
+            is_within(named, ignored) && (is_within(path, named) || (is_folder && is_within(named, path)))
+        });
+        let is_matched = || {
+            let matching = include.compiled().matches_candidate(&Candidate::from_bytes(path));
+            ignored == path && matching.into_iter().any(|at| !include.globs[at].contains("**"))
+        };
+        if is_folder { is_spelt } else { self.contains(path) && (is_spelt || is_matched()) }
+    }
+
+    /// Whether it has no paths to keep to, though it may have some to keep out of.
+    pub fn is_open(&self) -> bool {
+        self.include.is_none()
     }
 
     pub fn is_everything(&self) -> bool {

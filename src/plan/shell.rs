@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStringExt;
 
 use bstr::BString;
 
-pub(super) const FILES: &str = "{files}";
+pub const FILES: &str = "{files}";
 
 /// Well below the limit on a command's arguments and environment on every supported system.
 const BATCH_BYTES: usize = 120 * 1024;

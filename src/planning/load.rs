@@ -32,6 +32,11 @@ pub fn load(repo: &Repo, path: Option<&Path>) -> Result<Loaded> {
     Ok(Loaded { file: file.canonicalize().ok(), ..Loaded::check(repo, &Draft::open(&name, &file)?)? })
 }
 
+/// Checks a plan against a run's snapshot, wherever the base is now.
+pub fn load_at(repo: &Repo, file: &Path, snapshot: Oid) -> Result<Loaded> {
+    Loaded::check_at(repo, &Draft::open(&file.to_string_lossy(), file)?, snapshot)
+}
+
 /// A plan is often left uncommitted, so a linked worktree that has none uses the main worktree's.
 pub fn find_default(repo: &Repo) -> PathBuf {
     let own = default_path(repo);
@@ -54,6 +59,10 @@ impl Loaded {
             Some(base) => repo.resolve(base).map_err(|error| draft.blame_base(error))?,
             None => head(repo)?,
         };
+        Self::check_at(repo, draft, commit)
+    }
+
+    fn check_at(repo: &Repo, draft: &Draft, commit: Oid) -> Result<Self> {
         let project = TreeProject::at(repo, repo.tree_of(commit)?)?;
         let Checked { plan, warnings } = draft.check(&project)?;
         Ok(Self { plan, commit, warnings, project, file: None })

@@ -5,7 +5,7 @@ mod preview;
 mod settings;
 mod starter;
 
-pub use load::{Loaded, default_path, find_default, load, load_for_run};
+pub use load::{Loaded, default_path, find_default, load, load_at, load_for_run};
 pub use preview::{MemberPreview, Preview};
 pub use settings::Settings;
 pub use starter::{Starter, link_schema};

@@ -3,13 +3,15 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use bstr::BString;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::ledger;
+use super::{PlanFile, ledger};
 use crate::agent::{TestResult, Tokens, ToolCall};
 use crate::git::Oid;
-use crate::plan::Member;
+use crate::git::worktree::{Doubt, Secret};
+use crate::plan::{Member, Plan};
 
 #[derive(Debug, Clone)]
 pub struct Record {
@@ -59,6 +61,11 @@ pub enum Event {
     },
     /// Why the run's remote cannot be reached, or `None` when it can be again.
     RemoteFault(Option<String>),
+    /// The edited plan takes the place of the header's. Its new members have been added.
+    Reloaded {
+        plan: Arc<Plan>,
+        file: Option<PlanFile>,
+    },
     SupervisorStarted,
     SupervisorStopped,
     Collect(ledger::Event),
@@ -113,6 +120,24 @@ pub struct Outcome {
     pub tool_calls: Vec<ToolCall>,
     /// What the report should say besides, such as that the shared config changed meanwhile.
     pub notes: Vec<String>,
+    #[serde(default)]
+    pub account: Account,
+}
+
+/// What was seen in the worktree and cannot be seen in the work's commit.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Account {
+    pub doubts: Vec<Doubt>,
+    /// Those that the work or its commits hold.
+    pub secrets: Vec<Secret>,
+    /// That of the member's own commit, if it made just one.
+    pub subject: Option<String>,
+    /// The files that `setup` changed, if it ran on the snapshot.
+    pub changed_by_setup: Option<Vec<BString>>,
+    /// Commits with edits that are no part of the work. They outlast its landing.
+    pub aside: Vec<Oid>,
+    /// The commit of a person's on the member's branch, if the work was taken from there.
+    pub tip: Option<Oid>,
 }
 
 impl Outcome {
@@ -123,6 +148,7 @@ impl Outcome {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Work {
+    /// The attempt's start, or the newer commit of the base that it went on to build on.
     pub start: Oid,
     /// Descends from `start`, or is `start` if nothing changed.
     pub commit: Oid,
@@ -147,6 +173,7 @@ pub enum FailureKind {
     Exit,
     Timeout,
     Setup,
+    Hook,
     Test,
     NoDiff,
     Agent,
@@ -162,6 +189,7 @@ impl FailureKind {
             Self::Exit => "exit",
             Self::Timeout => "timeout",
             Self::Setup => "setup",
+            Self::Hook => "hook",
             Self::Test => "test",
             Self::NoDiff => "no-diff",
             Self::Agent => "agent",

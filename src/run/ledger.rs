@@ -45,6 +45,10 @@ pub enum Event {
         result: Oid,
         revert: Option<Oid>,
     },
+    /// The base no longer has the work of these members, which had landed.
+    Withdrawn {
+        members: Vec<String>,
+    },
     Cleaned,
     /// `clean --force` deleted work that had not landed.
     Discarded,
@@ -83,6 +87,12 @@ pub struct Judgement {
     pub verify: Option<Verification>,
     /// Under `require_all`, the members without which nothing lands.
     pub required: Vec<String>,
+    /// The branch whose tip `onto` was.
+    #[serde(default)]
+    pub onto_branch: Option<String>,
+    /// What the report should say besides.
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -105,9 +115,10 @@ pub enum Why {
     Verify { finding: String, output: Output },
     Dependency { member: String },
     Veto { message: String },
+    Message { output: Output },
 }
 
-/// What a failed `verify` printed.
+/// What a failed `verify` or hook printed.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Output {
     pub log: String,
@@ -124,6 +135,9 @@ pub struct Verification {
     pub flaky: bool,
     /// It fails on the base too.
     pub base_failure: Option<Output>,
+    /// It fails too often at random to tell whether the result passes.
+    #[serde(default)]
+    pub undecided: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -145,8 +159,9 @@ impl Judgement {
         self.merged.iter().any(|merged| merged.entry.member == member)
     }
 
-    pub fn base_failure(&self) -> Option<&Output> {
-        self.verify.as_ref()?.base_failure.as_ref()
+    /// Whether `verify` neither passed the result nor found anyone to blame.
+    pub fn is_unverified(&self) -> bool {
+        self.verify.as_ref().is_some_and(|verify| verify.base_failure.is_some() || verify.undecided)
     }
 
     pub fn finding(&self, id: &str) -> Option<&Finding> {
@@ -158,7 +173,7 @@ impl Why {
     pub fn finding(&self) -> Option<&str> {
         match self {
             Self::Finding { finding } | Self::Verify { finding, .. } => Some(finding),
-            Self::Dependency { .. } | Self::Veto { .. } => None,
+            Self::Dependency { .. } | Self::Veto { .. } | Self::Message { .. } => None,
         }
     }
 }
@@ -183,10 +198,12 @@ pub struct Ledger {
     /// The attempts that an accepted finding had held, each with that finding's id.
     pub pardoned: FxHashSet<(Entry, String)>,
     /// For an attempt, the one that stands in for it.
-    pub carriers: FxHashMap<Entry, Entry>,
+    carriers: FxHashMap<Entry, Entry>,
     pub approved: FxHashSet<Entry>,
     /// The trees on which `verify` has passed.
     pub verified: FxHashSet<Oid>,
+    /// `verify` has both failed and passed on one tree.
+    pub flaky: bool,
     /// A result, and the commit that takes it back, from an undo that has not been seen to end.
     pub undoing: Option<(Oid, Oid)>,
     /// A landing was reverted, so the base holds members' commits without their work.
@@ -223,6 +240,14 @@ impl Ledger {
                 self.holds.clear();
                 (self.latest, self.blocked, self.cleaned) = (None, None, self.discarded);
             }
+            Event::Withdrawn { members } => {
+                for landing in &mut self.landings {
+                    Arc::make_mut(landing).merged.retain(|merged| !members.contains(&merged.entry.member));
+                }
+                self.landings.retain(|landing| !landing.merged.is_empty());
+                self.holds.clear();
+                (self.latest, self.blocked) = (None, None);
+            }
             Event::Cleaned => self.cleaned = true,
             Event::Discarded => {
                 self.latest.take_if(|_| !self.latest_landed);
@@ -231,12 +256,26 @@ impl Ledger {
         }
     }
 
+    /// What has not landed was judged by another plan.
+    pub(super) fn forget_judgements(&mut self) {
+        self.latest.take_if(|_| !self.latest_landed);
+        self.holds.clear();
+        self.verified.clear();
+        (self.blocked, self.flaky) = (None, false);
+    }
+
+    /// The member that stands in for this attempt, in whichever attempt of its own.
+    pub fn carrier_of(&self, entry: &Entry) -> Option<&str> {
+        self.carriers.get(entry).map(|carrier| carrier.member.as_str())
+    }
+
     fn note_judgement(&mut self, judgement: &Arc<Judgement>) {
         for merged in &judgement.merged {
             self.holds.remove(&merged.entry);
         }
         self.holds
             .extend(judgement.held.iter().map(|held| (held.entry.clone(), (held.why.clone(), judgement.clone()))));
+        self.flaky |= judgement.verify.as_ref().is_some_and(|verify| verify.flaky);
         self.verified.extend(judgement.verify.as_ref().and_then(|verify| verify.passed));
         (self.latest, self.latest_landed, self.blocked) = (Some(judgement.clone()), false, None);
     }

@@ -1,31 +1,85 @@
-//! The messages of the commits that are made for members.
+//! The messages of the commits that are made for members. No instruction and no shell line goes into one.
 
+use std::sync::LazyLock;
+
+use bstr::{BString, ByteSlice};
 use itertools::Itertools;
+use regex::{Captures, Regex};
 
 use super::Header;
-use crate::plan::{Member, Work};
+use crate::git::{Commit, Repo};
 use crate::text::plain;
 
 const SUBJECT_CHARS: usize = 72;
 const BODY_CHARS: usize = 2000;
 
-/// Says what a member did, by its own summary if it gave one, and ends in trailers.
-pub fn of_work(run: &Header, member: &Member, summary: &str) -> String {
-    let line = if let Work::Run(line) = &member.work { Some(line.as_str()) } else { None };
-    let goal = run.plan.goal.as_deref().map(tidy).filter(|goal| !goal.is_empty());
-    let accounts = [Some(summary), member.instruction.as_deref(), goal.as_deref(), line].into_iter().flatten();
-    let account = accounts.map(tidy).find(|text| !text.is_empty()).unwrap_or_else(|| "apply its changes".into());
-    let first_line = format!("{}: {}", member.name, account.lines().next().unwrap_or_default());
-    let subject = shortened(&first_line, SUBJECT_CHARS);
-    let body = (subject != first_line || account.contains('\n')).then(|| shortened(&account, BODY_CHARS));
-    let goal = goal.filter(|goal| *goal != account).map(|goal| format!("Goal: {goal}"));
-    [Some(subject), body, goal, Some(trailers(run, &[&member.name]))].into_iter().flatten().join("\n\n")
+/// `subject` is that of the member's one commit. The message ends in trailers.
+pub fn of_work(repo: &Repo, run: &Header, member: &str, subject: Option<&str>, summary: &str) -> String {
+    static PLACEHOLDER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\{(member|goal|summary)\}").expect("it is fixed"));
+    let goal = run.plan.goal.as_deref().map(tidy).unwrap_or_default();
+    let account = subject.map(tidy).into_iter().chain([goal.clone()]).find(|text| !text.is_empty());
+    let account = account.unwrap_or_else(|| format!("Apply the work of {member}"));
+    let text = match &run.plan.commit.message {
+        Some(template) => {
+            let summary = Some(tidy(summary)).filter(|summary| !summary.is_empty()).unwrap_or(account);
+            let fill = |found: &Captures| {
+                let value = match &found[1] {
+                    "member" => member,
+                    "goal" => &goal,
+                    _ => &summary,
+                };
+                let in_subject = !template[..found.get_match().start()].contains('\n');
+                shortened(if in_subject { value.lines().next().unwrap_or_default() } else { value }, BODY_CHARS)
+            };
+            tidy(&PLACEHOLDER.replace_all(template, fill))
+        }
+        None if subject.is_some() => account,
+        None => {
+            let subject = shortened(account.lines().next().unwrap_or_default(), SUBJECT_CHARS);
+            if subject == account { subject } else { format!("{subject}\n\n{}", shortened(&account, BODY_CHARS)) }
+        }
+    };
+    format!("{text}\n\n{}", trailers(repo, run, &[member]))
 }
 
 /// The last paragraph of a message, which ties the commit to its run.
-pub fn trailers(run: &Header, members: &[&str]) -> String {
+pub fn trailers(repo: &Repo, run: &Header, members: &[&str]) -> String {
     let members = members.iter().map(|member| format!("Teams-Member: {member}\n")).join("");
-    format!("Teams-Trace-Id: {}\nTeams-Run: {}\n{members}", run.trace_id, run.id)
+    format!("Teams-Trace-Id: {}\n{}\n{members}{}", run.trace_id, run_trailer(run), sign_off(repo, run))
+}
+
+fn run_trailer(run: &Header) -> String {
+    format!("Teams-Run: {}", run.id)
+}
+
+fn sign_off(repo: &Repo, run: &Header) -> String {
+    let user = run.plan.commit.signoff.then(|| repo.committer());
+    user.map(|user| format!("Signed-off-by: {} <{}>\n", user.name, user.email)).unwrap_or_default()
+}
+
+/// A member's own message, signed off if the plan asks for that.
+pub fn signed_off(repo: &Repo, run: &Header, message: &[u8]) -> BString {
+    let line = sign_off(repo, run);
+    if message.contains_str(&line) {
+        return message.into();
+    }
+    let is_trailer = |line: &[u8]| line.split_once_str(": ").is_some_and(|(key, _)| !key.contains(&b' '));
+    let has_trailers = message.trim_end().rsplit_once_str("\n\n").is_some_and(|(_, last)| last.lines().all(is_trailer));
+    [message.trim_end(), if has_trailers { b"\n" } else { b"\n\n" }, line.as_bytes()].concat().into()
+}
+
+/// Whether this run made the commit, for this member if one is named.
+pub fn is_ours(run: &Header, commit: &Commit, member: Option<&str>) -> bool {
+    let has = |trailer: String| commit.message.lines().any(|line| line == trailer.as_bytes());
+    has(run_trailer(run)) && member.is_none_or(|member| has(format!("Teams-Member: {member}")))
+}
+
+/// The subject of the member's own commit, if there is just one.
+pub fn own_subject(run: &Header, commits: &[Commit]) -> Option<String> {
+    let own =
+        commits.iter().filter(|commit| commit.parents.len() < 2 && !is_ours(run, commit, None)).exactly_one().ok()?;
+    Some(own.message.lines().next()?.to_str_lossy().into_owned())
 }
 
 /// Drops control characters, and indents what git would take for the start of a patch, hiding the trailers.

@@ -1,4 +1,4 @@
-//! A run's stored state: an immutable header, and a journal of events whose fold is the state.
+//! A run's stored state: a header, and a journal of events whose fold is the state.
 //!
 //! docs/storage.md describes the files.
 
@@ -12,8 +12,8 @@ mod planning;
 mod state;
 mod store;
 
-pub use event::{Assignment, Event, Failure, FailureKind, Order, Outcome, Record, Work, random_id};
+pub use event::{Account, Assignment, Event, Failure, FailureKind, Order, Outcome, Record, Work, random_id};
 pub use lock::Lock;
 pub use planning::Planning;
 pub use state::{Attempt, MemberState, MessageStatus, Phase, State};
-pub use store::{Header, Run};
+pub use store::{Header, PlanFile, Run};

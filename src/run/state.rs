@@ -1,17 +1,21 @@
 //! A run's state: the fold of its journal.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bstr::BString;
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::ledger::Ledger;
-use super::{Assignment, Event, Failure, FailureKind, Order, Outcome, Work};
+use super::{Assignment, Event, Failure, FailureKind, Order, Outcome, PlanFile, Work};
 use crate::agent::Tokens;
 use crate::error::{Error, Result};
+use crate::git::Oid;
+use crate::git::worktree::Secret;
 use crate::plan::{self, Member, Plan};
 
 #[derive(Debug, Clone, Default)]
@@ -23,6 +27,8 @@ pub struct State {
     /// Why the last exchange with the run's remote failed.
     pub remote_fault: Option<String>,
     pub ledger: Ledger,
+    /// The plan and its file, if they were read again.
+    pub(super) reloaded: Option<(Arc<Plan>, Option<PlanFile>)>,
     positions: FxHashMap<String, usize>,
 }
 
@@ -76,6 +82,15 @@ impl State {
                 let (spec, message_id) = (member.clone(), message_id.clone());
                 self.members.push(MemberState { spec, message_id, attempts, worktree: None });
             }
+            Event::Reloaded { plan, file } => {
+                for member in &plan.members {
+                    if let Some(position) = self.position(&member.name) {
+                        self.members[position].spec = Arc::new(member.clone());
+                    }
+                }
+                self.ledger.forget_judgements();
+                self.reloaded = Some((plan.clone(), file.clone()));
+            }
             Event::RemoteFault(fault) => self.remote_fault.clone_from(fault),
             Event::SupervisorStarted => self.supervised = true,
             Event::SupervisorStopped => self.supervised = false,
@@ -96,6 +111,15 @@ impl State {
 
     pub fn position(&self, name: &str) -> Option<usize> {
         self.positions.get(name).copied()
+    }
+
+    /// The files that `setup` changes on the snapshot, if any member has seen that.
+    pub fn changed_by_setup(&self) -> Option<BTreeSet<BString>> {
+        let outcomes =
+            self.members.iter().flat_map(|member| &member.attempts).filter_map(|attempt| attempt.outcome.as_ref());
+        let mut seen = outcomes.filter_map(|outcome| outcome.account.changed_by_setup.as_ref()).peekable();
+        seen.peek()?;
+        Some(seen.flatten().cloned().collect())
     }
 
     /// The member with this name or message id.
@@ -214,6 +238,17 @@ impl MemberState {
         self.attempts.iter().rev().find_map(Attempt::work)
     }
 
+    /// Those seen in any attempt, whose edits may have been carried over.
+    pub fn secrets(&self) -> Vec<Secret> {
+        let outcomes = self.attempts.iter().filter_map(|attempt| attempt.outcome.as_ref());
+        outcomes.flat_map(|outcome| outcome.account.secrets.clone()).collect()
+    }
+
+    /// Whether an attempt began or ended at this commit.
+    pub fn knows(&self, commit: Oid) -> bool {
+        self.attempts.iter().any(|attempt| attempt.start() == Some(commit) || attempt.tips().any(|tip| tip == commit))
+    }
+
     /// A person does the current attempt, and ends it with `done`.
     pub fn is_manual(&self) -> bool {
         self.current().order.resolve || matches!(self.spec.work, plan::Work::Manual)
@@ -221,7 +256,11 @@ impl MemberState {
 
     /// It has failed, and the next collect gives it another attempt.
     pub fn will_retry(&self, plan: &Plan) -> bool {
-        let may_pass = |kind| matches!(kind, FailureKind::Exit | FailureKind::Timeout | FailureKind::Test);
+        let may_pass = |kind| match kind {
+            // A script would only do the same again.
+            FailureKind::Hook => self.spec.work.agent().is_some(),
+            kind => matches!(kind, FailureKind::Exit | FailureKind::Timeout | FailureKind::Test),
+        };
         self.failure().is_some_and(|failure| may_pass(failure.kind))
             && !self.is_manual()
             && self.current().cancel_asked_at.is_none()
@@ -246,6 +285,17 @@ impl Attempt {
 
     pub fn work(&self) -> Option<&Work> {
         self.outcome.as_ref()?.work.as_ref()
+    }
+
+    pub fn start(&self) -> Option<Oid> {
+        self.assignment.as_ref().map(|assignment| assignment.start)
+    }
+
+    /// The commits that stand for its work on the member's branch.
+    pub fn tips(&self) -> impl Iterator<Item = Oid> {
+        self.outcome
+            .iter()
+            .flat_map(|outcome| outcome.work.map(|work| work.commit).into_iter().chain(outcome.account.tip))
     }
 
     /// From its start to its end, or until now.

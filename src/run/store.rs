@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::ErrorKind;
 use std::ops::Deref;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::journal::Journal;
 use super::{Event, Lock, Record, State, format, random_id};
 use crate::error::{Context, Error, Result};
-use crate::git::{Oid, Repo};
+use crate::git::{Oid, Repo, branch_ref};
 use crate::plan::Plan;
 use crate::private;
 
@@ -20,7 +21,7 @@ const HEADER: &str = "run.json";
 /// Holds the newest run's id, so that finding it reads no folder.
 const NEWEST: &str = "newest";
 
-/// All that is fixed when a run starts.
+/// All that is fixed when a run starts. Only `--reload` changes the plan.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Header {
     pub id: String,
@@ -43,12 +44,45 @@ pub struct Header {
     pub tmux: bool,
     /// The git remote that carries tasks and results, if members run in other clones.
     pub remote: Option<String>,
+    #[serde(default)]
+    pub plan_file: Option<PlanFile>,
+    /// The ignore rules that all worktrees shared.
+    #[serde(default)]
+    pub excludes: Option<String>,
+    /// The repository's state folder, by which a copy of the repository is told from it.
+    #[serde(default)]
+    pub home: Option<PathBuf>,
+}
+
+/// The file that a plan was read from.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PlanFile {
+    pub path: PathBuf,
+    hash: Oid,
+}
+
+impl PlanFile {
+    /// None for what cannot be read again, such as a pipe.
+    pub fn read(repo: &Repo, path: &Path) -> Option<Self> {
+        let text = fs::read(Some(path).filter(|path| path.is_file() && path.to_str().is_some())?).ok()?;
+        Some(Self { path: path.to_owned(), hash: repo.write_blob(&text).ok()? })
+    }
+
+    pub fn has_changed(&self, repo: &Repo) -> bool {
+        Self::read(repo, &self.path).is_some_and(|now| now != *self)
+    }
 }
 
 impl Header {
     /// The short name of a member's branch, or of `snapshot` or `result`.
     pub fn branch(&self, name: &str) -> String {
         format!("teams/{}/{name}", self.id)
+    }
+
+    /// The full names of the branch to land on, and of the base if that is a ref too.
+    pub fn bases(&self, repo: &Repo) -> Result<Vec<String>> {
+        let base = repo.full_ref_name(&self.base)?.filter(|name| self.base != self.target && name.starts_with("refs/"));
+        Ok(base.into_iter().chain([branch_ref(&self.target)]).collect())
     }
 
     /// The full name of a private ref, which keeps a commit from being pruned.
@@ -58,7 +92,10 @@ impl Header {
 }
 
 #[derive(Clone)]
-pub struct Run(Arc<Opened>);
+pub struct Run(Arc<Opened>, Option<Arc<Reloaded>>);
+
+/// A header with the plan that was read again.
+struct Reloaded(Header, Arc<Plan>);
 
 struct Opened {
     header: Header,
@@ -71,7 +108,7 @@ impl Deref for Run {
     type Target = Header;
 
     fn deref(&self) -> &Header {
-        &self.0.header
+        self.1.as_ref().map_or(&self.0.header, |reloaded| &reloaded.0)
     }
 }
 
@@ -93,6 +130,41 @@ impl Run {
 
     /// The run with this id, or else the newest.
     pub fn find(repo: &Repo, id: Option<&str>) -> Result<Self> {
+        let run = Self::locate(repo, id)?;
+        Ok(run.reloaded()?.unwrap_or(run))
+    }
+
+    /// This run with a newer plan, if one has been taken up.
+    pub fn reloaded(&self) -> Result<Option<Self>> {
+        let newest = self.with_journal(|journal| Ok(journal.state()?.reloaded.clone()))?;
+        let newer = newest.filter(|(plan, _)| self.1.as_ref().is_none_or(|own| !Arc::ptr_eq(plan, &own.1)));
+        Ok(newer.map(|(plan, plan_file)| {
+            let header = Header { plan: Plan::clone(&plan), plan_file, ..self.0.header.clone() };
+            Self(self.0.clone(), Some(Arc::new(Reloaded(header, plan))))
+        }))
+    }
+
+    /// Refuses in a copy of the repository that the run was started in: its processes and worktrees are not the copy's.
+    pub fn require_original(&self) -> Result<()> {
+        let identity = |dir: &Path| fs::metadata(dir).ok().map(|found| (found.dev(), found.ino()));
+        let is_another = |home: &&PathBuf| {
+            identity(&home.join("runs").join(&self.id)).is_some_and(|original| Some(original) != identity(self.dir()))
+        };
+        match self.home.as_ref().filter(is_another).and_then(|home| home.parent()) {
+            Some(original) => Err(Error::refused(format!(
+                "run {} belongs to {}, of which this is a copy",
+                self.id,
+                original.display()
+            ))
+            .hint(format!(
+                "type this there; what it had finished is here too: `git branch --list '{}'`",
+                self.branch("*")
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn locate(repo: &Repo, id: Option<&str>) -> Result<Self> {
         let runs = runs_dir(repo);
         if let Some(id) = id {
             let found = if id.contains(['/', '.']) { None } else { Self::open(runs.join(id))? };
@@ -131,7 +203,7 @@ impl Run {
     }
 
     fn of(header: Header, dir: PathBuf) -> Self {
-        Self(Arc::new(Opened { header, dir, journal: Mutex::new(None) }))
+        Self(Arc::new(Opened { header, dir, journal: Mutex::new(None) }), None)
     }
 
     /// The journal's fold. It may show members as running whose supervisor has died: see `fanout::refresh`.
@@ -174,7 +246,7 @@ impl Run {
     /// The state before any event: every member waits.
     pub fn initial_state(&self) -> State {
         let mut state = State::default();
-        for (member, message_id) in self.plan.members.iter().zip(&self.message_ids) {
+        for (member, message_id) in self.0.header.plan.members.iter().zip(&self.message_ids) {
             let added = Event::MemberAdded { member: Arc::new(member.clone()), message_id: message_id.clone() };
             state.apply(self.created, &added);
         }
@@ -187,6 +259,11 @@ impl Run {
 
     pub fn supervisor_lock(&self) -> PathBuf {
         self.dir().join("supervisor.lock")
+    }
+
+    /// The repository's hooks as they were at fan-out.
+    pub fn saved_hooks(&self) -> PathBuf {
+        self.dir().join("hooks.json")
     }
 
     pub fn attempt_dir(&self, member: &str, attempt: u32) -> PathBuf {

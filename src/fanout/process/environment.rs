@@ -12,7 +12,7 @@ use crate::git::LOCAL_ENV_VARS;
 
 pub struct Environment {
     dir: PathBuf,
-    variables: Vec<(String, OsString)>,
+    pub(super) variables: Vec<(String, OsString)>,
 }
 
 impl Environment {
@@ -28,6 +28,7 @@ impl Environment {
         environment.prepend("GIT_CEILING_DIRECTORIES", worktree.parent().map(Path::to_owned));
         environment.unshare_cargo_folders();
         if let Some(checkout) = checkout {
+            environment.set("GIT_TEAMS_ROOT", checkout);
             let here = |path: PathBuf| Some(worktree.join(path.strip_prefix(checkout).ok()?)).filter(|it| it.exists());
             let python = paths_in("PYTHONPATH").into_iter().chain(editable_installs(checkout, lines));
             environment.prepend("PYTHONPATH", python.filter_map(here));

@@ -81,12 +81,16 @@ impl Runner {
         &self.log
     }
 
-    /// Runs a line with `sh -c`, and then ends whatever it left running.
-    pub fn shell(&mut self, line: &str) -> Result<Ending> {
-        self.run(&["sh".into(), "-c".into(), line.into()])
+    /// Sets these for the commands that `act` runs.
+    pub fn with_variables<T>(&mut self, variables: Vec<(&str, OsString)>, act: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.environment.variables.len();
+        variables.into_iter().for_each(|(name, value)| self.environment.set(name, value));
+        let result = act(self);
+        self.environment.variables.truncate(before);
+        result
     }
 
-    /// As `shell`, for a program and its arguments.
+    /// Runs a program, and then ends whatever it left running.
     pub fn run(&mut self, argv: &[OsString]) -> Result<Ending> {
         self.execute(argv, None).map(|(ending, _)| ending)
     }

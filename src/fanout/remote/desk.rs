@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Result};
 use crate::fanout::capture;
+use crate::fanout::hooks::Hooks;
 use crate::fanout::job::Job;
 use crate::fanout::site::{Site, worktrees_folder};
 use crate::git::worktree::{self, Worktree};
@@ -61,7 +62,9 @@ impl<'a> Desk<'a> {
             pin: self.pin("kept/work"),
             records: self.dir.clone(),
             checkout: self.repo.work_dir().map(Path::to_owned),
+            saved_hooks: self.dir.join("hooks.json"),
         };
+        Hooks::save(self.repo, &site.saved_hooks)?;
         private::write(&self.record(), serde_json::to_vec(&site).context("cannot record the worktree")?)?;
         Ok(site)
     }
@@ -71,7 +74,9 @@ impl<'a> Desk<'a> {
         let repo = self.repo;
         if let Some(site) = fs::read(self.record()).ok().and_then(|text| serde_json::from_slice::<Site>(&text).ok()) {
             if rescue && let Some(worktree) = Worktree::open(repo, &site.worktree)? {
-                let commit = worktree.commit(worktree.capture()?, "Edits of a worker that pushed no result\n")?;
+                let found = worktree.work(&())?;
+                let parent = worktree.parent_for(&found, &worktree.own_commits(&found)?)?;
+                let commit = worktree.commit(parent, found.tree, "Edits of a worker that pushed no result\n")?;
                 if commit != worktree.start() {
                     capture::pin(repo, &format!("refs/git-teams/rescued/{}", self.id), commit)?;
                 }

@@ -40,7 +40,11 @@ pub fn unpack_result(repo: &Repo, parcel: Oid, start: Oid, log: &Path) -> Result
     let outcome: Outcome = from_json(repo, parcel, RESULT)?;
     let is_sound = match outcome.work {
         Some(work) => {
-            work.start == start && repo.is_ancestor(start, work.commit)? && repo.tree_of(work.commit)? == work.tree
+            let mut aside = outcome.account.aside.iter();
+            repo.is_ancestor(start, work.start)?
+                && repo.is_ancestor(work.start, work.commit)?
+                && repo.tree_of(work.commit)? == work.tree
+                && aside.all(|&commit| repo.contains(commit))
         }
         None => outcome.failure.is_some(),
     };

@@ -97,14 +97,14 @@ impl Worker<'_> {
     }
 
     fn attempt(&self, job: &Job, site: &Site, stop: &Stop) -> Result<Outcome> {
-        let mut worktree = match check_out(job, site, |spec| Worktree::create(self.repo, spec)) {
+        let mut worktree = match check_out(self.repo, job, site, |spec| Worktree::create(self.repo, spec)) {
             Ok(worktree) => worktree,
             Err(error) => return Ok(Outcome { failure: Some(Failure::from(error)), ..Outcome::default() }),
         };
         let mut attempt = Attempt::new(self.repo, job, site)?;
         attempt.runner.stop = stop.clone();
         attempt.runner.log().mirror(self.echo);
-        let step = attempt.set_up(&mut worktree).and_then(|()| attempt.perform());
+        let step = attempt.set_up(&mut worktree).and_then(|()| attempt.perform(&worktree));
         attempt.conclude(&mut worktree, step)
     }
 

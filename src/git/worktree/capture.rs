@@ -1,13 +1,12 @@
 //! Finding how the files in a checkout differ from its manifest.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use bstr::{BStr, BString, ByteSlice};
 
 use super::disk::{Disk, Stamp};
-use super::index::Index;
 use super::manifest::{Manifest, Tracked};
-use super::rules::Rules;
+use super::rules::Ignores;
 use super::scan::{self, Scan};
 use super::{hash, nested};
 use crate::error::Result;
@@ -16,16 +15,18 @@ use crate::git::{Blob, EntryKind, Oid, Repo, join_path, split_path};
 /// For each path that differs, what is there now. None is a deletion.
 pub type Edits = BTreeMap<BString, Option<Blob>>;
 
+/// Says whether an untracked file counts, or a folder is looked into, given the topmost part of it that git ignores.
+type Admits<'a> = &'a dyn Fn(&BStr, &Stamp, Option<&BStr>) -> bool;
+
 pub struct Capture<'a> {
     pub repo: &'a Repo,
     pub disk: &'a Disk,
     pub manifest: &'a Manifest,
-    /// The checkout's index, if it may differ from the manifest. An ignored file counts if it was added there.
-    pub staged: Option<&'a Index>,
-    /// Files that never count, staged or not.
-    pub secrets: &'a BTreeSet<BString>,
-    /// Whether to look into submodules and nested repositories.
-    pub nested: bool,
+    pub admits: Admits<'a>,
+    /// In place of [`Repo::shared_excludes`] as they are now.
+    pub excludes: Option<&'a str>,
+    /// To look into submodules and nested repositories: the manifest that says where each began.
+    pub nested: Option<&'a Manifest>,
 }
 
 /// What a capture has come across, before any file is read.
@@ -36,7 +37,12 @@ struct Found {
     untracked: Vec<(BString, Stamp)>,
 }
 
-impl Capture<'_> {
+impl<'a> Capture<'a> {
+    /// As git sees it, without nested repositories.
+    pub fn new(repo: &'a Repo, disk: &'a Disk, manifest: &'a Manifest) -> Self {
+        Self { repo, disk, manifest, admits: &|_, _, ignored| ignored.is_none(), excludes: None, nested: None }
+    }
+
     pub fn edits(&self) -> Result<Edits> {
         let scan = Scan::of(self.disk, self.manifest)?;
         let mut found = Found { untracked: scan.extras, ..Found::default() };
@@ -44,9 +50,9 @@ impl Capture<'_> {
             self.visit_tracked(file, now, &mut found)?;
         }
         if !found.untracked.is_empty() {
-            let mut rules = Rules::on_disk(self.repo, self.disk.root(), self.manifest)?;
+            let mut rules = Ignores::on_disk(self.repo, self.disk.root(), self.manifest, self.excludes)?;
             for (path, stamp) in std::mem::take(&mut found.untracked) {
-                self.visit_untracked(path, stamp, false, &mut rules, &mut found)?;
+                self.visit_untracked(path, stamp, None, &mut rules, &mut found)?;
             }
         }
         let blobs = hash::blobs(self.repo, self.disk, self.manifest, &found.to_hash)?;
@@ -60,23 +66,21 @@ impl Capture<'_> {
         match now {
             None if file.sparse => {}
             None => drop(found.edits.insert(file.path.clone(), None)),
-            Some(now) if file.blob.kind == EntryKind::Submodule => self.visit_submodule(file, now, found)?,
+            Some(_) if file.blob.kind == EntryKind::Submodule => self.visit_repository(file.path.clone(), found)?,
             Some(_) if scan::is_unchanged(file.stamp, now) => {}
             Some(now) => found.to_hash.push((file.path.clone(), now)),
         }
         Ok(())
     }
 
-    fn visit_submodule(&self, file: &Tracked, now: Stamp, found: &mut Found) -> Result<()> {
-        let path = file.path.as_bstr();
-        if self.staged.is_some_and(|index| index.has_files_in(path)) {
-            found.edits.insert(path.into(), None);
-            found.untracked.push((path.into(), now));
-        } else if self.nested {
-            let staged = self.staged.and_then(|index| index.blob(path)).filter(|blob| blob.kind == file.blob.kind);
-            let link = nested::link(self.repo, &self.disk.full_path(path), Some(file.blob.id))?;
-            found.edits.insert(path.into(), Some(link).filter(|link| *link != file.blob).or(staged).or(Some(link)));
-        }
+    fn visit_repository(&self, path: BString, found: &mut Found) -> Result<()> {
+        let Some(start) = self.nested else { return Ok(()) };
+        let link = |manifest: &Manifest| manifest.blob(&path).filter(|blob| blob.kind == EntryKind::Submodule);
+        let now = match link(self.manifest) {
+            Some(unfilled) if self.disk.list(&path)?.is_empty() => unfilled,
+            _ => nested::link(self.repo, &self.disk.full_path(&path), link(start).map(|blob| blob.id))?,
+        };
+        found.edits.insert(path, Some(now));
         Ok(())
     }
 
@@ -84,15 +88,18 @@ impl Capture<'_> {
         &self,
         path: BString,
         stamp: Stamp,
-        inside_ignored: bool,
-        rules: &mut Rules,
+        ignored_above: Option<&BStr>,
+        rules: &mut Ignores,
         found: &mut Found,
     ) -> Result<()> {
-        if stamp.kind().is_none() || !can_be_stored(split_path(&path).1) || self.secrets.contains(&path) {
+        if stamp.kind().is_none() || !can_be_stored(split_path(&path).1) {
             return Ok(());
         }
-        let ignored = inside_ignored || rules.ignores(path.as_bstr(), stamp.is_folder())?;
-        if ignored && !self.is_forced(path.as_bstr()) {
+        let ignored = match ignored_above {
+            None => rules.ignores(path.as_bstr(), stamp.is_folder())?.then_some(path.as_bstr()),
+            above => above,
+        };
+        if !self.manifest.tracks(&path, stamp.is_folder()) && !(self.admits)(path.as_bstr(), &stamp, ignored) {
             return Ok(());
         }
         if !stamp.is_folder() {
@@ -101,17 +108,10 @@ impl Capture<'_> {
             for (child, stamp) in scan::children(self.disk, &path)? {
                 self.visit_untracked(child, stamp, ignored, rules, found)?;
             }
-        } else if self.nested {
-            let known = self.manifest.blob(&path).map(|blob| blob.id);
-            found.edits.insert(path.clone(), Some(nested::link(self.repo, &self.disk.full_path(&path), known)?));
+        } else {
+            self.visit_repository(path, found)?;
         }
         Ok(())
-    }
-
-    /// Whether an ignored path counts all the same, because it or something in it is tracked.
-    fn is_forced(&self, path: &BStr) -> bool {
-        self.manifest.file(path).is_some()
-            || self.staged.is_some_and(|index| index.blob(path).is_some() || index.has_files_in(path))
     }
 }
 

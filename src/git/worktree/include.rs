@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::disk::Disk;
 use super::manifest::{Manifest, ancestors};
 use super::quiet_git;
-use super::rules::Rules;
+use super::rules::Ignores;
 use crate::error::{Context, Error, Result};
 use crate::git::{Change, EntryKind, Oid, Repo, RunGit, quote_for_terminal};
 
@@ -71,7 +71,7 @@ fn listed(repo: &Repo, source: &Disk) -> Result<BTreeSet<BString>> {
     }
     let mut git = quiet_git(source.root());
     let matched = git.args(["ls-files", "-z", "--others", "--ignored", "--exclude-from", LIST]).run()?;
-    let mut rules = Rules::on_disk(repo, source.root(), &Manifest::new(Vec::new()))?;
+    let mut rules = Ignores::on_disk(repo, source.root(), &Manifest::new(Vec::new()), None)?;
     // A nested repository is listed as a folder, with a slash at its end.
     for path in matched.split_str("\0").filter(|path| !path.is_empty() && !path.ends_with(b"/")) {
         if rules.ignores(path.into(), false)? {

@@ -49,10 +49,6 @@ impl Index {
         &self.0
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.entries().is_empty()
-    }
-
     pub fn blob(&self, path: &BStr) -> Option<Blob> {
         self.entry(path).and_then(blob_of)
     }
@@ -63,8 +59,22 @@ impl Index {
         (entry.id == file.blob.id.0 && entry.stat.size > 0).then_some(entry.stat.size.into())
     }
 
-    pub fn has_files_in(&self, folder: &BStr) -> bool {
-        self.0.prefixed_entries([folder, "/".as_bytes()].concat().as_bstr()).is_some()
+    /// Every file, also those in the folders that a sparse index lists as one entry.
+    pub fn files(&self, repo: &Repo) -> Result<Vec<Tracked>> {
+        let mut files = self.to_manifest().files;
+        for folder in self.0.entries().iter().filter(|entry| entry.mode == Mode::DIR) {
+            let inside = Manifest::of_tree(repo, Oid(folder.id), Some(&|_| false))?.files.into_iter();
+            files.extend(inside.map(|file| Tracked {
+                path: [folder.path(&self.0), file.path.as_bstr()].map(|part| &**part).concat().into(),
+                ..file
+            }));
+        }
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(files)
+    }
+
+    pub fn assumes_unchanged(&self, path: &BStr) -> bool {
+        self.entry(path).is_some_and(|entry| entry.flags.contains(Flags::ASSUME_VALID))
     }
 
     /// Whether git was told not to look at this file: it is outside a sparse checkout, or assumed unchanged.

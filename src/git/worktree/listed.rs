@@ -1,12 +1,11 @@
 //! Any of the repository's worktrees, the user's among them. Nothing here changes one.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use super::capture::{self, Capture, Edits};
+use super::capture::{self, Capture};
 use super::claim::Claim;
 use super::disk::Disk;
 use super::index::Index;
@@ -48,6 +47,13 @@ pub(in crate::git) fn registered(repo: &Repo) -> Result<Vec<Listed>> {
         Listed { path, git_dir, branch, head }
     });
     Ok(listed.collect())
+}
+
+/// The worktree, other than `own`, that has the branch checked out.
+pub fn holder_of(repo: &Repo, branch: &str, own: &Path) -> Result<Option<PathBuf>> {
+    let own = Claim::on(repo, own)?.git_dir;
+    let mut others = list(repo)?.into_iter().filter(|found| found.git_dir != own);
+    Ok(others.find(|found| found.branch.as_deref() == Some(branch)).map(|found| found.path))
 }
 
 /// The top of the main worktree; none if the repository is bare.
@@ -105,22 +111,12 @@ pub fn capture_listed(repo: &Repo, worktree: &Listed) -> Result<Oid> {
         None => Index::of(repo, []),
     };
     let (disk, manifest) = (&Disk::open(&worktree.path)?, &index.to_manifest());
-    let mut on_disk =
-        Capture { repo, disk, manifest, staged: None, secrets: &BTreeSet::new(), nested: false }.edits()?;
+    let mut on_disk = Capture::new(repo, disk, manifest).edits()?;
     on_disk.retain(|path, _| !index.overlooks(path.as_bstr()));
-    let mut edits = staged(&Manifest::of_tree(repo, head, None)?, manifest, &index);
+    let mut edits = Manifest::of_tree(repo, head, None)?.edits_to(manifest);
+    edits.retain(|path, blob| blob.is_some() || !index.overlooks(path.as_bstr()));
     edits.extend(on_disk);
     capture::apply(repo, head, &edits)
-}
-
-fn staged(head: &Manifest, indexed: &Manifest, index: &Index) -> Edits {
-    let pairs = head.files.iter().merge_join_by(&indexed.files, |old, new| old.path.cmp(&new.path));
-    let edits = pairs.filter_map(|pair| match pair.left_and_right() {
-        (Some(old), None) if !index.overlooks(old.path.as_bstr()) => Some((old.path.clone(), None)),
-        (old, Some(new)) if old.is_none_or(|old| old.blob != new.blob) => Some((new.path.clone(), Some(new.blob))),
-        _ => None,
-    });
-    edits.collect()
 }
 
 /// The files of the worktree that we were started in that differ from its HEAD, by full path. Untracked files count.

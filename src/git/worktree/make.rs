@@ -11,10 +11,11 @@ use super::claim::{self, Claim};
 use super::disk::Disk;
 use super::index::Index;
 use super::manifest::Manifest;
+use super::origins::Origins;
 use super::surroundings::Surroundings;
 use super::{Spec, State, Worktree, include, listed, neighbours, nested};
 use crate::crash;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::{Expect, Repo, branch_ref};
 
 impl Worktree {
@@ -59,6 +60,7 @@ impl Worktree {
 
     fn fill(repo: &Repo, spec: &Spec<'_>, folder: PathBuf, old: Option<&State>) -> Result<Self> {
         let disk = Disk::open(&folder)?;
+        let made_at = disk.now()?;
         let folder_mode = old.map_or(disk.stamp(b"")?.unwrap_or_default().mode, |old| old.folder_mode);
         let checkout = Checkout { repo, disk: &disk, folder_mode, keep: spec.keep };
         let mut manifest = write_files(&checkout, spec, old.map_or(&Manifest::new(Vec::new()), |old| &old.manifest))?;
@@ -78,7 +80,7 @@ impl Worktree {
         }
         let index = Disk::open(&claim.git_dir)?.stamp(b"index")?;
         let state = State { start: spec.commit, manifest, folder_mode, index, secrets, noise: Vec::new() };
-        let worktree = Self { repo: repo.clone(), claim, folder, state };
+        let worktree = Self { origins: Origins::of(repo, spec, made_at)?, repo: repo.clone(), claim, folder, state };
         worktree.save()?;
         crash::point("worktree-ready");
         Ok(worktree)
@@ -97,8 +99,8 @@ fn write_files(checkout: &Checkout<'_>, spec: &Spec<'_>, old: &Manifest) -> Resu
     let mut manifest = Manifest::of_tree(repo, tree, Some(&is_wanted))?;
     if checkout.switch(old, &mut manifest)? {
         // Only ignored paths may pass on: anything else would count as the next member's work.
-        let secrets = &BTreeSet::new();
-        let unignored = Capture { repo, disk, manifest: &manifest, staged: None, secrets, nested: true }.edits()?;
+        let capture = Capture::new(repo, disk, &manifest);
+        let unignored = Capture { excludes: spec.excludes, nested: Some(&manifest), ..capture }.edits()?;
         unignored.keys().filter(|path| manifest.file(path).is_none()).try_for_each(|path| disk.remove(path))?;
     }
     if tree == start { Ok(manifest) } else { manifest.against(repo, start) }
@@ -108,6 +110,11 @@ fn write_files(checkout: &Checkout<'_>, spec: &Spec<'_>, old: &Manifest) -> Resu
 fn point_head(repo: &Repo, spec: &Spec<'_>) -> Result<String> {
     let Some(branch) = spec.branch else { return Ok(spec.commit.to_string()) };
     let name = branch_ref(branch);
+    if repo.reference(&name)?.is_some()
+        && let Some(holder) = listed::holder_of(repo, branch, spec.path)?
+    {
+        return Err(Error::failed(format!("{branch} is checked out in {}", holder.display())));
+    }
     repo.set_reference(&name, spec.commit, Expect::Any, "git teams: start a worktree")?;
     Ok(format!("ref: {name}"))
 }

@@ -5,9 +5,11 @@
 use std::time::{Duration, Instant};
 
 use bstr::{BStr, BString, ByteSlice};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Only;
+use super::capture::Edits;
 use super::disk::{Disk, Stamp};
 use crate::error::Result;
 use crate::git::{Blob, EntryKind, Oid, Repo, split_path};
@@ -84,6 +86,24 @@ impl Manifest {
 
     pub fn blob(&self, path: &[u8]) -> Option<Blob> {
         self.file(path).map(|file| file.blob)
+    }
+
+    /// Whether this is one of the files, or a folder that holds one, on disk or not.
+    pub fn tracks(&self, path: &[u8], is_folder: bool) -> bool {
+        let below = [path, b"/"].concat();
+        let next = || self.files.get(self.files.partition_point(|file| file.path < below));
+        self.file(path).is_some() || (is_folder && next().is_some_and(|file| file.path.starts_with(&below)))
+    }
+
+    /// What turns these files into the others.
+    pub fn edits_to(&self, other: &Self) -> Edits {
+        let pairs = self.files.iter().merge_join_by(&other.files, |old, new| old.path.cmp(&new.path));
+        let edits = pairs.filter_map(|pair| match pair.left_and_right() {
+            (Some(old), None) => Some((old.path.clone(), None)),
+            (old, Some(new)) if old.is_none_or(|old| old.blob != new.blob) => Some((new.path.clone(), Some(new.blob))),
+            _ => None,
+        });
+        edits.collect()
     }
 
     pub fn folder_position(&self, path: &[u8]) -> Option<usize> {

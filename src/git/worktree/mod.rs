@@ -1,26 +1,36 @@
 //! Worktrees on disk: making them, handing them on, reading the work in them and removing them.
 //!
-//! Nothing here knows of runs or members' states, and nothing trusts a member's HEAD or index to say what changed.
+//! Nothing here knows of runs or members' states.
 
 mod capture;
 mod checkout;
 mod claim;
+mod commands;
+mod commit;
 mod convert;
 mod disk;
+mod files;
 mod hash;
 mod include;
 mod index;
+mod lineage;
+mod links;
 mod listed;
+mod litter;
 mod make;
 mod manifest;
+mod moved;
 mod neighbours;
 mod nested;
 mod noise;
+mod origins;
 mod pool;
 mod reflink;
 mod room;
 mod rules;
 mod scan;
+mod secrets;
+mod stash;
 mod surroundings;
 mod touched;
 mod work;
@@ -37,13 +47,17 @@ use self::claim::Claim;
 use self::disk::{Disk, Stamp};
 pub use self::include::included_copies;
 pub(super) use self::listed::registered;
-pub use self::listed::{Listed, capture_listed, list, main_folder, step_outside, uncommitted_files};
+pub use self::listed::{Listed, capture_listed, holder_of, list, main_folder, step_outside, uncommitted_files};
 use self::manifest::Manifest;
 pub use self::neighbours::check_neighbours;
-pub use self::nested::is_rescued;
+pub use self::nested::{NESTED_PINS, is_rescued, rescued};
+pub use self::origins::OnBase;
+use self::origins::Origins;
 pub use self::pool::Pool;
 pub use self::room::ensure_room;
+pub use self::secrets::{Finder, Secret};
 pub(super) use self::touched::{Obstacle, Touched};
+pub use self::work::{Bounds, Doubt, Work};
 use super::{Change, Oid, Repo};
 use crate::error::{Context, Result};
 
@@ -62,11 +76,15 @@ pub struct Spec<'a> {
     pub only: Only<'a>,
     /// Patterns, as in `.gitignore`, of ignored paths that a checkout's previous user may pass on.
     pub keep: &'a [String],
+    /// The full names of the branches whose newer commits a member may build on.
+    pub bases: &'a [String],
+    /// In place of [`Repo::shared_excludes`] as they are at each capture.
+    pub excludes: Option<&'a str>,
 }
 
 impl<'a> Spec<'a> {
     pub fn new(path: &'a Path, commit: Oid) -> Self {
-        Self { path, commit, branch: None, files: None, only: None, keep: &[] }
+        Self { path, commit, branch: None, files: None, only: None, keep: &[], bases: &[], excludes: None }
     }
 }
 
@@ -77,6 +95,8 @@ pub struct Worktree {
     /// The path, with symlinks resolved.
     folder: PathBuf,
     state: State,
+    /// Stored after the state. Format 1 has none.
+    origins: Origins,
 }
 
 /// What another process needs to capture a worktree.
@@ -99,11 +119,13 @@ impl Worktree {
         let claim = Claim::on(repo, path)?;
         let Some(folder) = claim.folder() else { return Ok(None) };
         let what = format!("cannot read what is known of {}", path.display());
-        let state = match std::fs::read(claim.state_file()) {
+        let bytes = match std::fs::read(claim.state_file()) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            bytes => postcard::from_bytes(&bytes.context(&what)?).context(&what)?,
+            bytes => bytes.context(&what)?,
         };
-        Ok(Some(Self { repo: repo.clone(), claim, folder, state }))
+        let (state, rest) = postcard::take_from_bytes(&bytes).context(&what)?;
+        let origins = if rest.is_empty() { Origins::default() } else { postcard::from_bytes(rest).context(&what)? };
+        Ok(Some(Self { repo: repo.clone(), claim, folder, state, origins }))
     }
 
     pub fn path(&self) -> &Path {
@@ -122,14 +144,9 @@ impl Worktree {
     fn save(&self) -> Result<()> {
         super::records::replace_file(
             &self.claim.state_file(),
-            &postcard::to_stdvec(&self.state).context("cannot encode a state")?,
+            &postcard::to_stdvec(&(&self.state, &self.origins)).context("cannot encode a state")?,
         )
     }
-}
-
-/// Whether the worktree's files differ from a tree that was captured from it. False if it is gone.
-pub fn edited(repo: &Repo, path: &Path, captured_tree: Oid) -> Result<bool> {
-    Worktree::open(repo, path)?.map_or(Ok(false), |worktree| Ok(worktree.capture()? != captured_tree))
 }
 
 /// Removes the worktree, even a half-made one, if this product made it. Its branch stays.

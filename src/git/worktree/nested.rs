@@ -1,6 +1,5 @@
 //! Repositories inside a worktree: submodules, and any that a member makes.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
@@ -12,6 +11,9 @@ use super::manifest::Manifest;
 use super::quiet_git;
 use crate::error::{Context, Result};
 use crate::git::{Blob, Change, EntryKind, Expect, NewCommit, Oid, Repo, RunGit};
+
+/// Followed by the id of a rescued tree.
+pub const NESTED_PINS: &str = "refs/git-teams/nested/";
 
 /// Fills each submodule from its checkout under `source`, with no network. One that is not there stays empty.
 pub fn fill(disk: &Disk, manifest: &Manifest, source: &Disk) -> Result<()> {
@@ -41,12 +43,11 @@ pub fn fill(disk: &Disk, manifest: &Manifest, source: &Disk) -> Result<()> {
 /// That is its HEAD if all its work can be had elsewhere. Otherwise it is a tree of its files in our own
 /// repository, so that they outlive the worktree.
 pub fn link(repo: &Repo, folder: &Path, start: Option<Oid>) -> Result<Blob> {
-    let disk = Disk::open(folder)?;
-    let id = match if disk.list(b"")?.is_empty() { start } else { published_head(folder, start) } {
+    let id = match published_head(folder, start) {
         Some(commit) => commit,
         None => {
-            let (manifest, secrets) = (&Manifest::new(Vec::new()), &BTreeSet::new());
-            let files = Capture { repo, disk: &disk, manifest, staged: None, secrets, nested: true }.edits()?;
+            let (disk, nothing) = (Disk::open(folder)?, Manifest::new(Vec::new()));
+            let files = Capture { nested: Some(&nothing), ..Capture::new(repo, &disk, &nothing) }.edits()?;
             capture::apply(repo, repo.empty_tree(), &files)?
         }
     };
@@ -83,8 +84,7 @@ pub fn rescued(repo: &Repo, changes: &[Change]) -> Result<Vec<Oid>> {
 pub fn pin(repo: &Repo, tree: Oid) -> Result<()> {
     let message = "Files of a repository that a member left in its worktree";
     let commit = NewCommit { tree, parents: &[], message: message.into(), author: None, sign: false };
-    let name = format!("refs/git-teams/nested/{tree}");
-    repo.set_reference(&name, repo.write_commit(&commit)?, Expect::Absent, message).map(drop)
+    repo.set_reference(&format!("{NESTED_PINS}{tree}"), repo.write_commit(&commit)?, Expect::Absent, message).map(drop)
 }
 
 /// Never falls through to the repository around `folder`.

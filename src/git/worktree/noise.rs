@@ -1,75 +1,161 @@
 //! Taking what `setup` or `test` changed back out of a file that the member may have edited too.
 
+use std::ops::Range;
+
 use bstr::ByteSlice;
-use imara_diff::sources::byte_lines;
 use imara_diff::{Algorithm, Diff, InternedInput};
 use itertools::Itertools;
 
-use crate::git::{Blob, Change, EntryKind, Repo};
+use crate::git::{Blob, Change, Repo};
 
-/// The file as it is `now`, without the `noise`. If the member rewrote those very lines, the file stays as it is.
-pub fn without(repo: &Repo, noise: &Change, now: Option<Blob>) -> Option<Blob> {
-    if now == noise.new {
-        return noise.old;
-    }
-    by_merging(repo, noise, now).or_else(|| by_lines(repo, noise, now?)).or(now)
+/// What is left of a file without the noise.
+pub enum Rest {
+    Work(Option<Blob>),
+    /// The member's own lines in a file that the noise made. They mean nothing without it.
+    Scraps(Blob),
+    /// Both changed a file that is no text.
+    Mixed,
 }
 
-fn by_merging(repo: &Repo, noise: &Change, now: Option<Blob>) -> Option<Blob> {
-    let path = noise.path.as_bstr();
-    let alone = |blob| repo.edit_tree(repo.empty_tree(), [(path, blob)]).ok();
-    let merge = repo.merge_trees(alone(noise.new)?, alone(noise.old)?, alone(now)?, ["start", "member"]).ok()?;
-    merge.conflicts.is_empty().then(|| repo.entry_at(merge.tree, path).ok()??.blob())?
-}
-
-/// A merge refuses changes that merely touch, as when both add to the end of a file.
-fn by_lines(repo: &Repo, noise: &Change, now: Blob) -> Option<Blob> {
-    let text = |blob: Blob| {
-        let is_file = !matches!(blob.kind, EntryKind::Symlink | EntryKind::Submodule);
-        is_file.then(|| repo.blob(blob.id).ok())?.filter(|content| !content.contains(&0))
+/// Where the member rewrote the very words of the noise, its own stand.
+pub fn without(repo: &Repo, noise: &Change, now: Option<Blob>) -> Rest {
+    let (Some(noisy), Some(now)) = (noise.new, now) else {
+        return Rest::Work(if now == noise.new { noise.old } else { now });
     };
-    let both = apply_both(&text(noise.new?)?, [&text(noise.old?)?, &text(now)?])?;
-    Some(Blob { id: repo.write_blob(&both).ok()?, ..now })
+    let kind = noise.old.filter(|_| now.kind == noisy.kind).map_or(now.kind, |clean| clean.kind);
+    if now.id == noisy.id {
+        return Rest::Work(noise.old.map(|clean| Blob { kind, ..clean }));
+    }
+    if !(noisy.kind.is_file() && now.kind.is_file()) || noise.old.is_some_and(|clean| clean.id == now.id) {
+        return Rest::Work(Some(now));
+    }
+    let text = |blob: Blob| repo.blob(blob.id).ok().filter(|content| !content.contains(&0));
+    let cleaned = || {
+        let clean = noise.old.map_or(Some(Vec::new()), text)?;
+        repo.write_blob(&undo(&text(noisy)?, &clean, &text(now)?)).ok()
+    };
+    match (noise.old, cleaned()) {
+        (Some(clean), _) if clean.id == noisy.id => Rest::Work(Some(Blob { kind, ..now })),
+        (Some(_), Some(id)) => Rest::Work(Some(Blob { id, kind })),
+        (Some(_), None) => Rest::Mixed,
+        (None, Some(id)) if id == now.id => Rest::Work(Some(now)),
+        (None, id) => Rest::Scraps(Blob { id: id.unwrap_or(now.id), kind }),
+    }
 }
 
-/// `base` with the changes of both sides; none if they change the same line.
-fn apply_both(base: &[u8], sides: [&[u8]; 2]) -> Option<Vec<u8>> {
-    let edits = sides.into_iter().flat_map(|side| {
-        let lines = side.lines_with_terminator().collect_vec();
-        let diff = Diff::compute(Algorithm::Histogram, &InternedInput::new(byte_lines(base), byte_lines(side)));
-        let edits = diff.hunks().map(|hunk| {
-            let written = lines[hunk.after.start as usize..hunk.after.end as usize].concat();
-            (hunk.before.start as usize, hunk.before.end as usize, written)
-        });
-        edits.collect_vec()
-    });
-    let base = base.lines_with_terminator().collect_vec();
-    let (mut pieces, mut reached) = (Vec::new(), 0);
-    for (start, end, written) in edits.sorted_by_key(|&(start, end, _)| (start, end)).dedup() {
-        pieces.extend([base.get(reached..start)?.concat(), written]);
-        reached = end;
-    }
-    pieces.push(base[reached..].concat());
+/// Some lines or words, and the text that takes their place.
+type Edit = (Range<usize>, Vec<u8>);
+
+/// `now`, which was made from `noisy`, as if it had been made from `clean`.
+fn undo(noisy: &[u8], clean: &[u8], now: &[u8]) -> Vec<u8> {
+    let [noisy, clean, now] = [noisy, clean, now].map(|text| text.lines_with_terminator().collect_vec());
+    let undoing = edits(&noisy, &clean).into_iter().flat_map(line_by_line).collect();
+    let mut pieces = apply_both(&noisy, undoing, edits(&noisy, &now), undo_words);
     pieces.retain(|piece| !piece.is_empty());
     // A last line with no newline must not run into what follows.
     let unterminated = pieces.iter_mut().rev().skip(1).filter(|piece| !piece.ends_with(b"\n"));
     unterminated.for_each(|piece| piece.push(b'\n'));
-    Some(pieces.concat())
+    pieces.concat()
+}
+
+fn undo_words(noisy: &[u8], clean: &[u8], now: Vec<u8>) -> Vec<u8> {
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_-.+/".contains(byte);
+    let words = |text| <[u8]>::chunk_by(text, |one, next| is_word(one) && is_word(next)).collect_vec();
+    let noisy = words(noisy);
+    apply_both(&noisy, edits(&noisy, &words(clean)), edits(&noisy, &words(&now)), |_, _, own| own).concat()
+}
+
+fn edits(before: &[&[u8]], after: &[&[u8]]) -> Vec<Edit> {
+    let mut input = InternedInput::default();
+    input.update_before(before.iter().copied());
+    input.update_after(after.iter().copied());
+    let span = |range: Range<u32>| range.start as usize..range.end as usize;
+    let diff = Diff::compute(Algorithm::Histogram, &input);
+    diff.hunks().map(|hunk| (span(hunk.before), after[span(hunk.after)].concat())).collect()
+}
+
+/// So that a member's edit to one line does not keep the noise in those around it.
+fn line_by_line((lines, text): Edit) -> Vec<Edit> {
+    let mut rest = text.lines_with_terminator();
+    let last = lines.end.saturating_sub(1).max(lines.start);
+    let mut single =
+        (lines.start..last).map(|line| (line..line + 1, rest.next().unwrap_or_default().to_vec())).collect_vec();
+    single.push((last..lines.end, bstr::concat(rest)));
+    single
+}
+
+/// The pieces of `base` with both lists of edits. Where they overlap, `settle` is given that part of the base, the
+/// same with the undoing, and the member's own version.
+fn apply_both(
+    base: &[&[u8]],
+    mut undoing: Vec<Edit>,
+    own: Vec<Edit>,
+    settle: fn(&[u8], &[u8], Vec<u8>) -> Vec<u8>,
+) -> Vec<Vec<u8>> {
+    // The member has put back what the noise had removed.
+    undoing.retain(|(at, text)| {
+        let touching = || own[own.partition_point(|(theirs, _)| theirs.end < at.start)..].first();
+        !at.is_empty() || !touching().is_some_and(|(theirs, own)| theirs.start <= at.start && own.contains_str(text))
+    });
+    let mut undoing = undoing.into_iter().peekable();
+    let (mut pieces, mut reached) = (Vec::new(), 0);
+    for (at, text) in own {
+        let before = undoing.peeking_take_while(|(undone, _)| undone.end <= at.start);
+        pieces.extend(apply(base, reached..at.start, before));
+        let within = undoing.peeking_take_while(|(undone, _)| undone.start < at.end).collect_vec();
+        pieces.push(match within.is_empty() {
+            true => text,
+            false => settle(&base[at.clone()].concat(), &apply(base, at.clone(), within).concat(), text),
+        });
+        reached = at.end;
+    }
+    pieces.extend(apply(base, reached..base.len(), undoing));
+    pieces
+}
+
+/// A part of `base`, with those of the edits that lie wholly in it.
+fn apply(base: &[&[u8]], part: Range<usize>, edits: impl IntoIterator<Item = Edit>) -> Vec<Vec<u8>> {
+    let (mut pieces, mut reached) = (Vec::new(), part.start);
+    for (at, text) in edits.into_iter().filter(|(at, _)| part.start <= at.start && at.end <= part.end) {
+        pieces.extend([base[reached..at.start].concat(), text]);
+        reached = at.end;
+    }
+    pieces.push(base[reached..part.end].concat());
+    pieces
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn both(base: &str, sides: [&str; 2]) -> Option<String> {
-        apply_both(base.as_bytes(), sides.map(str::as_bytes)).map(|text| String::from_utf8(text).unwrap())
+    fn undone(noisy: &str, clean: &str, now: &str) -> String {
+        String::from_utf8(undo(noisy.as_bytes(), clean.as_bytes(), now.as_bytes())).unwrap()
     }
 
     #[test]
-    fn changes_that_touch_are_both_applied_and_changes_to_one_line_are_not() {
-        assert_eq!(both("a\ns\n", ["a\n", "a\ns\nm\n"]).unwrap(), "a\nm\n");
-        assert_eq!(both("s\nb\n", ["a\nb\n", "s\nm\n"]).unwrap(), "a\nm\n");
-        assert_eq!(both("s\n", ["a", "s\nm\n"]).unwrap(), "a\nm\n");
-        assert_eq!(both("a\ns\n", ["a\n", "a\nm\n"]), None);
+    fn noise_is_taken_out_right_beside_the_members_lines() {
+        assert_eq!(undone("a\ns\n", "a\n", "a\ns\nm\n"), "a\nm\n");
+        assert_eq!(undone("s\nb\n", "a\nb\n", "s\nm\n"), "a\nm\n");
+        assert_eq!(undone("s\n", "a", "s\nm\n"), "a\nm\n");
+        assert_eq!(undone("a\ns\nt\nu\n", "a\n", "a\ns\nm\nu\n"), "a\nm\n");
+    }
+
+    #[test]
+    fn and_within_a_line_that_the_member_changed() {
+        assert_eq!(
+            undone("key: 'abc'\nn: 1\n", "key: 'none'\nn: 1\n", "key: \"abc\"\nn: 2\n"),
+            "key: \"none\"\nn: 2\n"
+        );
+    }
+
+    #[test]
+    fn the_members_own_words_stand() {
+        assert_eq!(undone("a\ns\n", "a\n", "a\nm\n"), "a\nm\n");
+        assert_eq!(undone("key: abc\n", "key: none\n", "key: mine\n"), "key: mine\n");
+    }
+
+    #[test]
+    fn a_line_that_the_member_has_put_back_is_there_once() {
+        assert_eq!(undone("a\n", "a\nb\n", "a\nb\nm\n"), "a\nb\nm\n");
     }
 }

@@ -7,7 +7,6 @@ use gix::attrs::StateRef;
 use gix::attrs::search::Outcome;
 use gix::index::entry::Mode;
 use gix::worktree::stack::state::{attributes, ignore};
-use itertools::Itertools;
 
 use super::index::Index;
 use super::manifest::{self, Manifest};
@@ -24,42 +23,48 @@ pub struct Rules {
     crlf_by_default: bool,
 }
 
+pub struct Ignores<'r> {
+    repo: &'r Repo,
+    stack: gix::worktree::Stack,
+}
+
+impl<'r> Ignores<'r> {
+    /// The rules in the files under `root`, and in those of the manifest that were left off the disk.
+    pub fn on_disk(repo: &'r Repo, root: &Path, manifest: &Manifest, excludes: Option<&str>) -> Result<Self> {
+        let (files, source) =
+            (rule_files(repo, manifest, ".gitignore")?, ignore::Source::WorktreeThenIdMappingIfNotSkipped);
+        Ok(Self { repo, stack: repo.ignore_rules(root, files.state(), source, excludes)? })
+    }
+
+    pub fn ignores(&mut self, path: &BStr, is_folder: bool) -> Result<bool> {
+        self.repo.is_ignored(&mut self.stack, path, is_folder)
+    }
+}
+
+fn rule_files(repo: &Repo, manifest: &Manifest, name: &str) -> Result<Index> {
+    manifest::fetch_blobs(repo, manifest.named(name))?;
+    Ok(Index::of(repo, manifest.named(name)))
+}
+
 impl Rules {
     /// The rules in the manifest's own files, which need not be on disk yet.
     pub fn stored(repo: &Repo, manifest: &Manifest) -> Result<Self> {
-        let gix = repo.shared().to_thread_local();
-        Self::new(repo, gix, manifest, attributes::Source::IdMapping, ignore::Source::IdMapping)
+        Self::new(repo, repo.shared().to_thread_local(), manifest, attributes::Source::IdMapping)
     }
 
     /// The rules in the files under `root`, and in those of the manifest that were left off the disk.
     pub fn on_disk(repo: &Repo, root: &Path, manifest: &Manifest) -> Result<Self> {
         let mut gix = repo.shared().to_thread_local();
         gix.set_workdir(root.to_owned()).context(format_args!("cannot open {}", root.display()))?;
-        let ignore = ignore::Source::WorktreeThenIdMappingIfNotSkipped;
-        Self::new(repo, gix, manifest, attributes::Source::WorktreeThenIdMapping, ignore)
+        Self::new(repo, gix, manifest, attributes::Source::WorktreeThenIdMapping)
     }
 
-    fn new(
-        repo: &Repo,
-        gix: gix::Repository,
-        manifest: &Manifest,
-        attributes: attributes::Source,
-        ignore: ignore::Source,
-    ) -> Result<Self> {
-        let sources = manifest.named(".gitattributes").merge_by(manifest.named(".gitignore"), |a, b| a.path < b.path);
-        let sources: Vec<_> = sources.collect();
-        manifest::fetch_blobs(repo, sources.iter().copied())?;
-        let stack = gix.attributes(Index::of(repo, sources).state(), attributes, ignore, None);
-        let stack = stack.context("cannot read the rules for attributes and ignored files")?.detach();
+    fn new(repo: &Repo, gix: gix::Repository, manifest: &Manifest, source: attributes::Source) -> Result<Self> {
+        let stack = gix.attributes_only(rule_files(repo, manifest, ".gitattributes")?.state(), source);
+        let stack = stack.context("cannot read the rules for attributes")?.detach();
         let crlf_by_default = repo.config_bool("core.autocrlf") == Some(true)
             || repo.config("core.eol").is_some_and(|ending| ending.eq_ignore_ascii_case(b"crlf"));
         Ok(Self { attributes: stack.attribute_matches(), stack, gix, crlf_by_default })
-    }
-
-    pub fn ignores(&mut self, path: &BStr, is_folder: bool) -> Result<bool> {
-        let mode = if is_folder { Mode::DIR } else { Mode::FILE };
-        let at = self.stack.at_entry(path, Some(mode), &self.gix.objects).context("cannot read a .gitignore")?;
-        Ok(at.is_excluded())
     }
 
     /// Whether git may write other bytes for this file than its blob's.

@@ -5,7 +5,7 @@ use bstr::{BStr, BString, ByteSlice};
 use super::disk::{Disk, Stamp};
 use super::index::Index;
 use super::manifest::{Manifest, Tracked, ancestors};
-use super::rules::Rules;
+use super::rules::Ignores;
 use super::{Listed, convert, hash, scan};
 use crate::error::Result;
 use crate::git::{Blob, Change, EntryKind, Repo};
@@ -65,7 +65,7 @@ impl<'a> Touched<'a> {
             }
         }
         if !untracked.is_empty() {
-            let mut rules = Rules::on_disk(self.repo, self.disk.root(), &self.manifest)?;
+            let mut rules = Ignores::on_disk(self.repo, self.disk.root(), &self.manifest, None)?;
             for path in untracked {
                 let state = if rules.ignores(path.as_bstr(), false)? { "ignored" } else { "untracked" };
                 obstacles.push(Obstacle { path, state });

@@ -1,127 +1,245 @@
-//! A member's work: its files as a tree, and that tree as a commit.
+//! A member's work: what git would commit in its worktree, less what is not its own, on the commit that it built on.
 
-use bstr::{BStr, ByteSlice};
+use std::collections::BTreeSet;
 
-use super::capture::{self, Capture, Edits};
+use bstr::{BStr, BString, ByteSlice};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::capture::{self, Edits};
 use super::disk::Disk;
+use super::files::Files;
 use super::index::Index;
-use super::rules::Rules;
-use super::{Worktree, listed, nested, noise, scan};
-use crate::error::{Context, Result};
-use crate::git::{Change, NewCommit, Oid};
+use super::noise::{self, Rest};
+use super::{Worktree, litter, scan};
+use crate::error::Result;
+use crate::git::{Blob, Change, Footing, Oid, quote_for_terminal, split_path};
+use crate::text::some_of;
+
+/// What a member's scope says about files that git would not decide on as the member means.
+pub trait Bounds {
+    /// Whether it has no scope, so that nothing but this keeps litter out.
+    fn is_open(&self) -> bool {
+        false
+    }
+
+    /// Whether the scope spells out `ignored`, a part of `path` that git ignores, and takes in `path`.
+    fn names(&self, _ignored: &BStr, _path: &BStr, _is_folder: bool) -> bool {
+        false
+    }
+}
+
+/// Git's own view.
+impl Bounds for () {}
+
+/// Why part of the work may be someone else's.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Doubt {
+    pub files: Vec<BString>,
+    /// Follows "NAME changed FILE, ".
+    pub reason: String,
+    /// The doubt ends once the base has this commit.
+    pub commit: Option<Oid>,
+    /// The branch whose work it may be.
+    pub owner: Option<String>,
+}
+
+impl Doubt {
+    pub fn new(files: Vec<BString>, reason: impl Into<String>) -> Self {
+        Self { files, reason: reason.into(), commit: None, owner: None }
+    }
+
+    pub fn of_older_commit(footing: &Footing) -> Option<Self> {
+        let reason = "on an older commit than its start, with which that conflicts";
+        (!footing.conflicts.is_empty()).then(|| Self::new(footing.conflicts.clone(), reason))
+    }
+}
+
+pub struct Work {
+    /// The commit that it counts from.
+    pub base: Oid,
+    /// `base` with the work. It is kept in memory.
+    pub tree: Oid,
+    pub doubts: Vec<Doubt>,
+    /// What the report should say, each to follow the member's name.
+    pub notes: Vec<String>,
+    /// Edits of the member's that are no work, and that are nowhere else.
+    pub aside: Edits,
+    /// Whether it is in doubt or has another footing, so that the member's commits are no record of it.
+    pub(super) is_recast: bool,
+    pub(super) on_disk: Oid,
+}
 
 impl Worktree {
-    /// The files as a tree, in memory, whatever was done to HEAD, the index or the stash. It changes nothing there.
+    /// The files as a tree, in memory. It changes nothing in the worktree.
     pub fn capture(&self) -> Result<Oid> {
-        let mut edits = self.edits()?;
-        for change in &self.state.noise {
-            let now = edits.get(&change.path).copied().unwrap_or_else(|| self.state.manifest.blob(&change.path));
-            edits.insert(change.path.clone(), noise::without(&self.repo, change, now));
-        }
-        capture::apply(&self.repo, self.start_tree()?, &edits)
+        Ok(self.work(&())?.tree)
     }
 
-    /// Has what is on disk now count as `tree`, so that later captures leave out what `setup` or `test` changed.
-    pub fn count_as(&mut self, tree: Oid) -> Result<()> {
-        let on_disk = capture::apply(&self.repo, self.start_tree()?, &self.edits()?)?;
-        let noise = self.repo.changes(tree, on_disk)?;
-        if noise == self.state.noise {
-            return Ok(());
+    /// Changes nothing in the worktree.
+    pub fn work(&self, bounds: &dyn Bounds) -> Result<Work> {
+        let Files { tree, passed_over, litter, overlooked } = self.files(bounds)?;
+        let mut work = self.as_on_disk(tree);
+        for found in self.moves(work.tree, &passed_over)? {
+            work.tree = self.repo.edit_tree(work.tree, [(found.to.as_bstr(), Some(found.blob))])?;
+            let reason =
+                format!("which git ignores, and which looks like the deleted {}", quote_for_terminal(&found.from));
+            work.doubts.extend((!found.is_certain).then(|| Doubt::new(vec![found.to], reason)));
         }
-        for change in noise.iter().filter(|change| change.old.is_some()) {
-            change.old.iter().chain(&change.new).try_for_each(|blob| self.repo.persist(blob.id))?;
+        if bounds.is_open() {
+            self.leave_out_litter(&mut work, &litter)?;
         }
-        self.state.noise = noise;
-        self.save()
+        self.own_part(work, overlooked)
     }
 
-    fn edits(&self) -> Result<Edits> {
-        let (repo, state, disk) = (&self.repo, &self.state, &Disk::open(&self.folder)?);
-        let index = self.changed_index();
-        let (manifest, secrets) = (&state.manifest, &state.secrets);
-        let mut edits = Capture { repo, disk, manifest, staged: index.as_ref(), secrets, nested: true }.edits()?;
-        if let Some(index) = index {
-            edits.extend(self.untracked_on_purpose(&index)?);
+    /// The work in what the member has committed, whatever else is on disk.
+    pub fn committed_work(&self, head: Oid, bounds: &dyn Bounds) -> Result<Work> {
+        let (tree, disk) = (self.repo.tree_of(head)?, Disk::open(&self.folder)?);
+        let mut added = self.repo.changes(self.repo.tree_of(self.origin())?, tree)?;
+        added.retain(|change| {
+            change.old.is_none() && matches!(disk.stamp(&change.path), Ok(Some(stamp)) if self.is_put_there(change.path.as_bstr(), &stamp))
+        });
+        let tree = self.repo.edit_tree(tree, added.iter().map(|change| (change.path.as_bstr(), None)))?;
+        let mut work = self.as_on_disk(tree);
+        if bounds.is_open() {
+            self.leave_out_litter(&mut work, &[])?;
         }
-        // A member that wiped its folder, `.git` and all, did not mean to delete the project.
-        if !self.is_linked() {
-            edits.retain(|_, blob| blob.is_some());
-        }
-        Ok(edits)
+        self.own_part(work, Edits::new())
     }
 
-    /// The index, if git has rewritten it and it can be read.
-    fn changed_index(&self) -> Option<Index> {
-        let now = Disk::open(&self.claim.git_dir).ok()?.stamp(b"index").ok()?;
-        let changed = !scan::is_unchanged(self.state.index, now);
-        changed.then(|| Index::read(&self.repo, &self.claim.git_dir.join("index")).ok()?)?
+    fn as_on_disk(&self, tree: Oid) -> Work {
+        let (doubts, notes, aside) = Default::default();
+        Work { base: self.origin(), tree, doubts, notes, aside, is_recast: false, on_disk: tree }
     }
 
-    /// Ignored files that were taken out with `git rm --cached`. An index that was emptied, or reset to an older
-    /// commit, lacks files for another reason.
-    fn untracked_on_purpose(&self, index: &Index) -> Result<Edits> {
-        let manifest = &self.state.manifest;
-        let paths = manifest.files.iter().filter(|file| !file.sparse).map(|file| file.path.as_bstr());
-        let dropped: Vec<&BStr> = paths.filter(|path| index.blob(path).is_none()).collect();
-        let mut edits = Edits::new();
-        if !dropped.is_empty() && !index.is_empty() && self.head_beyond_start().is_some() {
-            let mut rules = Rules::on_disk(&self.repo, &self.folder, manifest)?;
-            for path in dropped {
-                edits.extend(rules.ignores(path, false).unwrap_or(false).then(|| (path.into(), None)));
+    fn own_part(&self, mut work: Work, overlooked: Edits) -> Result<Work> {
+        self.leave_out_noise(&mut work)?;
+        self.leave_out_overlooked(&mut work, overlooked)?;
+        self.find_footing(&mut work)?;
+        Ok(work)
+    }
+
+    fn leave_out_overlooked(&self, work: &mut Work, overlooked: Edits) -> Result<()> {
+        for (path, mut indexed) in overlooked {
+            if let Some(noise) = self.state.noise.iter().find(|noise| noise.path == path) {
+                indexed =
+                    if let Rest::Work(rest) = noise::without(&self.repo, noise, indexed) { rest } else { noise.old };
+            }
+            let edited = self.blob_in(work.tree, &path)?;
+            if edited != indexed {
+                work.tree = self.repo.edit_tree(work.tree, [(path.as_bstr(), indexed)])?;
+                work.aside.insert(path, edited);
             }
         }
-        Ok(edits)
+        Ok(())
     }
 
-    /// Commits a captured tree on top of the member's own commits if they may land, and otherwise on its start.
-    /// No commit is made if that parent has the tree already.
-    pub fn commit(&self, tree: Oid, message: &str) -> Result<Oid> {
+    /// What is `lying` untracked has been passed over already.
+    fn leave_out_litter(&self, work: &mut Work, lying: &[BString]) -> Result<()> {
+        let (repo, start) = (&self.repo, &self.state.manifest);
+        let added = repo.changes(repo.tree_of(self.start())?, work.tree)?;
+        let staged = added.iter().filter(|change| change.old.is_none() && !self.origins.carried.contains(&change.path));
+        let mut swept = staged
+            .filter_map(|change| Some((change.path.as_bstr(), litter::around(start, change.path.as_bstr())?)))
+            .collect_vec();
+        let commands = if swept.is_empty() { None } else { self.commands() };
+        swept.retain(|(_, litter)| commands.as_ref().is_some_and(|commands| commands.swept_up(split_path(litter).1)));
+        work.tree = repo.edit_tree(work.tree, swept.iter().map(|&(path, _)| (path, None)))?;
+
+        let left: BTreeSet<_> =
+            lying.iter().map(|path| path.as_bstr()).chain(swept.iter().map(|(_, litter)| *litter)).collect();
+        if !left.is_empty() {
+            work.notes.push(format!(
+                "left litter, which is no part of its work: {}",
+                some_of(left.iter().map(|path| quote_for_terminal(path)))
+            ));
+        }
+        Ok(())
+    }
+
+    fn leave_out_noise(&self, work: &mut Work) -> Result<()> {
         let repo = &self.repo;
-        let changes = repo.changes(self.start_tree()?, tree)?;
-        nested::rescued(repo, &changes)?.into_iter().try_for_each(|files| nested::pin(repo, files))?;
-        let own = self.head_beyond_start().filter(|head| self.may_land(*head, &changes).unwrap_or(false));
-        let parent = own.unwrap_or(self.start());
-        if repo.tree_of(parent)? == tree {
-            return Ok(parent);
-        }
-        let commit = NewCommit { tree, parents: &[parent], message: message.into(), author: None, sign: true };
-        // Work is saved even when there is nobody to unlock the signing key.
-        repo.write_commit(&commit).or_else(|_| repo.write_commit(&NewCommit { sign: false, ..commit }))
-    }
-
-    /// Whether the commits up to `head` are a straight line that touches only files of the final change.
-    fn may_land(&self, head: Oid, changes: &[Change]) -> Result<bool> {
-        let is_final = |touched: &Change| changes.binary_search_by(|change| change.path.cmp(&touched.path)).is_ok();
-        for commit in self.repo.commits_between(&[self.start()], head)? {
-            let [parent] = commit.parents[..] else { return Ok(false) };
-            if !self.repo.changes(self.repo.tree_of(parent)?, commit.tree)?.iter().all(is_final) {
-                return Ok(false);
+        self.origins.noisy.iter().try_for_each(|content| repo.write_blob(content).map(drop))?;
+        let (mut edits, taken) = (Edits::new(), self.derived_and_taken_up()?);
+        for change in self.state.noise.iter().filter(|change| !taken.contains(&change.path)) {
+            let now = self.blob_in(work.tree, &change.path)?;
+            let rest = match noise::without(repo, change, now) {
+                Rest::Work(rest) => rest,
+                Rest::Scraps(scraps) => {
+                    work.aside.insert(change.path.clone(), Some(scraps));
+                    None
+                }
+                Rest::Mixed => {
+                    work.doubts.push(Doubt::new(
+                        vec![change.path.clone()],
+                        "which is no text, and which setup had changed too",
+                    ));
+                    now
+                }
+            };
+            edits.insert(change.path.clone(), rest);
+            if now.is_none() && change.old.is_some() && change.new.is_some() {
+                let added = repo.changes(repo.tree_of(self.start())?, work.tree)?.into_iter();
+                edits.extend(
+                    added
+                        .filter(|renamed| renamed.old.is_none() && renamed.new == change.new)
+                        .map(|renamed| (renamed.path, change.old)),
+                );
             }
         }
-        Ok(!changes.is_empty())
+        work.tree = capture::apply(repo, work.tree, &edits)?;
+        Ok(())
     }
 
-    /// Where the member left HEAD.
-    pub fn head(&self) -> Option<Oid> {
-        listed::read_head(&self.repo, &self.claim.git_dir).1.filter(|head| self.repo.commit(*head).is_ok())
+    /// The files that `setup` derived from members' edits, and that the member then wrote or staged.
+    pub(super) fn derived_and_taken_up(&self) -> Result<BTreeSet<&BString>> {
+        if self.origins.derived.is_empty() {
+            return Ok(BTreeSet::new());
+        }
+        let (disk, index) =
+            (Disk::open(&self.folder)?, Index::read(&self.repo, &self.claim.git_dir.join("index")).ok().flatten());
+        let is_taken_up = |change: &&Change| {
+            let Some(&then) = self.origins.derived.get(&change.path) else { return false };
+            let now = disk.stamp(&change.path).ok().flatten();
+            let is_written = then.or(now).is_some() && !scan::is_unchanged(then, now);
+            is_written || index.as_ref().is_some_and(|index| index.blob(change.path.as_bstr()) == change.new)
+        };
+        Ok(self.state.noise.iter().filter(is_taken_up).map(|change| &change.path).collect())
     }
 
-    fn head_beyond_start(&self) -> Option<Oid> {
-        self.head().filter(|head| self.repo.is_ancestor(self.start(), *head).unwrap_or(false))
-    }
-
-    /// If HEAD has been moved to the captured `commit`, makes the index match, so that `git status` there is clean.
-    pub fn settle(&self, commit: Oid) -> Result<()> {
-        let (draft, index) = (self.claim.git_dir.join("index.settled"), self.claim.git_dir.join("index"));
-        if self.head() != Some(commit) {
+    fn find_footing(&self, work: &mut Work) -> Result<()> {
+        let (repo, lineage) = (&self.repo, self.lineage()?);
+        if lineage.tips == [work.base] {
             return Ok(());
         }
-        let manifest = self.state.manifest.against(&self.repo, self.repo.tree_of(commit)?)?;
-        Index::of(&self.repo, &manifest.files).write(&draft)?;
-        std::fs::rename(draft, &index).context(format_args!("cannot write {}", index.display()))
+        let footing = repo.footing(work.base, lineage.newer, &lineage.tips, work.tree)?;
+        (work.base, work.tree) = (footing.base, footing.tree);
+        work.is_recast = footing.was_behind || !lineage.foreign.is_empty();
+        if footing.was_behind {
+            work.notes.push("built on a commit that lacks some of its start's; only its own changes count".into());
+        }
+        work.doubts.extend(Doubt::of_older_commit(&footing));
+        let changed: BTreeSet<_> =
+            repo.changes(repo.tree_of(work.base)?, work.tree)?.into_iter().map(|change| change.path).collect();
+        let mut files = BTreeSet::new();
+        for commit in &lineage.foreign {
+            let before = commit.parents.first().map_or(Ok(repo.empty_tree()), |&parent| repo.tree_of(parent))?;
+            files.extend(
+                repo.changes(before, commit.tree)?
+                    .into_iter()
+                    .map(|change| change.path)
+                    .filter(|path| changed.contains(path)),
+            );
+        }
+        if let Some(last) = lineage.foreign.last().filter(|_| !files.is_empty()) {
+            let subject = last.message.lines().next().unwrap_or_default().to_str_lossy();
+            let reason = format!("with commits from another branch, up to {} `{subject}`", last.id.short());
+            work.doubts.push(Doubt { commit: Some(last.id), ..Doubt::new(files.into_iter().collect(), reason) });
+        }
+        Ok(())
     }
 
-    fn start_tree(&self) -> Result<Oid> {
-        self.repo.tree_of(self.start())
+    pub(super) fn blob_in(&self, tree: Oid, path: &[u8]) -> Result<Option<Blob>> {
+        Ok(self.repo.entry_at(tree, path.as_bstr())?.and_then(|entry| entry.blob()))
     }
 }

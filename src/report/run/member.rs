@@ -1,5 +1,7 @@
 //! One member's entry in the report.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::{ChangedFile, Commands, changed_files};
@@ -11,7 +13,7 @@ use crate::git::Repo;
 use crate::plan::Plan;
 use crate::report::stage::Stage;
 use crate::run::ledger::{Standing, Why};
-use crate::run::{FailureKind, MemberState, MessageStatus, Outcome, Phase, Run, State};
+use crate::run::{FailureKind, MemberState, MessageStatus, Outcome, Phase, Run, State, Work};
 
 /// What every entry has.
 #[derive(Debug, Serialize)]
@@ -72,6 +74,7 @@ pub struct Describe<'a> {
     pub repo: &'a Repo,
     pub run: &'a Run,
     pub state: &'a State,
+    pub live: &'a BTreeMap<usize, Work>,
     pub commands: &'a Commands,
 }
 
@@ -124,10 +127,11 @@ impl Describe<'_> {
         member.spec.depends_on.iter().all(succeeded)
     }
 
-    pub fn pending(&self, member: &MemberState) -> Pending {
+    pub fn pending(&self, member: &MemberState) -> Result<Pending> {
         let state = Stage::of(self.state, member);
         let next = (state == Stage::Manual).then(|| format!("done {}", member.name()));
-        Pending { who: self.who(member, &[], Vec::from_iter(next)), state }
+        let files = changed_files(self.repo, self.state.position(member.name()).and_then(|at| self.live.get(&at)))?;
+        Ok(Pending { who: self.who(member, &files, Vec::from_iter(next)), state })
     }
 
     fn who(&self, member: &MemberState, files: &[ChangedFile], next: Vec<String>) -> Who {
@@ -154,12 +158,14 @@ fn ways_on(plan: &Plan, member: &str, why: &Why, finding: Option<&Finding>) -> V
     let fix = if default_fixer(plan).is_some() { "fix" } else { "fix --agent NAME" }.to_owned();
     match (why, finding) {
         (Why::Dependency { .. }, _) => Vec::new(),
+        (Why::Message { .. }, _) => vec!["collect --reload".into()],
         (_, None) => vec![retry, resolve],
         (_, Some(finding)) => {
             let accept = format!("collect --accept {}", finding.id);
             match finding.kind {
                 Kind::Overlap | Kind::Tree => vec![resolve, retry, fix],
                 Kind::Scope | Kind::Stray => vec![resolve, retry, accept],
+                Kind::Stale => vec![resolve, fix, accept],
                 _ => vec![retry, fix, resolve, accept],
             }
         }

@@ -5,6 +5,8 @@ mod member;
 mod summary;
 mod work;
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -12,12 +14,12 @@ pub use member::{Completed, Failed, Pending, Who};
 pub use summary::Row;
 pub use work::{ChangedFile, change_type, changed_files, trees_of};
 
-use crate::collect;
 use crate::conflict::Finding;
 use crate::error::Result;
 use crate::git::{Oid, Repo, quote};
 use crate::run::ledger::{Judgement, Obstacle, Verification};
-use crate::run::{Phase, Run, State};
+use crate::run::{Phase, Run, State, Work};
+use crate::{collect, fanout};
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -46,6 +48,9 @@ pub struct Report {
     /// The members without which `require_all` lets nothing land.
     #[serde(skip)]
     missing: Vec<String>,
+    /// The branch that made the snapshot stale.
+    #[serde(skip)]
+    moved: String,
     #[serde(skip)]
     ended: bool,
     #[serde(skip)]
@@ -82,16 +87,19 @@ impl Commands {
 
 impl Report {
     pub fn of(repo: &Repo, run: &Run, state: &State) -> Result<Self> {
+        Self::with_live_work(repo, run, state, &fanout::live_works(repo, state)?)
+    }
+
+    /// `live` has what each member at work has on disk, by its position.
+    fn with_live_work(repo: &Repo, run: &Run, state: &State, live: &BTreeMap<usize, Work>) -> Result<Self> {
         let ledger = &state.ledger;
         let shown: Option<&Judgement> = ledger.waiting().or(ledger.landings.last()).map(AsRef::as_ref);
         let result = shown.and_then(Judgement::result);
         let on_target = result.map_or(Ok(false), |result| collect::is_on_target(repo, run, result))?;
         let commands = Commands::of(repo, run);
-        let describe = member::Describe { repo, run, state, commands: &commands };
+        let describe = member::Describe { repo, run, state, live, commands: &commands };
         let in_phase =
             |phases: &'static [Phase]| state.members.iter().filter(|member| phases.contains(&member.phase()));
-        let notes =
-            state.members.iter().flat_map(|member| &member.attempts).filter_map(|attempt| attempt.outcome.as_ref());
         let mut report = Self {
             run_id: run.id.clone(),
             trace_id: run.trace_id.clone(),
@@ -104,14 +112,21 @@ impl Report {
             tree: shown.and_then(|shown| shown.tree),
             // A result that changes nothing is on the base from the start.
             landed: on_target && ledger.waiting().is_none_or(|waiting| result != Some(waiting.onto)),
-            blocked: ledger.blocked.clone().or_else(|| base_failure(run, ledger.waiting()?)),
+            blocked: ledger.blocked.clone().or_else(|| unverified(run, ledger.waiting()?)),
             verify: ledger.latest.as_ref().and_then(|latest| latest.verify.clone()).or_else(|| shown?.verify.clone()),
             completed: in_phase(&[Phase::Succeeded]).map(|member| describe.completed(member)).try_collect()?,
             failed: in_phase(&[Phase::Failed]).map(|member| describe.failed(member)).try_collect()?,
-            pending: in_phase(&[Phase::Waiting, Phase::Running]).map(|member| describe.pending(member)).collect(),
+            pending: in_phase(&[Phase::Waiting, Phase::Running])
+                .map(|member| describe.pending(member))
+                .try_collect()?,
             conflicts: Vec::new(),
             line_checked: shown.iter().flat_map(|shown| &shown.line_checked).map(|path| quote(path).into()).collect(),
-            notes: notes.flat_map(|outcome| &outcome.notes).chain(&state.remote_fault).unique().cloned().collect(),
+            notes: notes(repo, run, state, &commands),
+            moved: ledger
+                .latest
+                .as_ref()
+                .and_then(|latest| latest.onto_branch.clone())
+                .unwrap_or_else(|| run.target.clone()),
             missing: ledger.missing().into_iter().map(String::from).collect(),
             ended: ledger.cleaned,
             discarded: ledger.discarded,
@@ -146,8 +161,26 @@ impl Report {
     }
 }
 
-fn base_failure(run: &Run, waiting: &Judgement) -> Option<Obstacle> {
-    waiting.base_failure()?;
-    let message = format!("verify fails on the base too ({}), so no member is blamed", run.target);
-    Some(Obstacle { message, hints: vec![format!("mend {} or the command's environment first", run.target)] })
+fn notes(repo: &Repo, run: &Run, state: &State, commands: &Commands) -> Vec<String> {
+    let ledger = &state.ledger;
+    let outcomes =
+        state.members.iter().flat_map(|member| &member.attempts).filter_map(|attempt| attempt.outcome.as_ref());
+    let of_results = ledger.landings.iter().chain(ledger.waiting()).flat_map(|judgement| &judgement.notes);
+    let recorded = outcomes.flat_map(|outcome| &outcome.notes).chain(of_results).chain(&state.remote_fault);
+    let edited = run.plan_file.as_ref().filter(|file| !ledger.cleaned && file.has_changed(repo)).map(|file| {
+        let [retry, collect] = ["retry --reload", "collect --reload"].map(|words| commands.spell(words));
+        format!("{} has changed since this run read it; `{retry}` or `{collect}` takes that up", file.path.display())
+    });
+    recorded.unique().cloned().chain(fanout::edits_in_checkout(repo, run, state)).chain(edited).collect()
+}
+
+fn unverified(run: &Run, waiting: &Judgement) -> Option<Obstacle> {
+    let (message, hint) = match waiting.verify.as_ref().filter(|_| waiting.is_unverified())?.undecided {
+        true => ("verify is too flaky to tell whether the result passes".into(), "mend the command first".into()),
+        false => (
+            format!("verify fails on the base too ({})", run.target),
+            format!("mend {} or the command's environment first", run.target),
+        ),
+    };
+    Some(Obstacle { message: format!("{message}, so no member is blamed"), hints: vec![hint] })
 }

@@ -66,6 +66,9 @@ impl Report {
             Some(Why::Finding { finding }) => (self.held_for(&member.who, finding), None),
             Some(Why::Verify { finding, output }) => (self.held_for(&member.who, finding), Some(output)),
             Some(Why::Dependency { member }) => (format!("it lands with {member}, on which it depends"), None),
+            Some(Why::Message { output }) => {
+                ("the commit-msg hook refuses its message; set `commit.message` in the plan".into(), Some(output))
+            }
             Some(Why::Veto { message }) => (format!("the reviewer refused it: {message}"), None),
         };
         Row { who: &member.who, text: with_figures(&member.who, &detail), output }
@@ -87,8 +90,10 @@ impl Report {
         let accepted = self.conflicts.iter().filter(|conflict| conflict.accepted).map(|conflict| &conflict.finding);
         let mut notes = accepted.map(|finding| format!("accepted {}: {}", finding.id, finding.message)).collect_vec();
         if self.stale {
-            notes
-                .push(format!("the snapshot was stale: {} has moved, and its new commits were checked too", self.into));
+            notes.push(format!(
+                "the snapshot was stale: {} has moved, and its new commits were checked too",
+                self.moved
+            ));
         }
         if self.verify.as_ref().is_some_and(|verify| verify.flaky) {
             notes.push("verify is flaky: it both failed and passed on the same files".into());

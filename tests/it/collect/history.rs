@@ -26,7 +26,7 @@ fn merge_history_has_one_merge_for_each_member_and_keeps_its_commits() {
 fn squash_history_has_one_commit_for_each_member_with_trailers() {
     let repo = project();
     let report = repo.run(&format!("goal: Tidy up\ncollect: {{history: squash}}{COMMITTING}"), &[], 0);
-    assert_eq!(subjects(&repo), ["b: Tidy up", "a: Tidy up", "change"]);
+    assert_eq!(subjects(&repo), ["Tidy up", "Tidy up", "change"]);
     let trailers = format!(
         "Teams-Trace-Id: {}\nTeams-Run: {}\nTeams-Member: b",
         text(&report["trace_id"]),
@@ -67,7 +67,10 @@ fn a_held_members_commit_does_not_land_through_a_member_that_pulled_it() {
     let plan = format!(
         "members: [{{name: a, run: echo a > shared.txt}}, {{name: b, run: '{held}'}}, {{name: c, run: '{puller}'}}]"
     );
-    assert_eq!(repo.run(&plan, &[], 1).merged(), ["a", "c"]);
+    let report = repo.run(&plan, &[], 1);
+    assert_eq!((report.merged(), report.faults()), (vec!["a"], vec!["overlap a+b".to_owned(), "stray c".to_owned()]));
+    let stray = text(&report.member("c")["held"]["finding"]);
+    assert_eq!(repo.report(&["collect", "--accept", stray], 1).merged(), ["a", "c"]);
     assert!(!repo.is_ancestor(repo.note("gate").trim(), "main"));
 }
 
@@ -79,7 +82,8 @@ fn a_vetoed_members_commit_does_not_land_through_an_earlier_member_that_pulled_i
     let review = "collect: {review: {command: 'echo VETO b'}}";
     let plan =
         format!("{review}\nmembers: [{{name: a, run: '{puller}'}}, {{name: b, run: '{vetoed} && touch b.txt'}}]");
-    assert_eq!(repo.run(&plan, &[], 1).held(), ["b"]);
+    let report = repo.run(&plan, &["--no-land"], 1);
+    assert_eq!(repo.report(&["collect", "--accept", report.finding()], 1).held(), ["b"]);
     assert!(repo.repo.join("a.txt").exists() && !repo.is_ancestor(repo.note("gate").trim(), "main"));
 }
 

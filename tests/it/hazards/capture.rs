@@ -1,4 +1,4 @@
-//! A member's work is the files in its worktree, whatever it did with git.
+//! A member's work is what git would commit in its worktree.
 
 use serde_json::json;
 
@@ -15,10 +15,10 @@ fn what_a_member_does_to_head_the_index_and_the_stash_does_not_count() {
         "git checkout -q --detach; git commit -qam own",
         "git checkout -q --orphan nothing",
         "echo stashed > b.txt; git stash push -q b.txt",
-        "git update-index --assume-unchanged a.txt",
-        "git update-index --skip-worktree a.txt",
+        "git update-index --assume-unchanged b.txt; echo hidden > b.txt",
+        "git update-index --skip-worktree b.txt; rm b.txt",
         "git rm -rq --cached .gitignore a.txt b.txt",
-        "git read-tree --empty",
+        "git read-tree --empty; git add -f build",
         "echo staged > b.txt; git add b.txt; echo b > b.txt",
         "rm $(git rev-parse --git-path index)",
         "echo garbage > $(git rev-parse --git-path index)",

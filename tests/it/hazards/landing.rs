@@ -24,7 +24,7 @@ fn assert_blocked(repo: &Sandbox, why: &str, mend: &str) {
 fn nothing_of_the_users_is_overwritten() {
     let unignore = "echo > .gitignore";
     for (member, user, why) in [
-        (format!("{unignore}; echo theirs > .env"), "echo mine > .env", ".env (ignored)"),
+        (format!("{unignore}; echo theirs > .env; git add .env"), "echo mine > .env", ".env (ignored)"),
         (format!("{unignore}; ln -s lib build"), "mkdir -p build/x; echo mine > build/x/o", "build/x/o (ignored)"),
         (format!("{unignore}; mkdir build; echo x > build/x"), "echo mine > build", "build (ignored)"),
         ("rm -r lib; echo file > lib".into(), "echo mine > lib/.env", "lib/.env (ignored)"),

@@ -349,7 +349,9 @@ fn no_hook_runs_for_a_checkout_or_a_capture() {
     repo.sh("mkdir -p .git/hooks; log=$PWD/../hooks; cd .git/hooks
         for hook in pre-commit commit-msg post-commit post-checkout post-index-change reference-transaction; do
             printf '#!/bin/sh\\necho %s >> %s; exit 1\\n' $hook $log > $hook; chmod +x $hook; done");
-    super::prepare(&repo, &one(EDIT));
+    let mut plan = one(EDIT);
+    plan["commit"] = json!({"hooks": false});
+    super::prepare(&repo, &plan);
     assert_eq!(repo.sh("cat ../hooks 2>/dev/null || true"), "");
 }
 

@@ -100,7 +100,7 @@ fn the_newest_run_is_the_default_and_any_other_can_be_named() {
     assert!(repo.teams(&["status", "--run", "../runs"]).exits(2).stderr.contains("no run ../runs"));
 
     let header = repo.run_dir(&second).join("run.json");
-    repo.write(&header, repo.read(&header).replace(r#""format":1"#, r#""format":99"#));
+    repo.write(&header, repo.read(&header).replace(r#""format":2"#, r#""format":99"#));
     assert!(repo.teams(&["status"]).exits(2).stderr.contains("has format 99"));
 }
 

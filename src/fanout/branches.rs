@@ -1,0 +1,84 @@
+//! Commits that a person has added to a finished member's branch. They are part of its work.
+
+use super::capture;
+use super::control::hand_in_lock;
+use super::site::Site;
+use crate::error::Result;
+use crate::git::worktree::Doubt;
+use crate::git::{NewCommit, Oid, Repo, branch_ref};
+use crate::run::{Account, Assignment, Event, Lock, MemberState, Order, Outcome, Run, State, Work, message};
+
+/// Records each such branch as one more attempt, which ended as the last did. No branch moves.
+pub fn take_up_branches(repo: &Repo, run: &Run, state: &State) -> Result<()> {
+    let prefix = branch_ref(&run.branch(""));
+    for (name, tip) in repo.references(&prefix)? {
+        let Some(at) = state.position(&name[prefix.len()..]) else { continue };
+        let is_due = |state: &State| {
+            let member = &state.members[at];
+            member.is_finished() && !member.knows(tip) && state.ledger.landing_of(member.name()).is_none()
+        };
+        if !is_due(state) {
+            continue;
+        }
+        let _turn = Lock::wait(hand_in_lock(run, &state.members[at]))?;
+        let state = run.state()?;
+        let member = &state.members[at];
+        let Some(assignment) = member.current().assignment.as_ref().filter(|_| is_due(&state)) else { continue };
+        let outcome = outcome_at(repo, run, member, assignment.start, tip)?;
+        let (name, order) = (member.name().to_owned(), Order { seed: None, ..member.current().order.clone() });
+        let assignment = Assignment { worktree: member.worktree.clone(), ..assignment.clone() };
+        run.append([
+            Event::Queued { member: name.clone(), order },
+            Event::Assigned { member: name.clone(), assignment },
+            Event::Started { member: name.clone() },
+            Event::finished(&name, outcome),
+        ])?;
+    }
+    Ok(())
+}
+
+fn outcome_at(repo: &Repo, run: &Run, member: &MemberState, start: Oid, tip: Oid) -> Result<Outcome> {
+    let last = member.outcome().cloned().unwrap_or_default();
+    let mut outcome = Outcome { failure: last.failure, summary: last.summary, risks: last.risks, ..Outcome::default() };
+    // In the member's own worktree, a commit may hold what `setup` put there.
+    let work = match capture::open(repo, member)?.filter(|worktree| worktree.head() == Some(tip)) {
+        Some(worktree) => {
+            let found = worktree.committed_work(tip, &member.spec.scope)?;
+            capture::commit(repo, run, member.name(), &worktree, &found, &mut outcome)?.work
+        }
+        None => work_at(repo, run, member, last.work.map_or(start, |work| work.start), tip, &mut outcome)?,
+    };
+    let site = Site::of(run, member, member.current().number + 1);
+    capture::pin(repo, &site.pin, work.commit)?;
+    if work.commit != tip {
+        capture::pin(repo, &site.pin_for("head"), tip)?;
+    }
+    outcome.account.doubts.extend(last.account.doubts);
+    Ok(Outcome { work: Some(work), account: Account { tip: Some(tip), ..outcome.account }, ..outcome })
+}
+
+/// The person may have merged the base or the waiting result into the branch, or rebased it.
+fn work_at(repo: &Repo, run: &Run, member: &MemberState, start: Oid, tip: Oid, outcome: &mut Outcome) -> Result<Work> {
+    let bases = [run.bases(repo)?, vec![branch_ref(&run.branch("result"))]].concat();
+    let commits = repo.commits_between(&[start], tip)?;
+    let [of_base, own] = repo.split_by_reach(commits, start, &[tip], &repo.recent_tips(&bases)?)?;
+    let files = repo.tree_of(tip)?;
+    let footing = repo.footing(start, of_base.last().map(|commit| commit.id), &[tip], files)?;
+    outcome.account.subject =
+        member.outcome().and_then(|last| last.account.subject.clone()).filter(|_| !own.is_empty());
+    outcome.account.doubts.extend(Doubt::of_older_commit(&footing));
+    let commit = if footing.tree == files && repo.is_ancestor(footing.base, tip)? {
+        tip
+    } else {
+        let message = message::of_work(repo, run, member.name(), outcome.account.subject.as_deref(), &outcome.summary);
+        let message = message.as_str().into();
+        repo.write_commit(&NewCommit {
+            tree: footing.tree,
+            parents: &[footing.base],
+            message,
+            author: None,
+            sign: false,
+        })?
+    };
+    Ok(Work { start: footing.base, commit, tree: footing.tree })
+}

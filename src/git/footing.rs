@@ -1,0 +1,101 @@
+//! The commit that some work really builds on, when its author has switched, reset, merged or rebased.
+
+use bstr::{BString, ByteSlice};
+use imara_diff::sources::byte_lines;
+use imara_diff::{Algorithm, Diff, InternedInput};
+use rustc_hash::FxHashSet;
+
+use super::{Blob, Commit, NewCommit, Oid, Repo, reflog};
+use crate::error::Result;
+
+/// How many of a branch's earlier tips count as the branch.
+const EARLIER_TIPS: usize = 50;
+
+/// Work as a change to one commit.
+pub struct Footing {
+    /// The start, or the newer commit of the base that the work has taken in.
+    pub base: Oid,
+    /// `base` with the work.
+    pub tree: Oid,
+    /// Whether the author's files lacked some of what `base` has, and that was put back.
+    pub was_behind: bool,
+    /// Where the work conflicts with what was put back. `tree` has conflict markers there.
+    pub conflicts: Vec<BString>,
+}
+
+impl Repo {
+    /// Where these refs are and lately were, so that a commit that has been dropped is still known as theirs.
+    pub fn recent_tips(&self, names: &[String]) -> Result<Vec<Oid>> {
+        let mut tips = Vec::new();
+        for name in names {
+            let earlier = reflog::read(self.common_dir(), name).into_iter().rev().take(EARLIER_TIPS);
+            tips.extend(earlier.map(|step| step.new).chain(self.reference(name)?));
+        }
+        tips.retain(|&tip| self.tree_of(tip).is_ok());
+        Ok(tips)
+    }
+
+    /// Splits commits, which lie between `start` and `tips`, into those that one of `others` has too, and the rest.
+    pub fn split_by_reach(
+        &self,
+        commits: Vec<Commit>,
+        start: Oid,
+        tips: &[Oid],
+        others: &[Oid],
+    ) -> Result<[Vec<Commit>; 2]> {
+        let mut beyond = FxHashSet::default();
+        for &tip in tips.iter().filter(|_| !commits.is_empty()) {
+            beyond.extend(self.commits_between(&[others, &[start]].concat(), tip)?.into_iter().map(|commit| commit.id));
+        }
+        let (rest, reached) = commits.into_iter().partition(|commit| beyond.contains(&commit.id));
+        Ok([reached, rest])
+    }
+
+    /// Measures `files`, which began at `start` and are now on top of `tips`. `newer` is the last commit of the base
+    /// that they have and `start` has not. Nothing that they merely lack counts as taken out.
+    pub fn footing(&self, start: Oid, newer: Option<Oid>, tips: &[Oid], files: Oid) -> Result<Footing> {
+        let base = newer.map_or(Ok(start), |newer| self.with_both(start, newer))?;
+        let fork = if tips.is_empty() { None } else { self.merge_bases(start, tips)?.first().copied() };
+        let mut footing = Footing { base, tree: files, was_behind: false, conflicts: Vec::new() };
+        if fork == Some(start) {
+            return Ok(footing);
+        }
+        let given = self.tree_of(base)?;
+        let behind = newer.or(fork).map_or(Ok(self.empty_tree()), |commit| self.tree_of(commit))?;
+        // A soft or mixed reset moves HEAD and leaves the files, so each file says which version it grew from.
+        let mut stayed = self.changes(behind, given)?;
+        stayed.retain(|change| {
+            let now = self.entry_at(files, change.path.as_bstr()).ok().flatten().and_then(|entry| entry.blob());
+            self.distance(change.new, now) < self.distance(change.old, now)
+        });
+        let had = self.edit_tree(behind, stayed.iter().map(|change| (change.path.as_bstr(), change.new)))?;
+        let merge = self.merge_trees(had, given, files, ["start", "member"])?;
+        footing.conflicts.extend(merge.conflicts.into_iter().map(|conflict| conflict.path));
+        Ok(Footing { tree: merge.tree, was_behind: had != given, ..footing })
+    }
+
+    /// A commit with the changes of both; `newer` if they conflict.
+    fn with_both(&self, start: Oid, newer: Oid) -> Result<Oid> {
+        let forks = self.merge_bases(start, &[newer])?;
+        if forks.is_empty() || forks == [start] {
+            return Ok(newer);
+        }
+        let merge =
+            self.merge_trees(self.ancestor_tree(&forks)?, self.tree_of(start)?, self.tree_of(newer)?, ["", ""])?;
+        if !merge.conflicts.is_empty() {
+            return Ok(newer);
+        }
+        let message = "Merge what a member built on".into();
+        self.write_commit(&NewCommit { tree: merge.tree, parents: &[start, newer], message, author: None, sign: false })
+    }
+
+    /// How many lines two versions of a file differ in. Only equal versions are at 0.
+    pub(super) fn distance(&self, one: Option<Blob>, other: Option<Blob>) -> u32 {
+        if one == other {
+            return 0;
+        }
+        let [one, other] = [one, other].map(|blob| blob.and_then(|blob| self.blob(blob.id).ok()).unwrap_or_default());
+        let diff = Diff::compute(Algorithm::Histogram, &InternedInput::new(byte_lines(&one), byte_lines(&other)));
+        1 + diff.count_additions() + diff.count_removals()
+    }
+}
