@@ -14,6 +14,7 @@ mod plan;
 mod promises;
 mod runs;
 mod sandbox;
+mod stored_runs;
 mod symbols;
 mod usage;
 mod views;
