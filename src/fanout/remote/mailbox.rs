@@ -154,7 +154,7 @@ impl<'a> Mailbox<'a> {
         if self.repo.config_bool(&mirror) == Some(true) {
             git.arg("-c").arg(format!("{mirror}=false"));
         }
-        git.args([verb, "--quiet", "--recurse-submodules=no"]);
+        git.args(["-c", "core.hooksPath=/dev/null", verb, "--quiet", "--recurse-submodules=no"]);
         git
     }
 

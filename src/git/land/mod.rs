@@ -5,6 +5,7 @@ mod recovery;
 
 use std::fs::File;
 use std::os::unix::process::CommandExt;
+use std::process::Command;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -62,7 +63,7 @@ pub fn land(repo: &Repo, branch: &str, old: Option<Oid>, new: Oid, why: &str) ->
     crash::point("land-begun");
     let attempt = match checkout {
         Some(checkout) => step.make_in(repo, checkout, why, &lock),
-        None => repo.set_reference(&step.ref_name(), new, old.map_or(Expect::Absent, Expect::At), why).map(drop),
+        None => step.make_alone(repo, why, &lock),
     };
     crash::point("land-moved");
     if attempt.is_err() {
@@ -89,7 +90,7 @@ impl Move {
     fn make_in(&self, repo: &Repo, checkout: &Listed, why: &str, lock: &File) -> Result<()> {
         let mut git = super::command(&checkout.path);
         git.arg("--git-dir").arg(&checkout.git_dir).args(["--work-tree=.", "-c", "maintenance.auto=false"]);
-        git.args(["-c", "submodule.recurse=false"]).env("GIT_REFLOG_ACTION", why).env(IN_LANDING, "");
+        git.args(["-c", "submodule.recurse=false"]).env("GIT_REFLOG_ACTION", why);
         if self.old.map_or(Ok(true), |old| repo.is_ancestor(old, self.new))? {
             // Unlike -c, this takes a branch name with a `=` in it.
             git.arg(format!("--config-env=branch.{}.mergeOptions={IN_LANDING}", self.branch));
@@ -106,6 +107,22 @@ impl Move {
             git.args(["checkout", "-B", &self.branch]);
         }
         git.args(["--quiet", "--no-overwrite-ignore", &self.new.to_string()]);
+        self.run(repo, git, lock).context(format_args!("cannot update the checkout in {}", checkout.path.display()))
+    }
+
+    /// Moves a branch that is checked out nowhere. Git does it if there is a hook to ask.
+    fn make_alone(&self, repo: &Repo, why: &str, lock: &File) -> Result<()> {
+        let name = self.ref_name();
+        if repo.hook("reference-transaction", repo.work_dir().unwrap_or(repo.git_dir())).is_none() {
+            return repo.set_reference(&name, self.new, self.old.map_or(Expect::Absent, Expect::At), why).map(drop);
+        }
+        let (mut git, old) = (repo.git(), self.old.map(|old| old.to_string()).unwrap_or_default());
+        git.args(["update-ref", "-m", why, &name, &self.new.to_string(), &old]);
+        self.run(repo, git, lock).context(format_args!("cannot move {}", self.branch))
+    }
+
+    fn run(&self, repo: &Repo, mut git: Command, lock: &File) -> Result<()> {
+        git.env(IN_LANDING, "");
         // Git finishes even if Ctrl-C or a kill ends this process, and it holds the lock until it has.
         git.process_group(0).stdin(lock.try_clone().context("cannot share a lock")?);
         let ended = git.output();
@@ -113,7 +130,7 @@ impl Move {
         if ended.as_ref().is_ok_and(|ended| ended.status.code().is_none()) {
             recovery::remove_stale_locks(repo, self)?;
         }
-        stdout_of(ended).map(drop).context(format_args!("cannot update the checkout in {}", checkout.path.display()))
+        stdout_of(ended).map(drop)
     }
 }
 

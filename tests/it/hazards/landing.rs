@@ -240,3 +240,62 @@ fn a_run_killed_around_its_landing_lands_once() {
         assert_eq!(repo.sh("cat a.txt; git status --porcelain; git rev-list --count --merges main"), "a\nedited\n1");
     }
 }
+
+/// Notes every ref that it is asked about, and refuses while `$HOME/frozen` exists.
+const GUARD: &str = r#"#!/bin/sh
+moves=$(tee -a $HOME/asked)
+if [ $1 = prepared ] && [ -e $HOME/frozen ] && echo "$moves" | grep -q refs/heads/; then
+    echo 'the branch is frozen'; exit 1
+fi
+"#;
+
+#[test]
+fn the_reference_transaction_hook_can_refuse_a_landing_and_an_undo() {
+    for (branch, into, away) in [("main", false, ":"), ("main", false, "git switch -qc other"), ("new", true, ":")] {
+        let repo = project();
+        repo.write(".hooks/reference-transaction", GUARD);
+        repo.sh("chmod +x .hooks/*; git add .hooks; git commit -qm Hooks; git config core.hooksPath .hooks");
+        let mut plan = one(MANY_EDITS);
+        if into {
+            plan["into"] = json!(branch);
+        }
+        prepare(&repo, &plan);
+        repo.sh(&format!("{away}; echo mine > mine.txt; touch ~/frozen"));
+        let state = || repo.sh(&format!("git rev-parse -q --verify {branch} || :; {EVERYTHING}"));
+
+        let before = state();
+        assert_says(&repo.teams(&["land"]).exits(1), "the branch is frozen");
+        assert_eq!(state(), before);
+        repo.sh("rm ~/frozen; git teams land; touch ~/frozen");
+        assert_eq!(repo.git(&["show", &format!("{branch}:lib")]), "file");
+        assert!(repo.git(&["reflog", "-1", branch]).contains("git teams: land"));
+
+        let before = state();
+        assert_says(&repo.teams(&["undo"]).exits(1), "the branch is frozen");
+        assert_eq!(state(), before);
+        repo.sh("rm ~/frozen; git teams undo; git teams clean --force");
+        assert_eq!(repo.git(&["show", &format!("{branch}:a.txt")]), "a");
+        assert!(!repo.note("asked").contains("teams/"), "{}", repo.note("asked"));
+    }
+}
+
+#[test]
+fn a_remote_runs_own_refs_run_no_hook() {
+    let repo = project();
+    repo.write(".git/hooks/reference-transaction", GUARD);
+    repo.sh(&format!(
+        "chmod +x .git/hooks/reference-transaction; git clone -q --bare . ../hub.git; git remote add origin ../hub.git
+        git teams fanout --remote origin {}; git clone -q ../hub.git ../worker
+        git -C ../worker teams work --remote origin --run $(cat .git/git-teams/runs/newest) m; git teams collect",
+        save(&repo, &one(EDIT))
+    ));
+    assert!(!repo.note("asked").contains("teams/"), "{}", repo.note("asked"));
+}
+
+#[test]
+fn without_a_hook_no_git_is_started_to_move_a_branch() {
+    let repo = project();
+    prepare(&repo, &one(EDIT));
+    assert_eq!(repo.sh("git switch -qc other; GIT_TRACE=~/trace git-teams land > /dev/null; cat ~/trace || :"), "");
+    assert_eq!(landed(&repo), "M a.txt");
+}
