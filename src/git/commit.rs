@@ -2,7 +2,7 @@
 
 use bstr::{BStr, BString, ByteSlice};
 use gix::actor::SignatureRef;
-use gix::objs::FindExt;
+use gix::objs::{FindExt, Kind, WriteTo};
 
 use super::{Oid, Repo, RunGit};
 use crate::error::{Context, Result};
@@ -91,7 +91,7 @@ impl Repo {
         if commit.sign && self.config_bool("commit.gpgSign") == Some(true) {
             return self.write_signed(commit, &author, &message);
         }
-        let write = || {
+        let encode = || {
             let object = gix::objs::Commit {
                 tree: commit.tree.0,
                 parents: commit.parents.iter().map(|parent| parent.0).collect(),
@@ -101,9 +101,12 @@ impl Repo {
                 message,
                 extra_headers: Vec::new(),
             };
-            gix::Result::Ok(Oid(self.gix().write_object(object)?.detach()))
+            let mut data = Vec::new();
+            object.write_to(&mut data).map_err(gix::Error::from_error)?;
+            gix::Result::Ok((Oid(gix::objs::compute_hash(self.memory().hash, Kind::Commit, &data)?), data))
         };
-        write().context("cannot write a commit")
+        let (id, data) = encode().context("cannot write a commit")?;
+        self.store(Kind::Commit, &data, id).map(|()| id)
     }
 
     fn write_signed(&self, commit: &NewCommit, author: &Signature, message: &[u8]) -> Result<Oid> {

@@ -3,6 +3,7 @@
 mod command;
 mod commit;
 mod footing;
+mod fsync;
 mod history;
 mod hooks;
 pub mod land;

@@ -140,9 +140,17 @@ impl Repo {
         if kind == Kind::Tree {
             self.entries(id)?.iter().try_for_each(|entry| self.persist(entry.id))?;
         }
-        self.gix().write_buf_with_known_id(kind, &data, id.0).context("cannot write to the object store")?;
+        self.store(kind, &data, id)?;
         self.memory().unstored.edit().remove(&id);
         Ok(())
+    }
+
+    pub(super) fn store(&self, kind: Kind, data: &[u8], id: Oid) -> Result<()> {
+        const WHAT: &str = "cannot write to the object store";
+        match self.syncs_objects() && !self.gix().has_object(id.0) {
+            true => self.write_synced(kind, data, id).context(WHAT),
+            false => self.gix().write_buf_with_known_id(kind, data, id.0).map(drop).context(WHAT),
+        }
     }
 }
 

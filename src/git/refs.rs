@@ -6,7 +6,7 @@ use gix::refs::transaction::{PreviousValue, RefEdit};
 use gix::refs::{FullName, Target};
 
 use super::locks::Turn;
-use super::{Oid, Repo};
+use super::{Oid, Repo, RunGit, fsync};
 use crate::crash;
 use crate::error::{Context, Result};
 
@@ -108,7 +108,27 @@ impl Repo {
     pub fn delete_reference(&self, name: &str, expect: Expect) -> Result<bool> {
         match self.reference(name)? {
             found if found.is_none() || !expect.is_met_by(found) => Ok(expect.is_met_by(found)),
+            _ if self.syncs_references() && self.is_packed(name) => self.delete_packed(name, expect),
             _ => self.edit_reference(name, expect, |name| RefEdit::delete(name, expect.to_gix())),
+        }
+    }
+
+    fn is_packed(&self, name: &str) -> bool {
+        let packed = self.gix().refs.cached_packed_buffer().ok().flatten();
+        packed.is_some_and(|packed| matches!(packed.try_find(name), Ok(Some(_))))
+    }
+
+    /// Left to git, because gix gives no chance to sync the new `packed-refs` before it replaces the old.
+    fn delete_packed(&self, name: &str, expect: Expect) -> Result<bool> {
+        let _turn = Turn::to_edit(self, name)?;
+        let mut git = self.git();
+        git.args(["-c", "core.hooksPath=/dev/null", "update-ref", "--no-deref", "-d", name]);
+        if let Expect::At(id) = expect {
+            git.arg(id.to_string());
+        }
+        match git.run() {
+            Err(_) if !expect.is_met_by(self.reference(name)?) => Ok(false),
+            deleted => deleted.map(|_| true).context(format_args!("cannot delete {name}")),
         }
     }
 
@@ -120,6 +140,10 @@ impl Repo {
         crash::point("ref-locked");
         if prepared.is_err() && !expect.is_met_by(self.reference(name)?) {
             return Ok(false);
+        }
+        if prepared.is_ok() && self.syncs_references() {
+            let [lock, _] = self.locks_of(name);
+            fsync::sync_lock(&lock).context(format_args!("cannot update {name}"))?;
         }
         let done = prepared.and_then(|transaction| transaction.commit(self.committer().to_gix()));
         done.map(|_| true).context(format_args!("cannot update {name}"))

@@ -94,3 +94,37 @@ fn heads_reflog_is_kept_in_a_worktree_whatever_the_settings() {
     run(&repo, &one(&format!("{EDIT}; git commit -qam Own; git reflog | grep -q Own"))).exits(0);
     assert_eq!(landed(&repo), "M a.txt");
 }
+
+/// How many loose objects, and how many refs, a run syncs under their temporary names with these settings.
+fn synced(settings: &str) -> (usize, usize) {
+    let repo = project();
+    let mut plan = one(EDIT);
+    plan["into"] = json!("new");
+    let trace = format!("strace -f -qq -y -e trace=fsync,fdatasync -o ~/trace git {settings}");
+    repo.sh(&format!("{trace} teams run {}; git fsck --strict; ! ls .git/objects | grep tmp", save(&repo, &plan)));
+    assert_eq!(repo.git(&["show", "new:a.txt"]), "a\nedited");
+    let trace = repo.note("trace");
+    (trace.matches("/.git/objects/tmp").count(), trace.matches("/.git/refs/heads/new.lock").count())
+}
+
+#[test]
+fn core_fsync_is_honoured() {
+    // A blob, a tree, the member's commit and the merge.
+    for (settings, expected) in [
+        ("", (0, 0)),
+        ("-c core.fsync=committed", (4, 1)),
+        ("-c core.fsync=reference", (0, 1)),
+        ("-c core.fsync=none -c core.fsyncObjectFiles", (4, 0)),
+    ] {
+        assert_eq!(synced(settings), expected, "{settings}");
+    }
+}
+
+#[test]
+fn core_fsync_covers_the_deletion_of_a_packed_ref() {
+    let repo = project();
+    repo.teams(&["run", "--keep", &save(&repo, &one(EDIT))]).exits(0);
+    repo.sh("git pack-refs --all; strace -f -qq -y -e trace=fsync -o ~/trace git -c core.fsync=reference teams clean");
+    assert!(repo.note("trace").contains("packed-refs"));
+    assert_eq!(repo.git(&["for-each-ref", "--format=%(refname)"]), "refs/heads/main");
+}
