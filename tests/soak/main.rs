@@ -1,5 +1,6 @@
-//! Crash tests that take too long for every build, or need to mount a file system: `cargo test --test soak`.
+//! Tests that take too long for every build, or need to mount a file system: `cargo test --test soak`.
 
+mod file_systems;
 #[path = "../it/runs.rs"]
 pub mod runs;
 #[path = "../it/sandbox.rs"]

@@ -44,6 +44,33 @@ impl Stamp {
         }
     }
 
+    /// Past the cache of a file system such as NFS, which knows nothing yet of what another machine has just done.
+    #[cfg(target_os = "linux")]
+    fn at(folder: BorrowedFd<'_>, path: &[u8]) -> rustix::io::Result<Self> {
+        let flags = AtFlags::SYMLINK_NOFOLLOW | AtFlags::STATX_FORCE_SYNC;
+        let ask = || fs::statx(folder, path, flags, fs::StatxFlags::BASIC_STATS);
+        let stat = match ask() {
+            Err(Errno::NOSYS) => return fs::statat(folder, path, AtFlags::SYMLINK_NOFOLLOW).map(Self::of),
+            // FUSE says so once, when what it had cached as a file has become a folder, or the reverse.
+            Err(Errno::IO) => ask()?,
+            stat => stat?,
+        };
+        Ok(Self {
+            changed: (stat.stx_ctime.tv_sec as _, stat.stx_ctime.tv_nsec),
+            modified: (stat.stx_mtime.tv_sec as _, stat.stx_mtime.tv_nsec),
+            inode: stat.stx_ino as _,
+            size: stat.stx_size,
+            mode: stat.stx_mode.into(),
+            device: fs::makedev(stat.stx_dev_major, stat.stx_dev_minor) as _,
+            owner: (stat.stx_uid, stat.stx_gid),
+        })
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn at(folder: BorrowedFd<'_>, path: &[u8]) -> rustix::io::Result<Self> {
+        fs::statat(folder, path, AtFlags::SYMLINK_NOFOLLOW).map(Self::of)
+    }
+
     /// Whether nothing was done to the path between two stamps. No program can set the change time back.
     pub fn matches(&self, other: &Self) -> bool {
         let key = |stamp: &Self| (stamp.changed, stamp.modified, stamp.inode, stamp.size as u32);
@@ -89,8 +116,7 @@ impl Disk {
     }
 
     pub fn stamp(&self, path: &[u8]) -> Result<Option<Stamp>> {
-        let stat = fs::statat(&self.descriptor, or_dot(path), AtFlags::SYMLINK_NOFOLLOW);
-        self.explain("read", path, if_present(stat.map(Stamp::of)))
+        self.explain("read", path, if_present(Stamp::at(self.descriptor.as_fd(), or_dot(path))))
     }
 
     /// The names in a folder. One that has vanished is empty.
@@ -198,7 +224,9 @@ fn empty_folder(parent: BorrowedFd<'_>, name: &[u8]) -> rustix::io::Result<()> {
     rest.retain(|(name, kind)| {
         *kind == FileType::Directory || fs::unlinkat(folder, name.as_slice(), AtFlags::empty()).is_err()
     });
-    rest.par_iter().try_for_each(|(name, kind)| remove_at(folder, name, *kind == FileType::Directory))
+    // One that cannot be removed does not keep the others.
+    let removed = rest.par_iter().map(|(name, kind)| remove_at(folder, name, *kind == FileType::Directory));
+    removed.reduce(|| Ok(()), Result::and)
 }
 
 fn entries(folder: &mut fs::Dir) -> rustix::io::Result<Vec<(BString, FileType)>> {

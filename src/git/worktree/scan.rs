@@ -1,13 +1,14 @@
 //! Comparing a checkout with its manifest by stamps alone. No file is read, and only changed folders are listed.
 
 use bstr::{BStr, BString, ByteSlice};
+use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::disk::{Disk, Stamp};
-use super::manifest::{Manifest, Tracked, ancestors};
+use super::manifest::{Folder, Manifest, Tracked, ancestors};
 use crate::error::Result;
-use crate::git::{EntryKind, join_path};
+use crate::git::{EntryKind, join_path, split_path};
 
 pub struct Scan {
     /// For each of the manifest's files, its present stamp. None if it is missing, or something else is in its place.
@@ -20,40 +21,72 @@ pub struct Scan {
 
 impl Scan {
     pub fn of(disk: &Disk, manifest: &Manifest) -> Result<Self> {
-        let stamps = manifest.folders.par_iter().map(|folder| disk.stamp(&folder.path));
-        let mut folders: Vec<_> = stamps.collect::<Result<_>>()?;
-        // What is reached through a symlink that took a folder's place is not in the checkout.
-        let pairs = manifest.folders.iter().zip(&folders);
-        let gone = pairs.filter(|(_, now)| !now.is_some_and(|now| now.is_folder()));
-        let gone: FxHashSet<&BStr> = gone.map(|(folder, _)| folder.path.as_bstr()).collect();
-        let is_cut_off = |path: &BString| !gone.is_empty() && ancestors(path).any(|above| gone.contains(above));
-        for (folder, now) in manifest.folders.iter().zip(&mut folders) {
-            now.take_if(|now| !now.is_folder() || is_cut_off(&folder.path));
+        let mut walk = Walk { disk, manifest, folders: FxHashMap::default() };
+        // From the top down: NFS forgets the names that it has cached in a folder once it sees that it has changed.
+        let depth = |folder: &&Folder| (!folder.path.is_empty(), ancestors(&folder.path).count());
+        let levels = manifest.folders.iter().into_group_map_by(depth);
+        for (_, level) in levels.into_iter().sorted_by_key(|(depth, _)| *depth) {
+            let entered = level.par_iter().map(|folder| walk.enter(folder)).collect::<Result<Vec<_>>>()?;
+            let paths = level.into_iter().map(|folder| folder.path.as_bstr());
+            walk.folders.extend(paths.zip(entered).filter_map(|(path, seen)| Some((path, seen?))));
         }
-
-        let stamp = |file: &Tracked| match file.sparse || is_cut_off(&file.path) {
+        let stamp = |file: &Tracked| match file.sparse {
             true => Ok(None),
-            false => Ok(disk.stamp(&file.path)?.filter(|now| can_be(file, now))),
+            false => Ok(walk.stamp(&file.path)?.filter(|now| can_be(file, now))),
         };
-        let files = manifest.files.par_iter().map(stamp).collect::<Result<_>>()?;
-        let mut scan = Self { files, folders, extras: Vec::new() };
-        scan.extras = scan.find_extras(disk, manifest)?;
-        Ok(scan)
-    }
+        let files: Vec<_> = manifest.files.par_iter().map(stamp).collect::<Result<_>>()?;
+        let seen: Vec<_> = manifest.folders.iter().map(|folder| walk.folders.get(folder.path.as_bstr())).collect();
 
-    fn find_extras(&self, disk: &Disk, manifest: &Manifest) -> Result<Vec<(BString, Stamp)>> {
         let is_known = |path: &BString| {
-            manifest.position(path).is_some_and(|at| self.files[at].is_some())
-                || manifest.folder_position(path).is_some_and(|at| self.folders[at].is_some())
+            manifest.position(path).is_some_and(|at| files[at].is_some())
+                || walk.folders.contains_key(path.as_bstr())
                 || path == ".git"
         };
-        let pairs = manifest.folders.par_iter().zip(&self.folders);
-        let changed = pairs.filter(|(folder, now)| now.is_some() && !is_unchanged(folder.stamp, **now));
-        let extras = changed.map(|(folder, _)| {
-            let paths = disk.list(&folder.path)?.into_iter().map(|name| join_path(&folder.path, &name));
-            stamped(disk, paths.filter(|path| !is_known(path)))
+        let extras = manifest.folders.par_iter().zip(&seen).filter_map(|(folder, seen)| {
+            let paths = seen.as_ref()?.names.as_ref()?.iter().map(|name| join_path(&folder.path, name));
+            Some(stamped(disk, paths.filter(|path| !is_known(path))))
         });
-        Ok(extras.collect::<Result<Vec<_>>>()?.concat())
+        let extras = extras.collect::<Result<Vec<_>>>()?.concat();
+        Ok(Self { files, folders: seen.iter().map(|seen| seen.map(|seen| seen.stamp)).collect(), extras })
+    }
+}
+
+struct Walk<'a> {
+    disk: &'a Disk,
+    manifest: &'a Manifest,
+    /// The manifest's folders that have been found so far.
+    folders: FxHashMap<&'a BStr, Seen>,
+}
+
+struct Seen {
+    stamp: Stamp,
+    /// What the folder holds, if it has changed.
+    names: Option<FxHashSet<BString>>,
+}
+
+impl Walk<'_> {
+    fn enter(&self, folder: &Folder) -> Result<Option<Seen>> {
+        let found = if folder.path.is_empty() { self.disk.stamp(b"")? } else { self.stamp(&folder.path)? };
+        let Some(stamp) = found.filter(Stamp::is_folder) else { return Ok(None) };
+        let names = (!is_unchanged(folder.stamp, found)).then(|| self.disk.list(&folder.path)).transpose()?;
+        Ok(Some(Seen { stamp, names: names.map(FxHashSet::from_iter) }))
+    }
+
+    fn stamp(&self, path: &[u8]) -> Result<Option<Stamp>> {
+        let (folder, name) = split_path(path);
+        // What is reached through a symlink that took a folder's place is not in the checkout.
+        let Some(Seen { names, .. }) = self.folders.get(folder) else { return Ok(None) };
+        let is_respelled = || {
+            let mut others = names.iter().filter(|names| !names.contains(name)).flatten();
+            others.any(|other| other.to_lowercase() == name.to_lowercase() && !self.is_tracked(folder, other))
+        };
+        // On a disk that ignores case, the old name still leads to a file that was renamed.
+        Ok(self.disk.stamp(path)?.filter(|_| !is_respelled()))
+    }
+
+    fn is_tracked(&self, folder: &[u8], name: &[u8]) -> bool {
+        let path = join_path(folder, name);
+        self.manifest.file(&path).is_some_and(|file| !file.sparse) || self.manifest.folder_position(&path).is_some()
     }
 }
 
