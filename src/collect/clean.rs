@@ -171,6 +171,9 @@ impl<'s, 'a> Sweep<'s, 'a> {
         worktree::remove_unfinished(repo, &run.worktrees)?;
         worktree::remove(repo, &checkout_path(run))?;
         self.remove_members(|_| true)?;
+        for path in worktree::leftovers(repo, &run.worktrees)? {
+            self.keep(path.display().to_string(), "it holds files that you cannot delete");
+        }
         let checked_out = self.session.checked_out()?;
         self.remove_branch("snapshot", &[run.snapshot], &checked_out)?;
         let waits = self.remove_branch("result", &self.landed_commits.clone(), &checked_out)?;

@@ -13,6 +13,7 @@ use bstr::ByteSlice;
 
 use super::disk::remove_all;
 use super::index::Index;
+use super::leftovers::remove_or_set_aside;
 use super::listed;
 use super::surroundings::Surroundings;
 use crate::crash;
@@ -139,7 +140,7 @@ impl Claim {
         self.give_up()?;
         crash::point("worktree-removing");
         if real.parent().is_some_and(|parent| parent.canonicalize().is_ok_and(|resolved| resolved == parent)) {
-            remove_all(&real)?;
+            remove_or_set_aside(&real)?;
         }
         crash::point("worktree-removed");
         Surroundings::lock(&self.records)?.tidy_above(&self.path)?;

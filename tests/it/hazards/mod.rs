@@ -2,6 +2,7 @@
 
 mod capture;
 mod landing;
+mod leftovers;
 mod repositories;
 mod reuse;
 mod scale;
