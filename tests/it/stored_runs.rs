@@ -98,10 +98,10 @@ fn a_failed_member_is_retried() {
 #[test]
 fn a_manual_member_goes_on_in_its_open_worktree() {
     let (repo, status) = unpack("manual", 3);
-    let worktree = status.worktree("me");
+    let (worktree, own_commit) = (status.worktree("me"), repo.tip(&status.branch("me")));
     repo.write(worktree.join("b.txt"), "later\n");
     Ran::of(repo.command("git").args(["teams", "done"]).current_dir(worktree)).exits(0);
     assert_eq!(repo.report(&["collect"], 0).merged(), ["me"]);
-    assert_eq!(repo.git(&["log", "--format=%s", "--grep=^Mine$", "main"]), "Mine");
+    assert!(repo.is_ancestor(&own_commit, "main"));
     assert_finished(&repo, "committed later uncommitted");
 }
