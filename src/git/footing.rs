@@ -3,6 +3,7 @@
 use bstr::{BString, ByteSlice};
 use imara_diff::sources::byte_lines;
 use imara_diff::{Algorithm, Diff, InternedInput};
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{Blob, Commit, NewCommit, Oid, Repo, reflog};
@@ -52,8 +53,15 @@ impl Repo {
     }
 
     /// Measures `files`, which began at `start` and are now on top of `tips`. `newer` is the last commit of the base
-    /// that they have and `start` has not. Nothing that they merely lack counts as taken out.
-    pub fn footing(&self, start: Oid, newer: Option<Oid>, tips: &[Oid], files: Oid) -> Result<Footing> {
+    /// that they have and `start` has not, and `visited` is where HEAD has been. Nothing that they merely lack counts as taken out.
+    pub fn footing(
+        &self,
+        start: Oid,
+        newer: Option<Oid>,
+        tips: &[Oid],
+        visited: &[Oid],
+        files: Oid,
+    ) -> Result<Footing> {
         let base = newer.map_or(Ok(start), |newer| self.with_both(start, newer))?;
         let fork = if tips.is_empty() { None } else { self.merge_bases(start, tips)?.first().copied() };
         let mut footing = Footing { base, tree: files, was_behind: false, conflicts: Vec::new() };
@@ -63,12 +71,15 @@ impl Repo {
         let given = self.tree_of(base)?;
         let behind = newer.or(fork).map_or(Ok(self.empty_tree()), |commit| self.tree_of(commit))?;
         // A soft or mixed reset moves HEAD and leaves the files, so each file says which version it grew from.
-        let mut stayed = self.changes(behind, given)?;
-        stayed.retain(|change| {
-            let now = self.entry_at(files, change.path.as_bstr()).ok().flatten().and_then(|entry| entry.blob());
-            self.distance(change.new, now) < self.distance(change.old, now)
+        let between = visited.iter().rev().filter(|&&commit| self.is_ancestor(commit, base).unwrap_or(false));
+        let versions: Vec<Oid> = between.map(|&commit| self.tree_of(commit)).chain([Ok(given)]).try_collect()?;
+        let changes = self.changes(behind, given)?;
+        let nearest = changes.iter().map(|change| {
+            let at = |tree| self.entry_at(tree, change.path.as_bstr()).ok().flatten().and_then(|entry| entry.blob());
+            let candidates = [change.old].into_iter().chain(versions.iter().map(|&tree| at(tree))).unique();
+            (change.path.as_bstr(), candidates.min_by_key(|&version| self.distance(version, at(files))).flatten())
         });
-        let had = self.edit_tree(behind, stayed.iter().map(|change| (change.path.as_bstr(), change.new)))?;
+        let had = self.edit_tree(behind, nearest)?;
         let merge = self.merge_trees(had, given, files, ["start", "member"])?;
         footing.conflicts.extend(merge.conflicts.into_iter().map(|conflict| conflict.path));
         Ok(Footing { tree: merge.tree, was_behind: had != given, ..footing })

@@ -75,8 +75,11 @@ impl Worktree {
     /// Whether a file was there before the member began, without being tracked.
     pub(super) fn is_put_there(&self, path: &BStr, stamp: &Stamp) -> bool {
         let placed = &self.origins.placed;
-        let is_as_placed =
-            || stamp.changed < self.origins.placed_before && ancestors(path).any(|above| placed.contains(above));
+        let is_as_placed = || {
+            let is_untouched = stamp.changed < self.origins.placed_before;
+            ancestors(path)
+                .any(|above| placed.contains(above) && (is_untouched || litter::is_litter(&self.state.manifest, above)))
+        };
         !stamp.is_folder() && (self.state.secrets.contains(path) || placed.contains(path) || is_as_placed())
     }
 

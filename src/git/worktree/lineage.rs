@@ -13,6 +13,8 @@ use crate::git::{Commit, Oid, branch_ref};
 pub(super) struct Lineage {
     /// HEAD, what it is merging, and what it replaced by amending.
     pub tips: Vec<Oid>,
+    /// Where HEAD has been, oldest first.
+    pub visited: Vec<Oid>,
     /// The last of the base's commits that the member has taken in.
     pub newer: Option<Oid>,
     /// Commits that were made elsewhere, and are not the base's.
@@ -78,7 +80,7 @@ impl Worktree {
         }
         // What an earlier capture found missing is part of the noise by now.
         tips.extend((hidden.len() > 1).then_some(origin));
-        Ok(Lineage { tips, ..lineage })
+        Ok(Lineage { tips, visited: log.iter().map(|step| step.new).unique().collect(), ..lineage })
     }
 
     fn other_tips(&self) -> Result<Vec<Oid>> {

@@ -15,7 +15,8 @@ use super::{Bounds, Spec, Worktree, litter, scan, stash};
 use crate::error::Result;
 use crate::git::{Change, Oid, Repo};
 
-/// How many untracked files are searched for secrets, the topmost first.
+/// How many untracked files are recorded by name, and how many are searched for secrets, the topmost first.
+const LISTED: usize = 2000;
 const SOURCES: usize = 200;
 /// How much of the noise is kept here. The rest goes to the object store.
 const KEPT_BYTES: u64 = 32 << 20;
@@ -34,7 +35,7 @@ pub(super) struct Origins {
     pub stash: Vec<Oid>,
     /// The untracked files and folders that no capture counted when the member began.
     pub placed: BTreeSet<BString>,
-    /// A file in one of those folders is the member's only if it has changed since.
+    /// A large folder's files are not all listed. One of them is the member's only if it has changed since.
     pub placed_before: Time,
     /// The files that `setup` changed, if it ran on the base.
     pub changed_on_base: Option<Vec<BString>>,
@@ -86,7 +87,8 @@ impl Worktree {
     pub fn note_setup(&mut self, tree: Oid, bounds: &dyn Bounds, on_base: &OnBase) -> Result<()> {
         let (files, disk) = (self.files(bounds)?, Disk::open(&self.folder)?);
         self.set_noise(tree, files.tree)?;
-        let mut secrets = self.secrets_in(&disk, &files.passed_over);
+        let untracked = self.topmost_files(&disk, &files.passed_over);
+        let mut secrets = self.secrets_in(&disk, &untracked);
         for change in &self.state.noise {
             let own = self.secrets_added_by(change);
             if own.is_empty() && matches!(on_base, OnBase::Files(changed) if !changed.contains(&change.path)) {
@@ -98,7 +100,7 @@ impl Worktree {
         origins.secrets = secrets;
         origins.changed_on_base = matches!(on_base, OnBase::Here)
             .then(|| self.state.noise.iter().map(|change| change.path.clone()).collect());
-        origins.placed = files.passed_over.into_iter().map(|(path, _)| path).collect();
+        origins.placed = files.passed_over.into_iter().chain(untracked).map(|(path, _)| path).collect();
         if !(origins.placed.is_empty() && origins.derived.is_empty()) {
             origins.placed_before = next_tick(&disk)?;
         }
@@ -141,26 +143,34 @@ impl Worktree {
         secrets::in_source(&self.repo, change.path.as_bstr(), &added, false)
     }
 
-    fn secrets_in(&self, disk: &Disk, untracked: &[(BString, Stamp)]) -> Vec<Secret> {
-        let is_copy = |path: &BStr| self.state.secrets.contains(path);
-        let copies = self.state.secrets.iter().sorted_by_key(|path| path.find_iter("/").count()).take(SOURCES);
-        let mut sources = copies.cloned().collect_vec();
-        let mut ahead = VecDeque::from(untracked.to_vec());
-        for _ in 0..SOURCES {
+    /// The files among and in these, leaving out folders such as `node_modules`.
+    fn topmost_files(&self, disk: &Disk, untracked: &[(BString, Stamp)]) -> Vec<(BString, Stamp)> {
+        let (mut files, mut ahead) = (Vec::new(), VecDeque::from(untracked.to_vec()));
+        for _ in 0..LISTED {
             let Some((path, stamp)) = ahead.pop_front() else { break };
             if !stamp.is_folder() {
-                sources.extend(Some(path).filter(|path| !is_copy(path.as_bstr())));
+                files.push((path, stamp));
             } else if !litter::is_litter(&self.state.manifest, path.as_bstr()) {
                 ahead.extend(scan::children(disk, &path).unwrap_or_default());
             }
         }
+        files
+    }
+
+    fn secrets_in(&self, disk: &Disk, untracked: &[(BString, Stamp)]) -> Vec<Secret> {
+        let is_copy = |path: &BStr| self.state.secrets.contains(path);
+        let copies = self.state.secrets.iter().sorted_by_key(|path| path.find_iter("/").count()).take(SOURCES);
+        // What is older was handed on by `fanout.keep`.
+        let made =
+            untracked.iter().filter(|(path, stamp)| stamp.changed >= self.origins.made_at && !is_copy(path.as_bstr()));
+        let sources = copies.chain(made.map(|(path, _)| path).take(SOURCES));
         let read = |path: &BString| {
             // Through a symlink too, as `ln -s` is a usual way to share `.env`.
             let file = disk.full_path(path);
             file.metadata().ok().filter(|found| found.is_file() && found.len() <= LARGEST_SOURCE)?;
             Some(secrets::in_source(&self.repo, path.as_bstr(), &std::fs::read(file).ok()?, is_copy(path.as_bstr())))
         };
-        sources.iter().filter_map(read).concat()
+        sources.filter_map(read).concat()
     }
 }
 

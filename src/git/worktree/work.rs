@@ -212,7 +212,7 @@ impl Worktree {
         if lineage.tips == [work.base] {
             return Ok(());
         }
-        let footing = repo.footing(work.base, lineage.newer, &lineage.tips, work.tree)?;
+        let footing = repo.footing(work.base, lineage.newer, &lineage.tips, &lineage.visited, work.tree)?;
         (work.base, work.tree) = (footing.base, footing.tree);
         work.is_recast = footing.was_behind || !lineage.foreign.is_empty();
         if footing.was_behind {

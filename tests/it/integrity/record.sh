@@ -26,6 +26,8 @@ begin_on_baseline() {
 record() {
   (
     set -e
+    # These commands are not the member's.
+    unset GIT_TRACE2
     cp -p "$index" "$HOME/index-$id"
     export GIT_INDEX_FILE="$HOME/index-$id"
     git add -A --sparse
