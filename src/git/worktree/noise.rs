@@ -90,7 +90,7 @@ fn apply_both(
     base: &[&[u8]],
     mut undoing: Vec<Edit>,
     own: Vec<Edit>,
-    settle: fn(&[u8], &[u8], Vec<u8>) -> Vec<u8>,
+    settle: impl Fn(&[u8], &[u8], Vec<u8>) -> Vec<u8>,
 ) -> Vec<Vec<u8>> {
     // The member has put back what the noise had removed.
     undoing.retain(|(at, text)| {
