@@ -154,7 +154,7 @@ impl Entrant {
             let is_settled = doubt.commit.is_some_and(|commit| repo.is_ancestor(commit, onto).unwrap_or(false));
             findings.extend(conflict::doubt_finding(&side, doubt).filter(|_| !is_settled));
         }
-        findings.extend(stolen_stash(run, state, member));
+        findings.extend(stolen_stash(run, state, member, &side));
         Ok(Self { side, findings })
     }
 }
@@ -165,7 +165,7 @@ pub fn strays(repo: &Repo, run: &Run, member: &MemberState, side: &Side) -> Resu
 }
 
 /// A member whose stash another has popped is missing part of its work.
-fn stolen_stash(run: &Run, state: &State, member: &MemberState) -> Option<Finding> {
+fn stolen_stash(run: &Run, state: &State, member: &MemberState, side: &Side) -> Option<Finding> {
     let (branch, attempt) = (run.branch(member.name()), member.current());
     state.members.iter().find_map(|thief| {
         let meanwhile = thief
@@ -174,7 +174,8 @@ fn stolen_stash(run: &Run, state: &State, member: &MemberState) -> Option<Findin
             .filter(|theirs| theirs.finished_at > attempt.assigned_at && theirs.assigned_at < attempt.finished_at);
         let mut doubts =
             meanwhile.filter_map(|theirs| theirs.outcome.as_ref()).flat_map(|outcome| &outcome.account.doubts);
-        let file = doubts.find(|doubt| doubt.owner.as_ref() == Some(&branch))?.files.first()?;
+        let files = &doubts.find(|doubt| doubt.owner.as_ref() == Some(&branch))?.files;
+        let file = files.iter().find(|file| side.changes.iter().all(|change| change.path != **file))?;
         let message = format!(
             "{} stashed changes to {}, and {} popped them",
             member.name(),

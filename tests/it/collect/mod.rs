@@ -1,5 +1,6 @@
 //! Judging, verifying and landing a team's work, and the ways on for a member that is held.
 
+mod as_they_are;
 mod clean;
 mod history;
 mod holding;

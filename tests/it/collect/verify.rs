@@ -96,3 +96,24 @@ fn pruning_during_verify_loses_nothing() {
     assert_eq!(report.held(), ["m8"]);
     repo.git(&["fsck", "--no-dangling"]);
 }
+
+#[test]
+fn a_run_of_bad_luck_blames_nobody() {
+    // The base passes once, and every other early run fails, as if the first member were at fault.
+    let report = project().run(&team("[ $n = 2 -o $n -gt 9 ]"), &[], 0);
+    assert_eq!((report.merged().len(), &report["verify"]["flaky"]), (8, &true.into()));
+}
+
+#[test]
+fn a_command_that_hardly_ever_passes_is_called_flaky() {
+    let report = project().run(&team("[ $n = 2 ]"), &[], 1);
+    assert!(report.held().is_empty() && text(&report["blocked"]["message"]).contains("too flaky"), "{report:#?}");
+}
+
+#[test]
+fn only_the_first_run_that_hangs_gets_the_whole_timeout() {
+    let repo = project();
+    let report = repo.run(&format!("fanout: {{timeout: 9s}}\n{}", team("test ! -e m8 || sleep 600")), &[], 1);
+    assert_eq!(report.held(), ["m8"]);
+    assert!(!text(&report.member("m8")["held"]["output"]["tail"]).contains("after 9s"), "{report:#?}");
+}

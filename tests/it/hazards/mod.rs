@@ -1,6 +1,8 @@
 //! The ways in which worktree tools lose work, as far as they concern files on disk.
 
 mod capture;
+mod git_use;
+mod hooks;
 mod landing;
 mod leftovers;
 mod repositories;
@@ -8,6 +10,8 @@ mod reuse;
 mod scale;
 mod secrets;
 mod settings;
+mod setup;
+mod untracked;
 
 use serde_json::{Value, json};
 
