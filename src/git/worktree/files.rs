@@ -83,6 +83,11 @@ impl Worktree {
         !stamp.is_folder() && (self.state.secrets.contains(path) || placed.contains(path) || is_as_placed())
     }
 
+    /// The same for a staged file, which a sparse checkout may have taken off the disk.
+    pub(super) fn was_put_there(&self, disk: &Disk, path: &BStr) -> Result<bool> {
+        Ok(self.is_put_there(path, &disk.stamp(path)?.unwrap_or_default()))
+    }
+
     /// The index, if git has rewritten it and it can be read.
     fn changed_index(&self) -> Option<Index> {
         let now = Disk::open(&self.claim.git_dir).ok()?.stamp(b"index").ok()?;
@@ -102,9 +107,7 @@ impl Worktree {
         let mut files = Vec::new();
         for file in index.files(&self.repo)? {
             let known = start.file(&file.path);
-            if known.is_none()
-                && disk.stamp(&file.path)?.is_some_and(|stamp| self.is_put_there(file.path.as_bstr(), &stamp))
-            {
+            if known.is_none() && self.was_put_there(disk, file.path.as_bstr())? {
                 continue;
             }
             let stamp = known.filter(|known| known.blob == file.blob).and_then(|known| known.stamp);

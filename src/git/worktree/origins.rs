@@ -37,7 +37,7 @@ pub(super) struct Origins {
     pub placed: BTreeSet<BString>,
     /// A large folder's files are not all listed. One of them is the member's only if it has changed since.
     pub placed_before: Time,
-    /// The files that `setup` changed, if it ran on the base.
+    /// The files and ignored folders that `setup` changed, if it ran on the base.
     pub changed_on_base: Option<Vec<BString>>,
     /// The files that `setup` changed only because of members' edits, as it left them.
     pub derived: BTreeMap<BString, Option<Stamp>>,
@@ -77,6 +77,12 @@ pub enum OnBase {
     Files(BTreeSet<BString>),
 }
 
+impl OnBase {
+    fn leaves_alone(&self, path: &BStr) -> bool {
+        matches!(self, Self::Files(changed) if !ancestors(path).chain([path]).any(|part| changed.contains(part)))
+    }
+}
+
 impl Worktree {
     /// Whether `.worktreeinclude` put anything here.
     pub fn has_copies(&self) -> bool {
@@ -91,15 +97,16 @@ impl Worktree {
         let mut secrets = self.secrets_in(&disk, &untracked);
         for change in &self.state.noise {
             let own = self.secrets_added_by(change);
-            if own.is_empty() && matches!(on_base, OnBase::Files(changed) if !changed.contains(&change.path)) {
+            if own.is_empty() && on_base.leaves_alone(change.path.as_bstr()) {
                 self.origins.derived.insert(change.path.clone(), disk.stamp(&change.path)?);
             }
             secrets.extend(own);
         }
         let origins = &mut self.origins;
         origins.secrets = secrets;
-        origins.changed_on_base = matches!(on_base, OnBase::Here)
-            .then(|| self.state.noise.iter().map(|change| change.path.clone()).collect());
+        let changed =
+            self.state.noise.iter().map(|change| &change.path).chain(files.passed_over.iter().map(|(path, _)| path));
+        origins.changed_on_base = matches!(on_base, OnBase::Here).then(|| changed.cloned().collect());
         origins.placed = files.passed_over.into_iter().chain(untracked).map(|(path, _)| path).collect();
         if !(origins.placed.is_empty() && origins.derived.is_empty()) {
             origins.placed_before = next_tick(&disk)?;

@@ -96,9 +96,8 @@ impl Worktree {
     pub fn committed_work(&self, head: Oid, bounds: &dyn Bounds) -> Result<Work> {
         let (tree, disk) = (self.repo.tree_of(head)?, Disk::open(&self.folder)?);
         let mut added = self.repo.changes(self.repo.tree_of(self.origin())?, tree)?;
-        added.retain(|change| {
-            change.old.is_none() && matches!(disk.stamp(&change.path), Ok(Some(stamp)) if self.is_put_there(change.path.as_bstr(), &stamp))
-        });
+        added
+            .retain(|change| change.old.is_none() && self.was_put_there(&disk, change.path.as_bstr()).unwrap_or(false));
         let tree = self.repo.edit_tree(tree, added.iter().map(|change| (change.path.as_bstr(), None)))?;
         let mut work = self.as_on_disk(tree);
         if bounds.is_open() {

@@ -30,6 +30,17 @@ fn its_files_stay_out_whatever_happens_to_the_ignore_rules() {
 }
 
 #[test]
+fn and_also_where_a_dependency_has_rewritten_the_rules() {
+    let repo = project();
+    let members = json!([
+        {"name": "rules", "run": "echo other > .gitignore"},
+        {"name": "next", "depends_on": "rules", "run": "touch own; git add -A"},
+    ]);
+    run(&repo, &json!({"setup": "mkdir build; touch build/out", "members": members})).exits(0);
+    assert_eq!(landed(&repo), "A own");
+}
+
+#[test]
 fn its_changes_are_in_no_commit_that_lands() {
     for (line, file, expected) in [
         (

@@ -29,7 +29,11 @@ bump() { mark manifest; }
 relock() { cp manifest lock && relocked=1; }
 bump_and_relock() { bump && relock; }
 rewrite_gitignore() { echo target/ >.gitignore; }
-move_to_ignored() { mv "$me/c.txt" "$me/c.log"; }
+move_to_ignored() {
+  # Once git has written the file anew, it cannot be told from a copy.
+  [ -z "$rewrote" ] || flag doubtful
+  mv "$me/c.txt" "$me/c.log"
+}
 write_ignored() { mark "$me/out.log"; }
 exclude() { echo "/$me/hidden.txt" >>"$(git rev-parse --git-path info/exclude)" && mark "$me/hidden.txt"; }
 litter() { echo chat >.aider.chat.history.md && echo backup >"$me/a.txt.orig"; }
@@ -61,14 +65,15 @@ amend() {
   git commit -qa --amend -m "Amended by $id" || return
   if [ "$replaced" = "${amended:-$start}" ]; then amended=$(git rev-parse HEAD); fi
 }
+checked_out() { files_from=$(git merge-base HEAD "$start"); }
 new_branch() { git switch -qc "topic-$id"; }
-older_commit() { rewrote=1 && git switch -q --detach "$start~"; }
-side_branch() { rewrote=1 && git switch -qc "side-$id" side && flag doubtful; }
+older_commit() { rewrote=1 && git switch -q --detach "$start~" && checked_out; }
+side_branch() { rewrote=1 && git switch -qc "side-$id" side && checked_out && flag doubtful; }
 # Never onto the first commit, where an amend would leave no merge base.
 reset() { rewrote=1 && git rev-parse -q --verify HEAD~2 && git reset -q "$1" HEAD~; }
 reset_soft() { reset --soft; }
 reset_mixed() { reset --mixed; }
-reset_hard() { reset --hard; }
+reset_hard() { reset --hard && checked_out; }
 # Only from a start on the base: a rebase of others' unlanded commits makes them nobody's.
 catch_up() {
   git merge-base --is-ancestor "$start" main || return

@@ -91,7 +91,7 @@ flag_what_is_not_its_own() {
   if [ -n "$caught_up" ] && ! precedes main "$start" && ! precedes main HEAD; then flag doubtful; fi
   case $found in *MARK-side*) if precedes side HEAD && ! has "$start:side.txt"; then flag foreign; fi ;; esac
   for marker in $taken; do
-    if echo "$found" | grep -qx "$marker"; then flag foreign; fi
+    if echo "$found" | grep -qx "$marker" && ! markers "$start" | grep -qx "$marker"; then flag foreign; fi
   done
 }
 
@@ -110,8 +110,9 @@ move_onto_start() {
   if merged=$(git merge-tree --write-tree --merge-base "$base" "$start" "$tree"); then
     tree=$merged
   else
-    # A soft reset cannot be told from an amend, so this may land as it is. It still must not revert the user's lines.
+    # A soft reset leaves the files as they were, so this may land as a change to the commit that they came from.
     flag doubtful
+    if merged=$(git merge-tree --write-tree --merge-base "${files_from:-$start}" "$start" "$tree"); then tree=$merged; fi
   fi
   base=$start
 }
