@@ -143,9 +143,11 @@ impl Entrant {
     fn new(repo: &Repo, run: &Run, state: &State, member: &MemberState, onto: Oid) -> Result<Self> {
         let work = member.work().expect("a member that succeeded has work");
         // If the user has merged a held member's branch by hand, nothing of it is left to merge.
-        let was_held = matches!(state.ledger.standing(member), Standing::Held(..)) && !state.ledger.reverted;
+        let by_hand = member.outcome().and_then(|outcome| outcome.account.tip);
+        let was_held = matches!(state.ledger.standing(member), Standing::Held(..));
+        let tip = by_hand.or(was_held.then_some(work.commit)).filter(|_| !state.ledger.reverted);
         let start =
-            if was_held && repo.is_ancestor(work.commit, onto)? { work.tree } else { repo.tree_of(work.start)? };
+            if tip.is_some_and(|tip| repo.is_reached(tip, &[onto])) { work.tree } else { repo.tree_of(work.start)? };
         let side = Side::between(repo, member.name(), work.commit, start, work.tree)?;
         let in_scope = |change: &crate::git::Change| member.spec.scope.contains(change.path.as_ref());
         let mut findings = conflict::scope_findings(repo, &side, in_scope, run.plan.collect.outside_scope)?;
@@ -160,7 +162,12 @@ impl Entrant {
 }
 
 pub fn strays(repo: &Repo, run: &Run, member: &MemberState, side: &Side) -> Result<Vec<Finding>> {
-    let given = Given { bounds: &member.spec.scope, excludes: run.excludes.as_deref(), secrets: &member.secrets() };
+    let given = Given {
+        snapshot_tree: repo.tree_of(run.snapshot)?,
+        bounds: &member.spec.scope,
+        excludes: run.excludes.as_deref(),
+        secrets: &member.secrets(),
+    };
     conflict::stray_findings(repo, side, &given)
 }
 

@@ -141,7 +141,7 @@ impl Writer<'_, '_> {
     fn has_stray(&self, member: &MemberState, commit: &Commit) -> Result<bool> {
         let Bench { repo, run, .. } = *self.bench;
         let secrets = member.secrets();
-        if Finder::new(repo, &secrets).is_some_and(|finder| finder.find(&commit.message).next().is_some()) {
+        if Finder::new(&secrets).is_some_and(|finder| finder.find(&commit.message).next().is_some()) {
             return Ok(true);
         }
         if member.work().is_some_and(|work| work.tree == commit.tree) {

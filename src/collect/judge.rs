@@ -11,7 +11,7 @@ use super::hold::{self, Reason, Verdict};
 use super::lineup::Set;
 use super::presence::missing_from;
 use super::session::{Session, pin};
-use super::trial::{self, Trial};
+use super::trial::{Showing, Trial};
 use super::verify::Rig;
 use super::{Observer, history};
 use crate::conflict::{Analysis, Finding, Kind, Severity, listed};
@@ -136,7 +136,15 @@ fn rule<'b>(
         return Ok(Ruling::of(bench, verdict));
     };
     let mut rig = Rig::new(bench, trial, observer, command);
-    let outcome = blame::judge(&lineup, members, suspects(state, &verdict.kept), state.ledger.flaky, &mut rig)?;
+    let mut outcome = blame::judge(&lineup, members, suspects(state, &verdict.kept), state.ledger.flaky, &mut rig)?;
+    // A failing base rules out a search, but not the user's word on files that are merely rewritten.
+    let kept = &outcome.verdict.kept;
+    if outcome.base_fails && matches!(rig.failure(kept), Some(Showing::Stale(_))) {
+        outcome
+            .blamed
+            .extend(kept.iter().map(|&member| (member, Blame { culprits: kept.clone(), failing: kept.clone() })));
+        (outcome.base_fails, outcome.verdict) = (false, Verdict::default());
+    }
     let mut record = Verification { flaky: outcome.flaky, undecided: outcome.undecided, ..Verification::default() };
     if outcome.base_fails {
         record.base_failure = rig.failure(&Set::new()).map(output_of);
@@ -150,10 +158,10 @@ fn rule<'b>(
     })
 }
 
-fn output_of(failure: &trial::Verdict) -> Output {
+fn output_of(failure: &Showing) -> Output {
     match failure {
-        trial::Verdict::Failed(output) | trial::Verdict::TimedOut(output) => output.clone(),
-        trial::Verdict::Passed | trial::Verdict::Stale(_) => Output::default(),
+        Showing::Failed(output) | Showing::TimedOut(output) => output.clone(),
+        Showing::Passed | Showing::Stale(_) => Output::default(),
     }
 }
 
@@ -227,9 +235,9 @@ fn suspects(state: &State, members: &Set) -> Blamed {
     members.iter().copied().filter_map(blame).collect()
 }
 
-fn verify_finding(state: &State, culprits: &Set, failure: Option<&trial::Verdict>) -> Finding {
+fn verify_finding(state: &State, culprits: &Set, failure: Option<&Showing>) -> Finding {
     let names = culprits.iter().map(|&member| state.members[member].name().to_owned()).collect_vec();
-    if let Some(trial::Verdict::Stale(files)) = failure {
+    if let Some(Showing::Stale(files)) = failure {
         let (who, which) = (listed(&names), some_of(files.iter().map(|file| quote_for_terminal(file))));
         let message =
             format!("with the work of {who}, setup or verify rewrites {which}, so what passed is not what would land");

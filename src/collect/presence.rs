@@ -1,11 +1,10 @@
 //! Whether work is in the base as it is now, whatever the journal says has landed.
 
-use bstr::{BString, ByteSlice};
-use rustc_hash::FxHashSet;
+use bstr::ByteSlice;
 
 use super::session::Session;
 use crate::error::Result;
-use crate::git::{Blob, Change, Oid, Repo};
+use crate::git::{Change, Oid, Repo};
 use crate::run::ledger::{Event, Judgement, Merged};
 use crate::run::{Work, message};
 
@@ -48,10 +47,7 @@ impl Session<'_> {
 
 /// The files whose change in `work` is not all in `tree`. A line counts wherever in its file it stands.
 pub fn missing_from(repo: &Repo, work: &Work, tree: Oid) -> Result<Vec<Change>> {
-    let lines = |blob: Option<Blob>| -> FxHashSet<BString> {
-        let text = blob.and_then(|blob| repo.blob(blob.id).ok()).unwrap_or_default();
-        text.lines().map(|line| line.trim().into()).collect()
-    };
+    let lines = |blob| repo.lines_of(blob);
     let mut missing = Vec::new();
     for change in repo.changes(repo.tree_of(work.start)?, work.tree)? {
         let now = repo.entry_at(tree, change.path.as_bstr())?.and_then(|entry| entry.blob());

@@ -32,14 +32,15 @@ pub struct Trial<'a> {
     pub spent: Duration,
     /// The tracked files that `setup` and `verify` rewrite on the base, once they have run there.
     rewritten_on_base: Option<BTreeSet<BString>>,
+    has_hook: Option<bool>,
     /// The checkout, while it holds the base for the hook, and whether `setup` has run in it.
     for_hook: Option<(Worktree, bool)>,
     messages: HashMap<String, Result<String, Output>>,
 }
 
-/// How `verify` went on a tree.
+/// What a run of `verify` showed about a tree.
 #[derive(Clone)]
-pub enum Verdict {
+pub enum Showing {
     Passed,
     Failed(Output),
     TimedOut(Output),
@@ -61,14 +62,15 @@ impl<'a> Trial<'a> {
         onto: Oid,
         act: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        let (runs, spent, rewritten_on_base, for_hook, messages) = Default::default();
-        let result = act(&mut Self { repo, run, state, onto, runs, spent, rewritten_on_base, for_hook, messages });
+        let (runs, spent, rewritten_on_base, has_hook, for_hook, messages) = Default::default();
+        let result =
+            act(&mut Self { repo, run, state, onto, runs, spent, rewritten_on_base, has_hook, for_hook, messages });
         let removed = worktree::remove(repo, &checkout_path(run));
         result.and_then(|result| removed.map(|()| result))
     }
 
     /// Runs `setup` and then `command` on the tree, for `limit` at most.
-    pub fn verify(&mut self, tree: Oid, command: &str, limit: Duration) -> Result<Verdict> {
+    pub fn verify(&mut self, tree: Oid, command: &str, limit: Duration) -> Result<Showing> {
         let began = Instant::now();
         let worktree = self.check_out(tree)?;
         crash::point("verify-checked-out");
@@ -83,21 +85,22 @@ impl<'a> Trial<'a> {
         }
         let by_setup = self.state.changed_by_setup().unwrap_or_default();
         rewritten.retain(|path| !by_setup.contains(path));
-        if rewritten.is_empty() || !matches!(verdict, Verdict::Passed) {
+        if rewritten.is_empty() || !matches!(verdict, Showing::Passed) {
             return Ok(verdict);
         }
         if self.rewritten_on_base.is_none() {
             self.verify(base, command, limit)?;
         }
         rewritten.retain(|path| self.rewritten_on_base.as_ref().is_some_and(|on_base| !on_base.contains(path)));
-        Ok(if rewritten.is_empty() { verdict } else { Verdict::Stale(rewritten) })
+        Ok(if rewritten.is_empty() { verdict } else { Showing::Stale(rewritten) })
     }
 
     /// The message as the commit-msg hook leaves it, or what the hook said against it.
     pub fn check_message(&mut self, message: &str) -> Result<Result<String, Output>> {
         let (repo, run) = (self.repo, self.run);
         let home = run.checkout.as_deref().filter(|checkout| checkout.exists()).or(repo.work_dir());
-        if !run.plan.commit.hooks || repo.hook("commit-msg", home.unwrap_or(repo.common_dir())).is_none() {
+        let has_hook = || run.plan.commit.hooks && repo.hook("commit-msg", home.unwrap_or(repo.common_dir())).is_some();
+        if !*self.has_hook.get_or_insert_with(has_hook) {
             return Ok(Ok(message.to_owned()));
         }
         if let Some(known) = self.messages.get(message) {
@@ -116,11 +119,11 @@ impl<'a> Trial<'a> {
         };
         let mut verdict = ask(false)?;
         // Most hooks need nothing that `setup` installs, so it runs only for one that fails without.
-        if !matches!(verdict, Verdict::Passed) && !is_set_up && run.plan.setup.is_some() {
+        if !matches!(verdict, Showing::Passed) && !is_set_up && run.plan.setup.is_some() {
             (verdict, is_set_up) = (ask(true)?, true);
         }
         let answer = match verdict {
-            Verdict::Failed(output) | Verdict::TimedOut(output) => Err(output),
+            Showing::Failed(output) | Showing::TimedOut(output) => Err(output),
             _ => Ok(std::fs::read_to_string(&file)
                 .context("cannot read the message that the hook left")?
                 .trim_end()
@@ -164,7 +167,7 @@ impl<'a> Trial<'a> {
         set_up: bool,
         (name, argv): (&str, &[OsString]),
         limit: Duration,
-    ) -> Result<Verdict> {
+    ) -> Result<Showing> {
         let (run, log) = (self.run, self.new_log()?);
         let lines = run.plan.setup.iter().chain(&run.plan.verify).map(String::as_str).collect_vec();
         let members = self.state.members.len();
@@ -192,13 +195,13 @@ impl<'a> Trial<'a> {
             Output { log: log.display().to_string(), tail }
         };
         Ok(match (ending, relink()?.first()) {
-            (Ending::Exited(0), None) => Verdict::Passed,
-            (Ending::Exited(0), Some(link)) => Verdict::Failed(output(format!(
+            (Ending::Exited(0), None) => Showing::Passed,
+            (Ending::Exited(0), Some(link)) => Showing::Failed(output(format!(
                 "made {} lead to your own checkout, so it may have tested that; make the link in `setup`",
                 link.display()
             ))),
-            (Ending::Exited(code), _) => Verdict::Failed(output(format!("exited with {code}"))),
-            (Ending::TimedOut, _) => Verdict::TimedOut(output(format!("was stopped after {}", format_duration(limit)))),
+            (Ending::Exited(code), _) => Showing::Failed(output(format!("exited with {code}"))),
+            (Ending::TimedOut, _) => Showing::TimedOut(output(format!("was stopped after {}", format_duration(limit)))),
             (Ending::Stopped, _) => return Err(Error::failed(format!("{name} was interrupted"))),
         })
     }

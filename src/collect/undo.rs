@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::Quiet;
 use super::retry::describe;
 use super::session::{Session, pin};
-use super::trial::{Trial, Verdict};
+use super::trial::{Showing, Trial};
 use crate::conflict::{self, Request, Side, Standard};
 use crate::crash;
 use crate::error::{Error, ErrorKind, Result};
@@ -170,14 +170,14 @@ fn check(repo: &Repo, run: &Run, [result, tip, before]: [Oid; 3]) -> Result<()> 
 fn verify(trial: &mut Trial, run: &Run, [now, reverted]: [Oid; 2]) -> Result<()> {
     let Some(command) = &run.plan.verify else { return Ok(()) };
     let why = match trial.verify(reverted, command, run.plan.fanout.timeout)? {
-        Verdict::Passed => return Ok(()),
-        Verdict::Failed(output) | Verdict::TimedOut(output) => output.tail,
-        Verdict::Stale(files) => {
+        Showing::Passed => return Ok(()),
+        Showing::Failed(output) | Showing::TimedOut(output) => output.tail,
+        Showing::Stale(files) => {
             format!("it rewrites {}", files.iter().map(|file| quote_for_terminal(file)).join(", "))
         }
     };
     match trial.verify(now, command, run.plan.fanout.timeout)? {
-        Verdict::Passed => {
+        Showing::Passed => {
             Err(Error::failed(format!("without the landing, verify would fail on {}:\n{why}", run.target)))
         }
         _ => Ok(()),

@@ -11,7 +11,7 @@ use super::bench::Bench;
 use super::blame::{Blame, PAIRS, Verifier};
 use super::hold::{Checker, Fault};
 use super::lineup::Set;
-use super::trial::{Trial, Verdict};
+use super::trial::{Showing, Trial};
 use crate::error::Result;
 use crate::git::{Oid, split_path};
 
@@ -24,8 +24,8 @@ pub struct Rig<'a, 'b> {
     observer: &'a mut dyn Observer,
     command: &'a str,
     /// The latest on each tree. Members that changed nothing make different combinations into one tree.
-    verdicts: HashMap<Oid, Verdict>,
-    failures: HashMap<Set, Verdict>,
+    verdicts: HashMap<Oid, Showing>,
+    failures: HashMap<Set, Showing>,
     slowest_pass: Option<Duration>,
     has_hung: bool,
 }
@@ -42,7 +42,7 @@ impl<'a, 'b> Rig<'a, 'b> {
     }
 
     /// How these members last failed.
-    pub fn failure(&self, members: &Set) -> Option<&Verdict> {
+    pub fn failure(&self, members: &Set) -> Option<&Showing> {
         self.failures.get(members)
     }
 
@@ -81,8 +81,8 @@ impl Verifier for Rig<'_, '_> {
     fn verify(&mut self, members: &Set) -> Result<bool> {
         let tree = self.bench.tree(members)?;
         match self.verdicts.get(&tree) {
-            Some(Verdict::Passed) => Ok(true),
-            Some(stale @ Verdict::Stale(_)) => {
+            Some(Showing::Passed) => Ok(true),
+            Some(stale @ Showing::Stale(_)) => {
                 self.failures.insert(members.clone(), stale.clone());
                 Ok(false)
             }
@@ -96,9 +96,9 @@ impl Verifier for Rig<'_, '_> {
         self.announce(members);
         let (tree, limit, before) = (self.bench.tree(members)?, self.limit(), self.trial.spent);
         let verdict = self.trial.verify(tree, self.command, limit)?;
-        self.has_hung |= matches!(verdict, Verdict::TimedOut(_));
+        self.has_hung |= matches!(verdict, Showing::TimedOut(_));
         self.verdicts.insert(tree, verdict.clone());
-        if let Verdict::Passed = verdict {
+        if let Showing::Passed = verdict {
             self.slowest_pass = self.slowest_pass.max(Some(self.trial.spent - before));
             return Ok(true);
         }
@@ -108,7 +108,7 @@ impl Verifier for Rig<'_, '_> {
 
     fn pairs_wanted(&self, blame: &Blame) -> usize {
         match self.failures.get(&blame.failing) {
-            Some(Verdict::Failed(output)) if !self.points_at(&output.tail, &blame.culprits) => {
+            Some(Showing::Failed(output)) if !self.points_at(&output.tail, &blame.culprits) => {
                 let pair = 2 * self.trial.spent / self.trial.runs.max(1);
                 (TIME_FOR_DOUBT.div_duration_f64(pair) as usize).clamp(1, PAIRS)
             }

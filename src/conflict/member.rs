@@ -34,6 +34,8 @@ pub fn scope_findings(
 /// What a member was given, by which its strays are told.
 pub struct Given<'a> {
     pub bounds: &'a dyn Bounds,
+    /// What it holds is no secret.
+    pub snapshot_tree: Oid,
     /// The shared ignore rules at fan-out.
     pub excludes: Option<&'a str>,
     pub secrets: &'a [Secret],
@@ -42,8 +44,8 @@ pub struct Given<'a> {
 pub fn stray_findings(repo: &Repo, side: &Side, given: &Given) -> Result<Vec<Finding>> {
     let ignored = newly_ignored(repo, side, given)?;
     let secrets: FxHashMap<_, _> =
-        worktree::included_copies(repo, side.start_tree, &side.changes)?.into_iter().collect();
-    let finder = Finder::new(repo, given.secrets);
+        worktree::included_copies(repo, given.snapshot_tree, &side.changes)?.into_iter().collect();
+    let finder = Finder::new(given.secrets);
     let mut findings = Vec::new();
     for change in &side.changes {
         let reason = match secrets.get(&change.path) {
@@ -59,7 +61,7 @@ pub fn stray_findings(repo: &Repo, side: &Side, given: &Given) -> Result<Vec<Fin
 
 /// None if the side no longer changes any of the doubted files.
 pub fn doubt_finding(side: &Side, doubt: &Doubt) -> Option<Finding> {
-    let change = side.changes.iter().find(|change| doubt.files.contains(&change.path))?;
+    let change = doubt.files.iter().find_map(|file| side.changes_at(file).next())?;
     Some(about(Kind::Stray, side, change, "changed", &doubt.reason))
 }
 

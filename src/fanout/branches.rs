@@ -15,7 +15,7 @@ pub fn take_up_branches(repo: &Repo, run: &Run, state: &State) -> Result<()> {
         let Some(at) = state.position(&name[prefix.len()..]) else { continue };
         let is_due = |state: &State| {
             let member = &state.members[at];
-            member.is_finished() && !member.knows(tip) && state.ledger.landing_of(member.name()).is_none()
+            member.is_finished() && is_new(run, member, tip) && state.ledger.landing_of(member.name()).is_none()
         };
         if !is_due(state) {
             continue;
@@ -37,9 +37,23 @@ pub fn take_up_branches(repo: &Repo, run: &Run, state: &State) -> Result<()> {
     Ok(())
 }
 
+/// A branch that was reset to an earlier attempt is taken as it is too, if the last one is known to have moved it.
+fn is_new(run: &Run, member: &MemberState, tip: Oid) -> bool {
+    let Some(outcome) = member.outcome().filter(|outcome| outcome.work.is_some()) else { return !member.knows(tip) };
+    let has_moved_it = run.remote.is_none() || outcome.account.tip.is_some();
+    let is_left_there = member.current().tips().any(|own| own == tip) || outcome.account.aside.contains(&tip);
+    !is_left_there && (has_moved_it || !member.knows(tip))
+}
+
 fn outcome_at(repo: &Repo, run: &Run, member: &MemberState, start: Oid, tip: Oid) -> Result<Outcome> {
     let last = member.outcome().cloned().unwrap_or_default();
     let mut outcome = Outcome { failure: last.failure, summary: last.summary, risks: last.risks, ..Outcome::default() };
+    if let Some(failure) = outcome.failure.as_mut().filter(|_| last.account.tip.is_none()) {
+        failure.message += &format!(
+            ", with your commits; `git teams resolve {0}` and `git teams done {0}` hand them in",
+            member.name()
+        );
+    }
     // In the member's own worktree, a commit may hold what `setup` put there.
     let work = match capture::open(repo, member)?.filter(|worktree| worktree.head() == Some(tip)) {
         Some(worktree) => {

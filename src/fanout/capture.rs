@@ -1,19 +1,19 @@
 //! Turns what a member left on disk into a commit that a ref holds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::{BStr, ByteSlice};
 use rayon::prelude::*;
 
 use super::job::Job;
 use super::site::Site;
-use crate::crash;
 use crate::error::Result;
-use crate::git::worktree::{self, Bounds, Finder, Worktree};
+use crate::git::worktree::{self, Bounds, Captured, Worktree};
 use crate::git::{Expect, Oid, Repo, quote_for_terminal};
 use crate::plan::Scope;
-use crate::run::{Account, Header, MemberState, Outcome, Run, State, Work, message};
+use crate::run::{Account, Header, MemberState, Outcome, Run, State, Work, format, message};
 use crate::text::some_of;
+use crate::{crash, private};
 
 impl Bounds for Scope {
     fn is_open(&self) -> bool {
@@ -40,16 +40,16 @@ pub fn keep(repo: &Repo, job: &Job, site: &Site, worktree: &mut Worktree, outcom
     let kept = commit(repo, &job.run, job.name(), worktree, &found, outcome)?;
     crash::point("capture-committed");
     let (head, commit) = (worktree.head(), kept.work.commit);
-    let is_in = |tip: Oid, others: &[Oid]| others.iter().any(|&other| repo.is_ancestor(tip, other).unwrap_or(false));
     // Commits that may not land stay within reach until the work has.
-    if let Some(head) = head.filter(|&head| !is_in(head, &[commit])) {
+    if let Some(head) = head.filter(|&head| !repo.is_reached(head, &[commit])) {
         pin(repo, &site.pin_for("head"), head)?;
     }
     let mut left = Vec::new();
     if let Some(aside) = worktree.commit_aside(&found, commit)? {
         left.push((aside, format!("edits to {}", some_of(found.aside.keys().map(|path| quote_for_terminal(path))))));
     }
-    if let Some(tip) = branch_tip(repo, site)?.filter(|&tip| !is_in(tip, &[commit, job.start, head.unwrap_or(commit)]))
+    if let Some(tip) =
+        branch_tip(repo, site)?.filter(|&tip| !repo.is_reached(tip, &[commit, job.start, head.unwrap_or(commit)]))
     {
         left.push((tip, "commits on the branch that it switched from".into()));
     }
@@ -58,6 +58,9 @@ pub fn keep(repo: &Repo, job: &Job, site: &Site, worktree: &mut Worktree, outcom
         outcome.account.aside.push(aside);
     }
     pin_aside(repo, site, &outcome.account)?;
+    if found.base != job.start || !(outcome.account.doubts.is_empty() && outcome.account.secrets.is_empty()) {
+        private::write(&site.captured(), format::encode(outcome)?)?;
+    }
     worktree.account_for(&found, commit, head)?;
     match worktree.branch() == site.branch {
         true => move_refs(repo, site, commit, true)?,
@@ -72,15 +75,13 @@ pub fn commit(
     run: &Header,
     name: &str,
     worktree: &Worktree,
-    found: &worktree::Work,
+    found: &Captured,
     outcome: &mut Outcome,
 ) -> Result<Committed> {
     let own = worktree.own_commits(found)?;
-    let secrets = worktree.leaks(found, &own)?;
-    let is_harmless = |subject: &String| {
-        Finder::new(repo, &secrets).is_none_or(|finder| finder.find(subject.as_bytes()).next().is_none())
-    };
-    let subject = message::own_subject(run, &own).filter(is_harmless);
+    let secrets = worktree.leaks(found, &own, run.snapshot)?;
+    let subject = message::own_subject(run, &own).map(|subject| worktree.redacted(&subject));
+    outcome.summary = worktree.redacted(&outcome.summary);
     let message = message::of_work(repo, run, name, subject.as_deref(), &outcome.summary);
     let parent = worktree.parent_for(found, &own)?;
     let work = Work { start: found.base, commit: worktree.commit(parent, found.tree, &message)?, tree: found.tree };
@@ -94,6 +95,15 @@ pub fn commit(
         ..Account::default()
     };
     Ok(Committed { work, parent, message })
+}
+
+/// Fills in `outcome` from a capture that was made before a crash, and pinned as `commit`.
+pub fn recall(repo: &Repo, job: &Job, site: &Site, commit: Oid, outcome: &mut Outcome) -> Result<Work> {
+    shelve(repo, site, commit)?;
+    let earlier: Outcome = std::fs::read(site.captured())
+        .map_or(Ok(Outcome::default()), |text| format::decode(&text, site.captured().display()))?;
+    (outcome.account, outcome.notes) = (earlier.account, earlier.notes);
+    Ok(Work { start: earlier.work.map_or(job.start, |work| work.start), commit, tree: repo.tree_of(commit)? })
 }
 
 /// What is left of a member whose worktree is gone: the commits on its branch.
@@ -143,13 +153,14 @@ pub fn earlier_edits(repo: &Repo, run: &Run, member: &MemberState) -> Result<Opt
     let Some((start, tree)) = edits else { return Ok(None) };
     let start = repo.tree_of(start)?;
     let doubts = last.iter().filter(|_| !member.is_manual()).flat_map(|(_, account)| &account.doubts);
+    let files: BTreeSet<_> = doubts.flat_map(|doubt| &doubt.files).collect();
     let mut doubted = repo.changes(start, tree)?;
-    doubted.retain(|change| doubts.clone().any(|doubt| doubt.files.contains(&change.path)));
+    doubted.retain(|change| files.contains(&change.path));
     Ok(Some((start, repo.edit_tree(tree, doubted.iter().map(|change| (change.path.as_bstr(), change.old)))?)))
 }
 
 /// The member's worktree, if it holds anything that no attempt's commit does.
-pub fn later_edits(repo: &Repo, member: &MemberState) -> Result<Option<(Worktree, worktree::Work)>> {
+pub fn later_edits(repo: &Repo, member: &MemberState) -> Result<Option<(Worktree, Captured)>> {
     let Some(worktree) = open(repo, member)? else { return Ok(None) };
     let found = worktree.work(&member.spec.scope)?;
     let mut captured = member.attempts.iter().filter_map(|attempt| attempt.work()).peekable();

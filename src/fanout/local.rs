@@ -12,7 +12,7 @@ use crate::crash;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::git::worktree::{self, Pool, Worktree};
-use crate::run::{Event, Failure, FailureKind, MemberState, Outcome, Phase, Run, State, Work};
+use crate::run::{Event, Failure, FailureKind, MemberState, Outcome, Phase, Run, State};
 
 /// What a supervisor's attempts share.
 pub struct Team {
@@ -218,9 +218,7 @@ fn remains(repo: &Repo, job: &Job, site: &Site, member: &MemberState, outcome: &
     outcome.work = match (repo.reference(&site.pin)?, &mut worktree) {
         // The capture was made already, and what is on disk now may be the test's doing.
         (Some(commit), _) if !schedule::is_with_a_person(member) => {
-            capture::shelve(repo, site, commit)?;
-            let start = worktree.as_ref().map_or(job.start, Worktree::origin);
-            Some(Work { start, commit, tree: repo.tree_of(commit)? })
+            Some(capture::recall(repo, job, site, commit, outcome)?)
         }
         (_, Some(worktree)) if worktree.start() == job.start => {
             Some(capture::keep(repo, job, site, worktree, outcome)?.work)

@@ -34,7 +34,7 @@ impl Attempt<'_> {
             step = self.judge(ending?, FailureKind::Hook, "the pre-commit hook ");
             let mut mended = repo.changes(tree, worktree.work(&job.member.scope)?.tree)?;
             mended.retain(|change| {
-                staged.contains(&change.path) || own.binary_search_by(|own| own.path.cmp(&change.path)).is_ok()
+                staged.contains_key(&change.path) || own.binary_search_by(|own| own.path.cmp(&change.path)).is_ok()
             });
             if !mended.is_empty() {
                 let tree = repo.edit_tree(tree, mended.iter().map(|change| (change.path.as_bstr(), change.new)))?;

@@ -69,6 +69,11 @@ impl Site {
         self.records.join("log")
     }
 
+    /// The outcome as of the capture, if the commit alone would not tell what is wrong with the work.
+    pub fn captured(&self) -> PathBuf {
+        self.records.join("captured.json")
+    }
+
     /// The tokens that the agent has used so far.
     pub fn tally(&self) -> PathBuf {
         self.records.join("tokens.json")

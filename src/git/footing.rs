@@ -1,12 +1,10 @@
 //! The commit that some work really builds on, when its author has switched, reset, merged or rebased.
 
 use bstr::{BString, ByteSlice};
-use imara_diff::sources::byte_lines;
-use imara_diff::{Algorithm, Diff, InternedInput};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{Blob, Commit, NewCommit, Oid, Repo, reflog};
+use super::{Commit, NewCommit, Oid, Repo, reflog};
 use crate::error::Result;
 
 /// How many of a branch's earlier tips count as the branch.
@@ -18,8 +16,8 @@ pub struct Footing {
     pub base: Oid,
     /// `base` with the work.
     pub tree: Oid,
-    /// Whether the author's files lacked some of what `base` has, and that was put back.
-    pub was_behind: bool,
+    /// The files in which the author lacked some of what `base` has. That was put back.
+    pub behind: Vec<BString>,
     /// Where the work conflicts with what was put back. `tree` has conflict markers there.
     pub conflicts: Vec<BString>,
 }
@@ -64,7 +62,7 @@ impl Repo {
     ) -> Result<Footing> {
         let base = newer.map_or(Ok(start), |newer| self.with_both(start, newer))?;
         let fork = if tips.is_empty() { None } else { self.merge_bases(start, tips)?.first().copied() };
-        let mut footing = Footing { base, tree: files, was_behind: false, conflicts: Vec::new() };
+        let mut footing = Footing { base, tree: files, behind: Vec::new(), conflicts: Vec::new() };
         if fork == Some(start) {
             return Ok(footing);
         }
@@ -82,7 +80,8 @@ impl Repo {
         let had = self.edit_tree(behind, nearest)?;
         let merge = self.merge_trees(had, given, files, ["start", "member"])?;
         footing.conflicts.extend(merge.conflicts.into_iter().map(|conflict| conflict.path));
-        Ok(Footing { tree: merge.tree, was_behind: had != given, ..footing })
+        footing.behind.extend(self.changes(had, given)?.into_iter().map(|change| change.path));
+        Ok(Footing { tree: merge.tree, ..footing })
     }
 
     /// A commit with the changes of both; `newer` if they conflict.
@@ -98,15 +97,5 @@ impl Repo {
         }
         let message = "Merge what a member built on".into();
         self.write_commit(&NewCommit { tree: merge.tree, parents: &[start, newer], message, author: None, sign: false })
-    }
-
-    /// How many lines two versions of a file differ in. Only equal versions are at 0.
-    pub(super) fn distance(&self, one: Option<Blob>, other: Option<Blob>) -> u32 {
-        if one == other {
-            return 0;
-        }
-        let [one, other] = [one, other].map(|blob| blob.and_then(|blob| self.blob(blob.id).ok()).unwrap_or_default());
-        let diff = Diff::compute(Algorithm::Histogram, &InternedInput::new(byte_lines(&one), byte_lines(&other)));
-        1 + diff.count_additions() + diff.count_removals()
     }
 }

@@ -40,6 +40,11 @@ impl Repo {
         self.with_history(|history| history.is_ancestor(ancestor, of))
     }
 
+    /// Whether any of `tips` has the commit. False for one that is gone.
+    pub fn is_reached(&self, commit: Oid, tips: &[Oid]) -> bool {
+        tips.iter().any(|&tip| self.is_ancestor(commit, tip).unwrap_or(false))
+    }
+
     /// The commit that a revision names, in any form that git takes.
     pub fn resolve(&self, revision: &str) -> Result<Oid> {
         // gix cannot see a commit that is still in a push's quarantine.

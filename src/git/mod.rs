@@ -7,6 +7,7 @@ mod fsync;
 mod history;
 mod hooks;
 pub mod land;
+mod likeness;
 mod locks;
 mod merge;
 mod objects;

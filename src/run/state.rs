@@ -263,6 +263,7 @@ impl MemberState {
         };
         self.failure().is_some_and(|failure| may_pass(failure.kind))
             && !self.is_manual()
+            && self.outcome().is_some_and(|outcome| outcome.account.tip.is_none())
             && self.current().cancel_asked_at.is_none()
             && self.current().number <= plan.collect.max_retries
     }

@@ -83,7 +83,9 @@ impl<'a> Desk<'a> {
             }
             site.remove_scratch();
             worktree::remove(repo, &site.worktree)?;
-            site.branch_ref().map(|branch| repo.delete_reference(&branch, Expect::Any)).transpose()?;
+            for branch in site.branch_ref().into_iter().flat_map(|own| [own.clone() + worktree::HOOK_BRANCH, own]) {
+                repo.delete_reference(&branch, Expect::Any)?;
+            }
         }
         for (name, _) in repo.references(&self.pin(""))? {
             repo.delete_reference(&name, Expect::Any)?;

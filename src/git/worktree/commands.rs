@@ -4,7 +4,7 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bstr::{BStr, ByteSlice};
 
@@ -39,15 +39,23 @@ fn command_in(line: &str) -> Option<Vec<String>> {
     Some(words.collect::<Vec<_>>()).filter(|words| !words.is_empty())
 }
 
+/// Whether an argument names the path or something in it, from the top, from a folder above it, or by its ending.
+pub fn names(word: &str, path: &BStr) -> bool {
+    let (word, path) = (Path::new(word.trim_start_matches("./")), path.to_path_lossy());
+    let ending = word.to_str().and_then(|word| word.strip_prefix('*')).filter(|ending| !ending.is_empty());
+    word.starts_with(&path)
+        || (word.file_name().is_some() && path.ends_with(word))
+        || (word.is_absolute() && word.ends_with(&path))
+        || ending.is_some_and(|ending| path.to_string_lossy().ends_with(ending))
+}
+
 impl Commands {
-    /// Whether files were staged, and this one only along with others, as by `git add -A`.
-    pub fn swept_up(&self, name: &BStr) -> bool {
-        let mut staging = self.0.iter().filter(|words| STAGING.contains(&words[0].as_str())).peekable();
-        let names_it = |word: &String| {
-            word.split('/').any(|part| part == name)
-                || word.strip_prefix('*').is_some_and(|end| !end.is_empty() && name.ends_with_str(end))
-        };
-        staging.peek().is_some() && !staging.flatten().any(names_it)
+    /// The arguments of the calls that staged files. None if there were none. A call that also lists a file which
+    /// `is_untouched` came from a `*`, and names nothing.
+    pub fn staged_by_name(self, is_untouched: impl Fn(&str) -> bool) -> Option<Vec<String>> {
+        let mut staging = self.0.into_iter().filter(|words| STAGING.contains(&words[0].as_str())).peekable();
+        staging.peek()?;
+        Some(staging.filter(|words| !words[1..].iter().any(|word| is_untouched(word))).flatten().collect())
     }
 
     pub fn used_stash(&self) -> bool {

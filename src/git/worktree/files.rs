@@ -57,6 +57,14 @@ impl Worktree {
         Ok(Files { tree, passed_over: passed_over.into_inner(), litter: litter.into_inner(), overlooked })
     }
 
+    /// The files of the start that are changed or gone.
+    pub fn rewritten(&self) -> Result<Vec<BString>> {
+        let disk = Disk::open(&self.folder)?;
+        let edits =
+            Capture { admits: &|_, _, _| false, ..Capture::new(&self.repo, &disk, &self.state.manifest) }.edits()?;
+        Ok(edits.into_keys().collect())
+    }
+
     /// Whether an untracked file counts, or a folder is looked into. `ignored` is the topmost part that git ignores.
     fn admits(&self, bounds: &dyn Bounds, path: &BStr, stamp: &Stamp, ignored: Option<&BStr>) -> bool {
         if self.is_put_there(path, stamp) {
@@ -80,7 +88,7 @@ impl Worktree {
             ancestors(path)
                 .any(|above| placed.contains(above) && (is_untouched || litter::is_litter(&self.state.manifest, above)))
         };
-        !stamp.is_folder() && (self.state.secrets.contains(path) || placed.contains(path) || is_as_placed())
+        !stamp.is_folder() && (self.state.copies.contains(path) || placed.contains(path) || is_as_placed())
     }
 
     /// The same for a staged file, which a sparse checkout may have taken off the disk.

@@ -79,7 +79,7 @@ impl Hasher<'_> {
 }
 
 impl Repo {
-    pub(super) fn blob_id(&self, content: &[u8]) -> gix::Result<crate::git::Oid> {
+    fn blob_id(&self, content: &[u8]) -> gix::Result<crate::git::Oid> {
         gix::objs::compute_hash(self.memory().hash, gix::objs::Kind::Blob, content).map(crate::git::Oid)
     }
 }

@@ -39,7 +39,7 @@ pub fn copy(repo: &Repo, source: &Disk, disk: &Disk, manifest: &Manifest) -> Res
 }
 
 /// The changes that put a listed file's content under another name, each with that file's path.
-pub fn included_copies(repo: &Repo, start_tree: Oid, changes: &[Change]) -> Result<Vec<(BString, BString)>> {
+pub fn included_copies(repo: &Repo, snapshot_tree: Oid, changes: &[Change]) -> Result<Vec<(BString, BString)>> {
     /// Shorter files, such as `{}`, are equal by chance.
     const SHORTEST_SECRET: u64 = 8;
     let Some(users) = super::listed::users(repo)? else { return Ok(Vec::new()) };
@@ -53,7 +53,7 @@ pub fn included_copies(repo: &Repo, start_tree: Oid, changes: &[Change]) -> Resu
     for change in changes.iter().filter(|_| !by_size.is_empty()) {
         let Some(new) = change.new.filter(|new| new.kind.is_file()) else { continue };
         for secret in by_size.get(&repo.blob_size(new.id)?).into_iter().flatten() {
-            let is_public = || Ok::<_, Error>(repo.listing(start_tree)?.iter().any(|file| file.id == new.id));
+            let is_public = || Ok::<_, Error>(repo.listing(snapshot_tree)?.iter().any(|file| file.id == new.id));
             if source.read(secret, new.kind)? == Some(repo.blob(new.id)?) && !is_public()? {
                 copies.push((change.path.clone(), secret.clone()));
                 break;

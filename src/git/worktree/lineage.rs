@@ -33,7 +33,7 @@ impl Worktree {
     }
 
     /// The commit that work here counts from, unless the member has moved.
-    pub fn origin(&self) -> Oid {
+    pub(super) fn origin(&self) -> Oid {
         self.origins.settled.as_ref().map_or(self.start(), |(base, _)| *base)
     }
 
@@ -56,16 +56,14 @@ impl Worktree {
             return Ok(Lineage { tips: vec![origin], ..Lineage::default() });
         }
         let log = self.head_log();
-        let is_reached =
-            |commit: Oid, tips: &[Oid]| tips.iter().any(|&tip| repo.is_ancestor(commit, tip).unwrap_or(false));
         let made: FxHashSet<Oid> = log.iter().filter(|step| makes_commit(step)).map(|step| step.new).collect();
         for step in log.iter().rev().filter(|step| step.message.starts_with(b"commit (amend)")) {
-            if repo.contains(step.old) && is_reached(step.new, &tips) {
+            if repo.contains(step.old) && repo.is_reached(step.new, &tips) {
                 tips.push(step.old);
             }
         }
         let accounted = self.origins.settled.iter().flat_map(|(_, commits)| commits).copied();
-        let hidden = accounted.filter(|&commit| is_reached(commit, &tips)).chain([origin]).collect_vec();
+        let hidden = accounted.filter(|&commit| repo.is_reached(commit, &tips)).chain([origin]).collect_vec();
         let arrived: Vec<Commit> =
             tips.iter().map(|&tip| repo.commits_between(&hidden, tip)).flatten_ok().try_collect()?;
         let arrived =
@@ -75,7 +73,7 @@ impl Worktree {
             let [of_base, rest] =
                 repo.split_by_reach(arrived, origin, &tips, &repo.recent_tips(&self.origins.bases)?)?;
             lineage.newer = of_base.last().map(|commit| commit.id);
-            // Not every tool writes the reflog, so a commit is someone else's only if another ref has it.
+            // Not every tool writes the reflog, so a commit is someone else's only if another ref or a fetch has it.
             [lineage.foreign, _] = repo.split_by_reach(rest, origin, &tips, &self.other_tips()?)?;
         }
         // What an earlier capture found missing is part of the noise by now.
@@ -90,7 +88,14 @@ impl Worktree {
             .references("refs/")?
             .into_iter()
             .filter(|(name, _)| Some(name) != own.as_ref() && name != "refs/stash");
-        Ok(others.filter_map(|(_, tip)| self.repo.resolve(&tip.to_string()).ok()).unique().collect())
+        let fetched = std::fs::read_to_string(self.claim.git_dir.join("FETCH_HEAD")).unwrap_or_default();
+        let fetched = fetched.lines().filter_map(|line| line.split('\t').next()?.parse().ok());
+        Ok(others
+            .map(|(_, tip)| tip)
+            .chain(fetched)
+            .filter_map(|tip: Oid| self.repo.resolve(&tip.to_string()).ok())
+            .unique()
+            .collect())
     }
 }
 

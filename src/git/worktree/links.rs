@@ -7,11 +7,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
+use bstr::BStr;
+
 use super::Worktree;
 use super::disk::Disk;
 use super::scan::Scan;
 use crate::error::{Context, Result};
-use crate::git::EntryKind;
+use crate::git::{EntryKind, split_path};
 
 /// How far below an untracked folder links are looked for, as in `vendor/owner/package`. Folders of packages count
 /// for nothing.
@@ -43,7 +45,7 @@ impl Relinker<'_> {
     fn mend(&mut self, path: &Path, depth: usize) -> std::io::Result<()> {
         if path.is_symlink() {
             let Some(target) = self.outside(path) else { return Ok(()) };
-            if let Some(own) = self.own_copy(&target) {
+            if let Some(own) = self.own_copy(&target).filter(|own| !own.starts_with(path)) {
                 self.mended.push(path.strip_prefix(&self.worktree.folder).unwrap_or(path).into());
                 return fs::remove_file(path).and_then(|()| symlink(own, path));
             }
@@ -69,8 +71,10 @@ impl Relinker<'_> {
     fn own_copy(&self, target: &Path) -> Option<PathBuf> {
         let (inside, manifest) = (target.strip_prefix(self.checkout).ok()?, &self.worktree.state.manifest);
         let path = inside.as_os_str().as_bytes();
-        (manifest.file(path).is_some() || manifest.folder_position(path).is_some())
-            .then(|| self.worktree.folder.join(inside))
+        // A folder of data is tracked only so that it exists.
+        let is_placeholder = |name: &BStr| name.starts_with(b".") || name.starts_with(b"README");
+        let has_code = || manifest.files_in(path).any(|file| !is_placeholder(split_path(&file.path).1));
+        (path.is_empty() || manifest.file(path).is_some() || has_code()).then(|| self.worktree.folder.join(inside))
     }
 
     fn leads_astray(&self, folder: &Path, depth: usize) -> bool {

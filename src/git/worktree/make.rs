@@ -69,17 +69,17 @@ impl Worktree {
         let claim = Claim::on(repo, spec.path)?;
         claim.register(&folder, &point_head(repo, spec)?, Index::of(repo, &manifest.files))?;
         manifest.seal(&disk)?;
-        let mut secrets = BTreeSet::new();
+        let mut copies = BTreeSet::new();
         if let Some(users) = listed::users(repo)? {
             if old.is_none() {
                 neighbours::link(repo, spec.path, &manifest, &users.path)?;
             }
             let users = Disk::open(&users.path)?;
             nested::fill(&disk, &manifest, &users)?;
-            secrets = include::copy(repo, &users, &disk, &manifest)?;
+            copies = include::copy(repo, &users, &disk, &manifest)?;
         }
         let index = Disk::open(&claim.git_dir)?.stamp(b"index")?;
-        let state = State { start: spec.commit, manifest, folder_mode, index, secrets, noise: Vec::new() };
+        let state = State { start: spec.commit, manifest, folder_mode, index, copies, noise: Vec::new() };
         let worktree = Self { origins: Origins::of(repo, spec, made_at)?, repo: repo.clone(), claim, folder, state };
         worktree.save()?;
         crash::point("worktree-ready");

@@ -90,9 +90,15 @@ impl Manifest {
 
     /// Whether this is one of the files, or a folder that holds one, on disk or not.
     pub fn tracks(&self, path: &[u8], is_folder: bool) -> bool {
-        let below = [path, b"/"].concat();
-        let next = || self.files.get(self.files.partition_point(|file| file.path < below));
-        self.file(path).is_some() || (is_folder && next().is_some_and(|file| file.path.starts_with(&below)))
+        self.file(path).is_some() || (is_folder && self.files_in(path).next().is_some())
+    }
+
+    /// At any depth.
+    pub fn files_in(&self, folder: &[u8]) -> impl Iterator<Item = &Tracked> + use<'_> {
+        let below = [folder, b"/"].concat();
+        self.files[self.files.partition_point(|file| file.path < below)..]
+            .iter()
+            .take_while(move |file| file.path.starts_with(&below))
     }
 
     /// What turns these files into the others.

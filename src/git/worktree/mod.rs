@@ -13,6 +13,7 @@ mod files;
 mod hash;
 mod include;
 mod index;
+mod leaks;
 mod leftovers;
 mod lineage;
 mod links;
@@ -31,6 +32,7 @@ mod room;
 mod rules;
 mod scan;
 mod secrets;
+mod staging;
 mod stash;
 mod surroundings;
 mod touched;
@@ -47,6 +49,7 @@ use serde::{Deserialize, Serialize};
 use self::claim::Claim;
 use self::disk::{Disk, Stamp};
 pub use self::include::included_copies;
+pub use self::leaks::{Finder, Secret};
 pub use self::leftovers::leftovers;
 pub(super) use self::listed::registered;
 pub use self::listed::{Listed, capture_listed, holder_of, list, main_folder, step_outside, uncommitted_files};
@@ -57,9 +60,9 @@ pub use self::origins::OnBase;
 use self::origins::Origins;
 pub use self::pool::Pool;
 pub use self::room::ensure_room;
-pub use self::secrets::{Finder, Secret};
+pub use self::staging::HOOK_BRANCH;
 pub(super) use self::touched::{Obstacle, Touched};
-pub use self::work::{Bounds, Doubt, Work};
+pub use self::work::{Bounds, Captured, Doubt};
 use super::{Change, Oid, Repo};
 use crate::error::{Context, Result};
 
@@ -110,7 +113,7 @@ struct State {
     /// How git's index looked when it still matched the manifest.
     index: Option<Stamp>,
     /// The copies that `.worktreeinclude` asked for.
-    secrets: BTreeSet<BString>,
+    copies: BTreeSet<BString>,
     /// From what counts as work, to what `setup` or `test` made of it.
     noise: Vec<Change>,
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use imara_diff::{Algorithm, Diff, InternedInput};
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use crate::git::{Blob, Change, Repo};
 
@@ -13,7 +14,7 @@ pub enum Rest {
     Work(Option<Blob>),
     /// The member's own lines in a file that the noise made. They mean nothing without it.
     Scraps(Blob),
-    /// Both changed a file that is no text.
+    /// Both changed a file that is no text, or the member changed a line that the noise had moved.
     Mixed,
 }
 
@@ -32,30 +33,43 @@ pub fn without(repo: &Repo, noise: &Change, now: Option<Blob>) -> Rest {
     let text = |blob: Blob| repo.blob(blob.id).ok().filter(|content| !content.contains(&0));
     let cleaned = || {
         let clean = noise.old.map_or(Some(Vec::new()), text)?;
-        repo.write_blob(&undo(&text(noisy)?, &clean, &text(now)?)).ok()
+        repo.write_blob(&undo(&text(noisy)?, &clean, &text(now)?)?).ok()
     };
-    match (noise.old, cleaned()) {
-        (Some(clean), _) if clean.id == noisy.id => Rest::Work(Some(Blob { kind, ..now })),
-        (Some(_), Some(id)) => Rest::Work(Some(Blob { id, kind })),
-        (Some(_), None) => Rest::Mixed,
-        (None, Some(id)) if id == now.id => Rest::Work(Some(now)),
-        (None, id) => Rest::Scraps(Blob { id: id.unwrap_or(now.id), kind }),
+    // As after `git checkout FILE`.
+    let has_dropped_it = |clean: Blob| {
+        repo.distance(Some(clean), Some(now)) < repo.distance(Some(noisy), Some(now))
+            && (&repo.lines_of(Some(noisy)) - &repo.lines_of(Some(clean))).is_disjoint(&repo.lines_of(Some(now)))
+    };
+    match noise.old {
+        Some(clean) if clean.id == noisy.id || has_dropped_it(clean) => Rest::Work(Some(Blob { kind, ..now })),
+        Some(_) => cleaned().map_or(Rest::Mixed, |id| Rest::Work(Some(Blob { id, kind }))),
+        None => match cleaned() {
+            Some(id) if id == now.id => Rest::Work(Some(now)),
+            id => Rest::Scraps(Blob { id: id.unwrap_or(now.id), kind }),
+        },
     }
 }
 
 /// Some lines or words, and the text that takes their place.
 type Edit = (Range<usize>, Vec<u8>);
 
-/// `now`, which was made from `noisy`, as if it had been made from `clean`.
-fn undo(noisy: &[u8], clean: &[u8], now: &[u8]) -> Vec<u8> {
+/// `now`, which was made from `noisy`, as if it had been made from `clean`. None if the member changed a moved line.
+fn undo(noisy: &[u8], clean: &[u8], now: &[u8]) -> Option<Vec<u8>> {
     let [noisy, clean, now] = [noisy, clean, now].map(|text| text.lines_with_terminator().collect_vec());
-    let undoing = edits(&noisy, &clean).into_iter().flat_map(line_by_line).collect();
-    let mut pieces = apply_both(&noisy, undoing, edits(&noisy, &now), undo_words);
+    let (undoing, own) = (edits(&noisy, &clean), edits(&noisy, &now));
+    let put_back: FxHashSet<_> =
+        undoing.iter().flat_map(|(_, text)| text.lines()).filter(|line| !line.trim().is_empty()).collect();
+    let taken_out: FxHashSet<_> = undoing.iter().flat_map(|(at, _)| at.clone()).collect();
+    let is_moved = |line: usize| taken_out.contains(&line) && noisy[line].lines().any(|line| put_back.contains(line));
+    if own.iter().flat_map(|(at, _)| at.clone()).any(is_moved) {
+        return None;
+    }
+    let mut pieces = apply_both(&noisy, undoing.into_iter().flat_map(line_by_line).collect(), own, undo_words);
     pieces.retain(|piece| !piece.is_empty());
     // A last line with no newline must not run into what follows.
     let unterminated = pieces.iter_mut().rev().skip(1).filter(|piece| !piece.ends_with(b"\n"));
     unterminated.for_each(|piece| piece.push(b'\n'));
-    pieces.concat()
+    Some(pieces.concat())
 }
 
 fn undo_words(noisy: &[u8], clean: &[u8], now: Vec<u8>) -> Vec<u8> {
@@ -129,7 +143,7 @@ mod tests {
     use super::*;
 
     fn undone(noisy: &str, clean: &str, now: &str) -> String {
-        String::from_utf8(undo(noisy.as_bytes(), clean.as_bytes(), now.as_bytes())).unwrap()
+        String::from_utf8(undo(noisy.as_bytes(), clean.as_bytes(), now.as_bytes()).unwrap()).unwrap()
     }
 
     #[test]

@@ -1,17 +1,17 @@
 //! What in a worktree did not come from its member, recorded before the member begins.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::disk::{Disk, Stamp, Time};
+use super::leaks::Secret;
 use super::manifest::ancestors;
-use super::secrets::{self, LARGEST_SOURCE, Secret};
-use super::{Bounds, Spec, Worktree, litter, scan, stash};
+use super::secrets::{self, LARGEST_SOURCE};
+use super::{Bounds, Spec, Worktree, stash};
 use crate::error::Result;
 use crate::git::{Change, Oid, Repo};
 
@@ -86,14 +86,19 @@ impl OnBase {
 impl Worktree {
     /// Whether `.worktreeinclude` put anything here.
     pub fn has_copies(&self) -> bool {
-        !self.state.secrets.is_empty()
+        !self.state.copies.is_empty()
+    }
+
+    /// The files and ignored folders that `setup` changed, if it ran on the base.
+    pub fn changed_by_setup(&self) -> Option<Vec<BString>> {
+        self.origins.changed_on_base.clone()
     }
 
     /// Records that what is on disk now, beyond `tree`, is not the member's.
     pub fn note_setup(&mut self, tree: Oid, bounds: &dyn Bounds, on_base: &OnBase) -> Result<()> {
         let (files, disk) = (self.files(bounds)?, Disk::open(&self.folder)?);
         self.set_noise(tree, files.tree)?;
-        let untracked = self.topmost_files(&disk, &files.passed_over);
+        let untracked = self.topmost_files(&disk, &files.passed_over, LISTED);
         let mut secrets = self.secrets_in(&disk, &untracked);
         for change in &self.state.noise {
             let own = self.secrets_added_by(change);
@@ -141,32 +146,16 @@ impl Worktree {
     }
 
     fn secrets_added_by(&self, change: &Change) -> Vec<Secret> {
-        let is_small = |id| self.repo.blob_size(id).is_ok_and(|size| size <= LARGEST_SOURCE);
-        let [old, new] = [change.old, change.new].map(|blob| {
-            blob.filter(|blob| is_small(blob.id)).and_then(|blob| self.repo.blob(blob.id).ok()).unwrap_or_default()
-        });
-        let before: FxHashSet<_> = old.lines().collect();
-        let added = bstr::join("\n", new.lines().filter(|line| !before.contains(line)));
-        secrets::in_source(&self.repo, change.path.as_bstr(), &added, false)
-    }
-
-    /// The files among and in these, leaving out folders such as `node_modules`.
-    fn topmost_files(&self, disk: &Disk, untracked: &[(BString, Stamp)]) -> Vec<(BString, Stamp)> {
-        let (mut files, mut ahead) = (Vec::new(), VecDeque::from(untracked.to_vec()));
-        for _ in 0..LISTED {
-            let Some((path, stamp)) = ahead.pop_front() else { break };
-            if !stamp.is_folder() {
-                files.push((path, stamp));
-            } else if !litter::is_litter(&self.state.manifest, path.as_bstr()) {
-                ahead.extend(scan::children(disk, &path).unwrap_or_default());
-            }
+        if change.new.is_none_or(|new| !self.repo.blob_size(new.id).is_ok_and(|size| size <= LARGEST_SOURCE)) {
+            return Vec::new();
         }
-        files
+        let added = &self.repo.lines_of(change.new) - &self.repo.lines_of(change.old);
+        secrets::in_source(change.path.as_bstr(), &bstr::join("\n", added), false)
     }
 
     fn secrets_in(&self, disk: &Disk, untracked: &[(BString, Stamp)]) -> Vec<Secret> {
-        let is_copy = |path: &BStr| self.state.secrets.contains(path);
-        let copies = self.state.secrets.iter().sorted_by_key(|path| path.find_iter("/").count()).take(SOURCES);
+        let is_copy = |path: &BStr| self.state.copies.contains(path);
+        let copies = self.state.copies.iter().sorted_by_key(|path| path.find_iter("/").count()).take(SOURCES);
         // What is older was handed on by `fanout.keep`.
         let made =
             untracked.iter().filter(|(path, stamp)| stamp.changed >= self.origins.made_at && !is_copy(path.as_bstr()));
@@ -175,7 +164,7 @@ impl Worktree {
             // Through a symlink too, as `ln -s` is a usual way to share `.env`.
             let file = disk.full_path(path);
             file.metadata().ok().filter(|found| found.is_file() && found.len() <= LARGEST_SOURCE)?;
-            Some(secrets::in_source(&self.repo, path.as_bstr(), &std::fs::read(file).ok()?, is_copy(path.as_bstr())))
+            Some(secrets::in_source(path.as_bstr(), &std::fs::read(file).ok()?, is_copy(path.as_bstr())))
         };
         sources.filter_map(read).concat()
     }

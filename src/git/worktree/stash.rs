@@ -1,14 +1,13 @@
 //! The stash, which all worktrees share: `git stash pop` in one takes whatever anyone pushed last.
 
-use bstr::{BStr, ByteSlice};
+use bstr::ByteSlice;
 use gix::objs::{FindHeader, Kind};
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
 use super::disk::Disk;
-use super::{Doubt, Work, Worktree, quiet_git, scan};
+use super::{Captured, Doubt, Worktree, quiet_git, scan};
 use crate::error::Result;
-use crate::git::{Blob, Change, Oid, Repo, RunGit, reflog};
+use crate::git::{Change, Oid, Repo, RunGit, reflog};
 
 struct Stash {
     id: Oid,
@@ -25,7 +24,7 @@ pub(super) fn entries(repo: &Repo) -> Vec<Oid> {
 
 impl Worktree {
     /// Puts back the entries of others that the member has removed, and doubts work that holds one.
-    pub fn mend_stash(&self, work: &mut Work) -> Result<()> {
+    pub fn mend_stash(&self, work: &mut Captured) -> Result<()> {
         let (repo, before, now) = (&self.repo, &self.origins.stash, entries(&self.repo));
         let commands = self.commands();
         let is_applied_here = || self.claim.git_dir.join("AUTO_MERGE").exists() && (now != *before || !now.is_empty());
@@ -43,7 +42,9 @@ impl Worktree {
         let removed_more = calls(&["clear"]) > Some(0) || calls(&["pop", "drop", "branch"]) > Some(removed.len());
         let changes = repo.changes(repo.tree_of(work.base)?, work.tree)?;
         for stash in others {
-            let may_have_applied = calls(&["pop", "apply", "branch"]) != Some(0);
+            // A pop that took one of its own has left the others in the list.
+            let may_have_popped = removed_more || (calls(&["pop", "branch"]) != Some(0) && !now.contains(&stash.id));
+            let may_have_applied = may_have_popped || calls(&["apply"]) != Some(0);
             let files = if may_have_applied { stash.traces_in(repo, &changes)? } else { Vec::new() };
             let is_taken = !files.is_empty()
                 || (removed_more && (before.contains(&stash.id) || !stash.branch.starts_with("teams/")));
@@ -122,18 +123,10 @@ impl Stash {
         }
         let is_repeated = |stashed: &Change| {
             let Ok(at) = changes.binary_search_by(|change| change.path.cmp(&stashed.path)) else { return false };
-            let [ours, theirs] = [&changes[at], stashed].map(|change| changed_lines(repo, change));
+            let [ours, theirs] =
+                [&changes[at], stashed].map(|change| &repo.lines_of(change.old) ^ &repo.lines_of(change.new));
             changes[at].new == stashed.new || (!theirs.is_empty() && theirs.is_subset(&ours))
         };
         Ok(held.into_iter().filter(is_repeated).map(|change| change.path).collect())
     }
-}
-
-/// The lines that only one of the two versions has.
-fn changed_lines(repo: &Repo, change: &Change) -> FxHashSet<Box<BStr>> {
-    let lines = |blob: Option<Blob>| -> FxHashSet<Box<BStr>> {
-        let text = blob.and_then(|blob| repo.blob(blob.id).ok()).unwrap_or_default();
-        text.lines().map(|line| Box::<[u8]>::from(line).into()).collect()
-    };
-    &lines(change.old) ^ &lines(change.new)
 }

@@ -11,9 +11,9 @@ use super::disk::Disk;
 use super::files::Files;
 use super::index::Index;
 use super::noise::{self, Rest};
-use super::{Worktree, litter, scan};
-use crate::error::Result;
-use crate::git::{Blob, Change, Footing, Oid, quote_for_terminal, split_path};
+use super::{Worktree, commands, litter, scan};
+use crate::error::{Error, Result};
+use crate::git::{Blob, Change, Footing, Oid, quote_for_terminal};
 use crate::text::some_of;
 
 /// What a member's scope says about files that git would not decide on as the member means.
@@ -55,7 +55,7 @@ impl Doubt {
     }
 }
 
-pub struct Work {
+pub struct Captured {
     /// The commit that it counts from.
     pub base: Oid,
     /// `base` with the work. It is kept in memory.
@@ -77,7 +77,7 @@ impl Worktree {
     }
 
     /// Changes nothing in the worktree.
-    pub fn work(&self, bounds: &dyn Bounds) -> Result<Work> {
+    pub fn work(&self, bounds: &dyn Bounds) -> Result<Captured> {
         let Files { tree, passed_over, litter, overlooked } = self.files(bounds)?;
         let mut work = self.as_on_disk(tree);
         for found in self.moves(work.tree, &passed_over)? {
@@ -93,7 +93,7 @@ impl Worktree {
     }
 
     /// The work in what the member has committed, whatever else is on disk.
-    pub fn committed_work(&self, head: Oid, bounds: &dyn Bounds) -> Result<Work> {
+    pub fn committed_work(&self, head: Oid, bounds: &dyn Bounds) -> Result<Captured> {
         let (tree, disk) = (self.repo.tree_of(head)?, Disk::open(&self.folder)?);
         let mut added = self.repo.changes(self.repo.tree_of(self.origin())?, tree)?;
         added
@@ -106,21 +106,21 @@ impl Worktree {
         self.own_part(work, Edits::new())
     }
 
-    fn as_on_disk(&self, tree: Oid) -> Work {
+    fn as_on_disk(&self, tree: Oid) -> Captured {
         let (doubts, notes, aside) = Default::default();
-        Work { base: self.origin(), tree, doubts, notes, aside, is_recast: false, on_disk: tree }
+        Captured { base: self.origin(), tree, doubts, notes, aside, is_recast: false, on_disk: tree }
     }
 
-    fn own_part(&self, mut work: Work, overlooked: Edits) -> Result<Work> {
+    fn own_part(&self, mut work: Captured, overlooked: Edits) -> Result<Captured> {
         self.leave_out_noise(&mut work)?;
         self.leave_out_overlooked(&mut work, overlooked)?;
         self.find_footing(&mut work)?;
         Ok(work)
     }
 
-    fn leave_out_overlooked(&self, work: &mut Work, overlooked: Edits) -> Result<()> {
+    fn leave_out_overlooked(&self, work: &mut Captured, overlooked: Edits) -> Result<()> {
         for (path, mut indexed) in overlooked {
-            if let Some(noise) = self.state.noise.iter().find(|noise| noise.path == path) {
+            if let Some(noise) = self.noise_at(&path) {
                 indexed =
                     if let Rest::Work(rest) = noise::without(&self.repo, noise, indexed) { rest } else { noise.old };
             }
@@ -134,15 +134,26 @@ impl Worktree {
     }
 
     /// What is `lying` untracked has been passed over already.
-    fn leave_out_litter(&self, work: &mut Work, lying: &[BString]) -> Result<()> {
+    fn leave_out_litter(&self, work: &mut Captured, lying: &[BString]) -> Result<()> {
         let (repo, start) = (&self.repo, &self.state.manifest);
-        let added = repo.changes(repo.tree_of(self.start())?, work.tree)?;
+        let origin = repo.tree_of(self.start())?;
+        let added = repo.changes(origin, work.tree)?;
         let staged = added.iter().filter(|change| change.old.is_none() && !self.origins.carried.contains(&change.path));
         let mut swept = staged
             .filter_map(|change| Some((change.path.as_bstr(), litter::around(start, change.path.as_bstr())?)))
             .collect_vec();
         let commands = if swept.is_empty() { None } else { self.commands() };
-        swept.retain(|(_, litter)| commands.as_ref().is_some_and(|commands| commands.swept_up(split_path(litter).1)));
+        let is_untouched = |name: &str| {
+            let [old, new] = [origin, work.tree].map(|tree| repo.entry_at(tree, name.into()).ok().flatten());
+            old.is_some() && old == new
+        };
+        let named = commands.and_then(|commands| commands.staged_by_name(is_untouched));
+        let paths: BTreeSet<&BStr> = swept.iter().map(|(_, litter)| *litter).collect();
+        let is_swept = |litter: &&BStr| {
+            named.as_ref().is_some_and(|words| !words.iter().any(|word| commands::names(word, litter)))
+        };
+        let unnamed: BTreeSet<&BStr> = paths.into_iter().filter(is_swept).collect();
+        swept.retain(|(_, litter)| unnamed.contains(litter));
         work.tree = repo.edit_tree(work.tree, swept.iter().map(|&(path, _)| (path, None)))?;
 
         let left: BTreeSet<_> =
@@ -156,35 +167,41 @@ impl Worktree {
         Ok(())
     }
 
-    fn leave_out_noise(&self, work: &mut Work) -> Result<()> {
+    fn leave_out_noise(&self, work: &mut Captured) -> Result<()> {
         let repo = &self.repo;
         self.origins.noisy.iter().try_for_each(|content| repo.write_blob(content).map(drop))?;
         let (mut edits, taken) = (Edits::new(), self.derived_and_taken_up()?);
-        for change in self.state.noise.iter().filter(|change| !taken.contains(&change.path)) {
-            let now = self.blob_in(work.tree, &change.path)?;
+        let noise = self.state.noise.iter().filter(|change| !taken.contains(&change.path));
+        let mut noisy: Vec<_> = noise
+            .map(|change| Ok::<_, Error>((change, change.path.clone(), self.blob_in(work.tree, &change.path)?)))
+            .try_collect()?;
+        let gone = noisy.iter().filter(|(change, _, now)| now.is_none() && change.old.is_some());
+        let (gone, were): (Vec<_>, Vec<_>) =
+            gone.filter_map(|&(change, ..)| Some((change, (&change.path, change.new?)))).unzip();
+        if !gone.is_empty() {
+            let changes = repo.changes(repo.tree_of(self.start())?, work.tree)?;
+            let added = changes.iter().filter(|change| change.old.is_none() && self.noise_at(&change.path).is_none());
+            let renames =
+                repo.renames(&were, &added.filter_map(|change| Some((&change.path, change.new?))).collect_vec());
+            noisy.extend(
+                gone.into_iter()
+                    .zip(renames)
+                    .filter_map(|(change, to)| to.map(|(path, blob)| (change, path.clone(), Some(blob)))),
+            );
+        }
+        for (change, path, now) in noisy {
             let rest = match noise::without(repo, change, now) {
                 Rest::Work(rest) => rest,
                 Rest::Scraps(scraps) => {
-                    work.aside.insert(change.path.clone(), Some(scraps));
+                    work.aside.insert(path.clone(), Some(scraps));
                     None
                 }
                 Rest::Mixed => {
-                    work.doubts.push(Doubt::new(
-                        vec![change.path.clone()],
-                        "which is no text, and which setup had changed too",
-                    ));
+                    work.doubts.push(Doubt::new(vec![path.clone()], "where that cannot be told from what setup did"));
                     now
                 }
             };
-            edits.insert(change.path.clone(), rest);
-            if now.is_none() && change.old.is_some() && change.new.is_some() {
-                let added = repo.changes(repo.tree_of(self.start())?, work.tree)?.into_iter();
-                edits.extend(
-                    added
-                        .filter(|renamed| renamed.old.is_none() && renamed.new == change.new)
-                        .map(|renamed| (renamed.path, change.old)),
-                );
-            }
+            edits.insert(path, rest);
         }
         work.tree = capture::apply(repo, work.tree, &edits)?;
         Ok(())
@@ -206,16 +223,18 @@ impl Worktree {
         Ok(self.state.noise.iter().filter(is_taken_up).map(|change| &change.path).collect())
     }
 
-    fn find_footing(&self, work: &mut Work) -> Result<()> {
+    fn find_footing(&self, work: &mut Captured) -> Result<()> {
         let (repo, lineage) = (&self.repo, self.lineage()?);
         if lineage.tips == [work.base] {
             return Ok(());
         }
         let footing = repo.footing(work.base, lineage.newer, &lineage.tips, &lineage.visited, work.tree)?;
         (work.base, work.tree) = (footing.base, footing.tree);
-        work.is_recast = footing.was_behind || !lineage.foreign.is_empty();
-        if footing.was_behind {
-            work.notes.push("built on a commit that lacks some of its start's; only its own changes count".into());
+        work.is_recast = !footing.behind.is_empty() || !lineage.foreign.is_empty();
+        if !footing.behind.is_empty() {
+            let files = some_of(footing.behind.iter().map(|path| quote_for_terminal(path)));
+            work.notes
+                .push(format!("built on an older commit than its start; what it lacked of {files} is not reverted"));
         }
         work.doubts.extend(Doubt::of_older_commit(&footing));
         let changed: BTreeSet<_> =
@@ -236,6 +255,11 @@ impl Worktree {
             work.doubts.push(Doubt { commit: Some(last.id), ..Doubt::new(files.into_iter().collect(), reason) });
         }
         Ok(())
+    }
+
+    pub(super) fn noise_at(&self, path: &BString) -> Option<&Change> {
+        let noise = &self.state.noise;
+        noise.binary_search_by(|change| change.path.cmp(path)).ok().map(|at| &noise[at])
     }
 
     pub(super) fn blob_in(&self, tree: Oid, path: &[u8]) -> Result<Option<Blob>> {
