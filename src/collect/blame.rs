@@ -23,6 +23,11 @@ pub trait Verifier: Checker {
         self.verify(members)
     }
 
+    /// If these members failed only by a shortened time limit, runs them with the whole of it.
+    fn passes_given_time(&mut self, _members: &Set) -> Result<bool> {
+        Ok(false)
+    }
+
     /// How many of those pairs of runs this failure needs, while the command is not known to be flaky.
     fn pairs_wanted(&self, blame: &Blame) -> usize;
 }
@@ -179,6 +184,11 @@ impl<V: Verifier> Search<'_, V> {
 
     /// A search finds a failure even in noise, so the failure that it ends on has to come twice in a row.
     fn confirms(&mut self, blame: &Blame) -> Result<bool> {
+        if self.verifier.passes_given_time(&blame.failing)? {
+            self.failures.remove(&blame.failing);
+            self.passed.insert(blame.failing.clone());
+            return Ok(false);
+        }
         let with_culprits = self.failures.iter().filter(|(members, _)| members.is_superset(&blame.culprits));
         let seen: usize = with_culprits.map(|(_, count)| count).sum();
         let in_a_row = if self.last.as_ref() == Some(&blame.failing) { 1 } else { 2 };
@@ -211,6 +221,9 @@ impl<V: Verifier> Search<'_, V> {
             let kept = self.sound(&(&without(members, blamed) | &Set::from([suspect])))?;
             if kept.contains(&suspect) && self.passes(&kept)? {
                 blamed.remove(&suspect);
+            } else if kept.contains(&suspect) {
+                // This failure is its own, with no other culprit in it.
+                blamed.entry(suspect).and_modify(|blame| blame.failing = kept);
             }
         }
         // Two that need each other fail singly, and can only be freed together.

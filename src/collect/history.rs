@@ -20,9 +20,8 @@ use crate::run::{Attempt, MemberState, message};
 pub fn message_for(bench: &Bench, trial: &mut Trial, at: usize, prefix: &str) -> Result<Result<String, Output>> {
     let member = &bench.state.members[at];
     let outcome = member.outcome().expect("an entrant has an outcome");
-    let subjects = [outcome.account.subject.as_deref(), None].into_iter();
-    let messages =
-        subjects.map(|subject| message::of_work(bench.repo, bench.run, member.name(), subject, &outcome.summary));
+    let own = [outcome.account.message.as_deref(), None].into_iter();
+    let messages = own.map(|own| message::of_work(bench.repo, bench.run, member.name(), own, &outcome.summary));
     trial.first_accepted(messages.map(|message| format!("{prefix}{message}")))
 }
 

@@ -220,7 +220,31 @@ impl Ruling {
         let verdict = hold::judge(&rig.bench.lineup.clone(), &rest, rig)?;
         let mut ruling = Self { findings, ..Self::of(rig.bench, verdict) };
         ruling.held.append(&mut held);
+        ruling.name_fixers(rig, members)?;
         Ok(ruling)
+    }
+
+    /// A member that `fix` added waits for those that it was to mend. If all of them together fail, it is the one to
+    /// look at.
+    fn name_fixers(&mut self, rig: &mut Rig, members: &Set) -> Result<()> {
+        let whole = hold::judge(&rig.bench.lineup.clone(), members, rig)?.kept;
+        let Some(failure @ (Showing::Failed(_) | Showing::TimedOut(_))) = rig.failure(&whole) else { return Ok(()) };
+        for (&member, why) in
+            self.held.iter_mut().filter(|(member, why)| whole.contains(member) && matches!(why, Why::Dependency { .. }))
+        {
+            let name = rig.bench.name(member);
+            if rig.bench.run.plan.member(name).is_none() {
+                let finding = Finding::new(
+                    Kind::Verify,
+                    "",
+                    vec![name.into()],
+                    format!("verify still fails with the work of {name}"),
+                );
+                *why = Why::Verify { finding: finding.id.clone(), output: output_of(failure) };
+                self.findings.push(finding);
+            }
+        }
+        Ok(())
     }
 }
 
@@ -267,9 +291,7 @@ fn findings(bench: &mut Bench, ruling: &Ruling) -> Result<Vec<Finding>> {
         }
         let mut finding = finding.clone();
         if first.merged_all() && !at_first.contains(&finding.id) && finding.severity > Severity::Note {
-            finding
-                .help
-                .get_or_insert("it does not arise with the whole team's work, only once others are held".into());
+            finding.help.get_or_insert("it arises only once others are held: their work mends it".into());
         }
         findings.push(finding);
     }

@@ -99,7 +99,11 @@ impl<'a> Trial<'a> {
     pub fn check_message(&mut self, message: &str) -> Result<Result<String, Output>> {
         let (repo, run) = (self.repo, self.run);
         let home = run.checkout.as_deref().filter(|checkout| checkout.exists()).or(repo.work_dir());
-        let has_hook = || run.plan.commit.hooks && repo.hook("commit-msg", home.unwrap_or(repo.common_dir())).is_some();
+        let has_hook = || {
+            run.plan.commit.hooks
+                && hooks::command(repo, "commit-msg", home.unwrap_or(repo.common_dir()), None, &run.saved_hooks())
+                    .is_some()
+        };
         if !*self.has_hook.get_or_insert_with(has_hook) {
             return Ok(Ok(message.to_owned()));
         }
@@ -113,11 +117,14 @@ impl<'a> Trial<'a> {
         let file = run.dir().join("COMMIT_EDITMSG");
         let ask = |set_up: bool| {
             private::write(&file, message)?;
-            let hook = hooks::command(repo, "commit-msg", worktree.path(), home);
+            let hook = hooks::command(repo, "commit-msg", worktree.path(), home, &run.saved_hooks());
             let argv = hook.map_or_else(|| shell("true"), |hook| [hook, vec![file.clone().into()]].concat());
             self.run_in(&worktree, set_up, ("the commit-msg hook", &argv), run.plan.fanout.timeout)
         };
-        let mut verdict = ask(false)?;
+        // A hook that only `setup` installs may pass in silence without it.
+        let needs_setup = !is_set_up && home.is_some_and(|home| repo.hook("commit-msg", home).is_none());
+        let mut verdict = ask(needs_setup)?;
+        is_set_up |= needs_setup;
         // Most hooks need nothing that `setup` installs, so it runs only for one that fails without.
         if !matches!(verdict, Showing::Passed) && !is_set_up && run.plan.setup.is_some() {
             (verdict, is_set_up) = (ask(true)?, true);
@@ -178,7 +185,7 @@ impl<'a> Trial<'a> {
         environment.set("GIT_TEAMS_PORT", ports.first.to_string());
         let mut runner = Runner::new(environment, Log::open(&log)?, Some(limit));
         let relink = || {
-            Hooks::restore(self.repo, &run.saved_hooks(), &run.worktrees)?;
+            Hooks::restore(self.repo, &run.saved_hooks(), &run.worktrees, run.checkout.as_deref())?;
             let checkout = run.checkout.as_deref().filter(|_| worktree.path().is_dir());
             checkout.map_or(Ok(Vec::new()), |checkout| worktree.relink(checkout))
         };
@@ -189,6 +196,9 @@ impl<'a> Trial<'a> {
             None | Some(Ending::Exited(0)) => (name, runner.run(argv)?),
             Some(ending) => ("setup", ending),
         };
+        if ending == Ending::TimedOut {
+            runner.log().line(format_args!("git-teams: stopped after {}", format_duration(limit)));
+        }
         drop(runner);
         let output = |how: String| {
             let tail = format!("{}\n({name} {how})", log::tail(&log, TAIL_BYTES).trim_end()).trim_start().to_owned();

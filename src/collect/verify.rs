@@ -24,10 +24,11 @@ pub struct Rig<'a, 'b> {
     observer: &'a mut dyn Observer,
     command: &'a str,
     /// The latest on each tree. Members that changed nothing make different combinations into one tree.
-    verdicts: HashMap<Oid, Showing>,
+    showings: HashMap<Oid, Showing>,
     failures: HashMap<Set, Showing>,
     slowest_pass: Option<Duration>,
-    has_hung: bool,
+    /// The combinations that have used up the whole timeout.
+    hung: Vec<Set>,
 }
 
 impl<'a, 'b> Rig<'a, 'b> {
@@ -37,8 +38,8 @@ impl<'a, 'b> Rig<'a, 'b> {
         observer: &'a mut dyn Observer,
         command: &'a str,
     ) -> Self {
-        let (verdicts, failures, slowest_pass, has_hung) = Default::default();
-        Self { bench, trial, observer, command, verdicts, failures, slowest_pass, has_hung }
+        let (showings, failures, slowest_pass, hung) = Default::default();
+        Self { bench, trial, observer, command, showings, failures, slowest_pass, hung }
     }
 
     /// How these members last failed.
@@ -50,7 +51,23 @@ impl<'a, 'b> Rig<'a, 'b> {
     fn limit(&self) -> Duration {
         let timeout = self.bench.run.plan.fanout.timeout;
         let enough = |pass: Duration| Duration::from_secs((pass * 4).max(timeout / 20).as_secs() + 1);
-        self.slowest_pass.filter(|_| self.has_hung).map_or(timeout, |pass| timeout.min(enough(pass)))
+        self.slowest_pass.filter(|_| !self.hung.is_empty()).map_or(timeout, |pass| timeout.min(enough(pass)))
+    }
+
+    fn run(&mut self, members: &Set, limit: Duration) -> Result<bool> {
+        self.announce(members);
+        let (tree, before) = (self.bench.tree(members)?, self.trial.spent);
+        let showing = self.trial.verify(tree, self.command, limit)?;
+        if matches!(showing, Showing::TimedOut(_)) && limit == self.bench.run.plan.fanout.timeout {
+            self.hung.push(members.clone());
+        }
+        self.showings.insert(tree, showing.clone());
+        if let Showing::Passed = showing {
+            self.slowest_pass = self.slowest_pass.max(Some(self.trial.spent - before));
+            return Ok(true);
+        }
+        self.failures.insert(members.clone(), showing);
+        Ok(false)
     }
 
     fn announce(&mut self, members: &Set) {
@@ -80,7 +97,7 @@ impl Checker for Rig<'_, '_> {
 impl Verifier for Rig<'_, '_> {
     fn verify(&mut self, members: &Set) -> Result<bool> {
         let tree = self.bench.tree(members)?;
-        match self.verdicts.get(&tree) {
+        match self.showings.get(&tree) {
             Some(Showing::Passed) => Ok(true),
             Some(stale @ Showing::Stale(_)) => {
                 self.failures.insert(members.clone(), stale.clone());
@@ -93,17 +110,13 @@ impl Verifier for Rig<'_, '_> {
     }
 
     fn verify_again(&mut self, members: &Set) -> Result<bool> {
-        self.announce(members);
-        let (tree, limit, before) = (self.bench.tree(members)?, self.limit(), self.trial.spent);
-        let verdict = self.trial.verify(tree, self.command, limit)?;
-        self.has_hung |= matches!(verdict, Showing::TimedOut(_));
-        self.verdicts.insert(tree, verdict.clone());
-        if let Showing::Passed = verdict {
-            self.slowest_pass = self.slowest_pass.max(Some(self.trial.spent - before));
-            return Ok(true);
-        }
-        self.failures.insert(members.clone(), verdict);
-        Ok(false)
+        self.run(members, self.limit())
+    }
+
+    fn passes_given_time(&mut self, members: &Set) -> Result<bool> {
+        let is_cut_short =
+            matches!(self.failures.get(members), Some(Showing::TimedOut(_))) && !self.hung.contains(members);
+        Ok(is_cut_short && self.run(members, self.bench.run.plan.fanout.timeout)?)
     }
 
     fn pairs_wanted(&self, blame: &Blame) -> usize {

@@ -135,8 +135,8 @@ impl MergedFile<'_> {
         for at in (0..culprits.len()).rev() {
             let others =
                 culprits.iter().map(|part| part.index).filter(|&index| index != culprits[at].index).collect_vec();
-            if let Some(tree) = self.all.tree_of(&others)?.filter(|_| !others.is_empty())
-                && self.texts(self.versions_in(tree)?)?.iter().any(|text| is_faulty(text))
+            if !others.is_empty()
+                && self.texts(self.versions_in(self.all.tree_of(&others)?)?)?.iter().any(|text| is_faulty(text))
             {
                 culprits.remove(at);
             }

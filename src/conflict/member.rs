@@ -68,8 +68,11 @@ pub fn doubt_finding(side: &Side, doubt: &Doubt) -> Option<Finding> {
 fn leak(repo: &Repo, finder: Option<&Finder>, change: &Change) -> Result<Option<String>> {
     let Some((finder, new)) = finder.zip(change.new.filter(|new| new.kind.is_file())) else { return Ok(None) };
     let text = repo.blob(new.id)?;
-    let found = finder.find(&text).next();
-    Ok(found.map(|(secret, _)| format!("which holds a secret from {}", quote_for_terminal(&secret.source))))
+    let places = [(0, change.path.as_slice())].into_iter().chain((1..).zip(text.lines()));
+    Ok(places.filter_map(|(line, text)| Some((line, finder.find(text).next()?.0))).next().map(|(line, secret)| {
+        let place = if line == 0 { "name".to_owned() } else { format!("line {line}") };
+        format!("whose {place} has a secret from {}", quote_for_terminal(&secret.source))
+    }))
 }
 
 fn about(kind: Kind, side: &Side, change: &Change, verb: &str, reason: &str) -> Finding {

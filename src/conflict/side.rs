@@ -1,5 +1,6 @@
 //! The sides of a merge, and what they add up to.
 
+use bstr::ByteSlice;
 use itertools::Itertools;
 
 use crate::error::Result;
@@ -79,24 +80,25 @@ pub struct Combination<'a> {
 }
 
 impl Combination<'_> {
-    /// The base with only these sides' own changes. None if their text conflicts.
-    pub fn tree_of(&self, sides: &[usize]) -> Result<Option<Oid>> {
+    /// The base with only these sides' own changes. A side that rewrote the lines of one that is left out brings its
+    /// own version of that file, so that the other is not blamed for being needed.
+    pub fn tree_of(&self, sides: &[usize]) -> Result<Oid> {
         let mut tree = self.base_tree;
-        for &side in sides.iter().sorted() {
-            let step = super::step::apply(self.repo, tree, &self.sides[side], self.union)?;
-            if !step.conflicts.is_empty() {
-                return Ok(None);
-            }
-            tree = step.tree;
+        for side in sides.iter().sorted().map(|&side| &self.sides[side]) {
+            let step = super::step::apply(self.repo, tree, side, self.union)?;
+            let own = |path| Ok((path, self.repo.entry_at(side.tree, path)?.and_then(|entry| entry.blob())));
+            let versions: Vec<_> =
+                step.conflicts.iter().map(|conflict| own(conflict.path.as_bstr())).collect::<Result<_>>()?;
+            tree = if versions.is_empty() { step.tree } else { self.repo.edit_tree(step.tree, versions)? };
         }
-        Ok(Some(tree))
+        Ok(tree)
     }
 
     /// The trees whose faults are no findings.
     pub fn excused_trees(&self) -> Result<Vec<Oid>> {
         let alone = self.sides.iter().filter(|side| self.standard.excuses(side)).map(|side| side.tree);
         let whole_base = self.tree_of(&self.sides.iter().positions(|side| side.is_base).collect_vec())?;
-        Ok(alone.chain([self.base_tree]).chain(whole_base).unique().collect())
+        Ok(alone.chain([self.base_tree, whole_base]).unique().collect())
     }
 
     pub fn names(&self, sides: impl IntoIterator<Item = usize>) -> Vec<String> {

@@ -5,8 +5,8 @@ use super::control::hand_in_lock;
 use super::site::Site;
 use crate::error::Result;
 use crate::git::worktree::Doubt;
-use crate::git::{NewCommit, Oid, Repo, branch_ref};
-use crate::run::{Account, Assignment, Event, Lock, MemberState, Order, Outcome, Run, State, Work, message};
+use crate::git::{Commit, NewCommit, Oid, Repo, branch_ref};
+use crate::run::{Account, Assignment, Attempt, Event, Lock, MemberState, Order, Outcome, Run, State, Work, message};
 
 /// Records each such branch as one more attempt, which ended as the last did. No branch moves.
 pub fn take_up_branches(repo: &Repo, run: &Run, state: &State) -> Result<()> {
@@ -73,18 +73,17 @@ fn outcome_at(repo: &Repo, run: &Run, member: &MemberState, start: Oid, tip: Oid
 
 /// The person may have merged the base or the waiting result into the branch, or rebased it.
 fn work_at(repo: &Repo, run: &Run, member: &MemberState, start: Oid, tip: Oid, outcome: &mut Outcome) -> Result<Work> {
-    let bases = [run.bases(repo)?, vec![branch_ref(&run.branch("result"))]].concat();
     let commits = repo.commits_between(&[start], tip)?;
-    let [of_base, own] = repo.split_by_reach(commits, start, &[tip], &repo.recent_tips(&bases)?)?;
+    let [of_base, own] = repo.split_by_reach(commits, start, &[tip], &base_tips(repo, run, member)?)?;
     let files = repo.tree_of(tip)?;
     let footing = repo.footing(start, of_base.last().map(|commit| commit.id), &[tip], &[], files)?;
-    outcome.account.subject =
-        member.outcome().and_then(|last| last.account.subject.clone()).filter(|_| !own.is_empty());
+    outcome.account.message =
+        member.outcome().and_then(|last| last.account.message.clone()).filter(|_| !own.is_empty());
     outcome.account.doubts.extend(Doubt::of_older_commit(&footing));
     let commit = if footing.tree == files && repo.is_ancestor(footing.base, tip)? {
         tip
     } else {
-        let message = message::of_work(repo, run, member.name(), outcome.account.subject.as_deref(), &outcome.summary);
+        let message = message::of_work(repo, run, member.name(), outcome.account.message.as_deref(), &outcome.summary);
         let message = message.as_str().into();
         repo.write_commit(&NewCommit {
             tree: footing.tree,
@@ -95,4 +94,21 @@ fn work_at(repo: &Repo, run: &Run, member: &MemberState, start: Oid, tip: Oid, o
         })?
     };
     Ok(Work { start: footing.base, commit, tree: footing.tree })
+}
+
+/// A result with the member's own work in it is no base for that work, unless it has landed and is still there.
+fn base_tips(repo: &Repo, run: &Run, member: &MemberState) -> Result<Vec<Oid>> {
+    let bases = run.bases(repo)?;
+    let works = member.attempts.iter().filter_map(Attempt::work).filter(|work| work.commit != work.start);
+    let has_own = |tip: Oid| {
+        let is_own = |commit: &Commit| message::is_ours(run, commit, Some(member.name()));
+        works.clone().any(|work| repo.is_reached(work.commit, &[tip]))
+            || repo.commits_between(&[run.snapshot], tip).is_ok_and(|commits| commits.iter().any(is_own))
+    };
+    let mut tips = repo.recent_tips(&[&bases[..], &[branch_ref(&run.branch("result"))]].concat())?;
+    tips.retain(|&tip| !has_own(tip));
+    for name in &bases {
+        tips.extend(repo.reference(name)?);
+    }
+    Ok(tips)
 }

@@ -80,9 +80,9 @@ pub fn commit(
 ) -> Result<Committed> {
     let own = worktree.own_commits(found)?;
     let secrets = worktree.leaks(found, &own, run.snapshot)?;
-    let subject = message::own_subject(run, &own).map(|subject| worktree.redacted(&subject));
+    let wording = message::own_message(run, &own).map(|wording| worktree.redacted(&wording));
     outcome.summary = worktree.redacted(&outcome.summary);
-    let message = message::of_work(repo, run, name, subject.as_deref(), &outcome.summary);
+    let message = message::of_work(repo, run, name, wording.as_deref(), &outcome.summary);
     let parent = worktree.parent_for(found, &own)?;
     let work = Work { start: found.base, commit: worktree.commit(parent, found.tree, &message)?, tree: found.tree };
     outcome.work = Some(work);
@@ -90,7 +90,7 @@ pub fn commit(
     outcome.account = Account {
         doubts: found.doubts.clone(),
         secrets,
-        subject,
+        message: wording,
         changed_by_setup: worktree.changed_by_setup(),
         ..Account::default()
     };

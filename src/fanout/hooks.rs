@@ -11,13 +11,20 @@ use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Context, Result};
-use crate::git::{Repo, RunGit};
+use crate::git::{Repo, RunGit, join_path};
 use crate::private;
 
 /// The command that runs a hook in `worktree`, if there is one. The user's checkout stands in for a worktree that
-/// lacks the hooks' folder, which husky makes and git ignores.
-pub fn command(repo: &Repo, name: &str, worktree: &Path, checkout: Option<&Path>) -> Option<Vec<OsString>> {
-    let hook = repo.hook(name, worktree).or_else(|| repo.hook(name, checkout?))?;
+/// lacks the hooks' folder, which husky makes and git ignores. Last comes a hook that [`Hooks::restore`] took out.
+pub fn command(
+    repo: &Repo,
+    name: &str,
+    worktree: &Path,
+    checkout: Option<&Path>,
+    saved: &Path,
+) -> Option<Vec<OsString>> {
+    let taken_out = || Some(taken_out(saved).join(name)).filter(|hook| hook.is_file());
+    let hook = repo.hook(name, worktree).or_else(|| repo.hook(name, checkout?)).or_else(taken_out)?;
     // Like git, the shell also runs a script that has no `#!` line.
     Some(vec!["sh".into(), "-c".into(), r#""$0" "$@""#.into(), hook.into()])
 }
@@ -26,7 +33,7 @@ pub fn command(repo: &Repo, name: &str, worktree: &Path, checkout: Option<&Path>
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Hooks {
     files: BTreeMap<String, Hook>,
-    /// `core.hooksPath`
+    /// `core.hooksPath` in the repository's own config.
     folder: Option<BString>,
 }
 
@@ -44,7 +51,7 @@ impl Hooks {
         let names =
             entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| !name.ends_with(".sample"));
         let files = names.filter_map(|name| Some((name.clone(), Hook::read(&folder(repo).join(name))?))).collect();
-        Self { files, folder: repo.config("core.hooksPath") }
+        Self { files, folder: repo.local_setting("core.hooksPath") }
     }
 
     pub fn save(repo: &Repo, file: &Path) -> Result<()> {
@@ -55,36 +62,65 @@ impl Hooks {
         private::write(file, serde_json::to_vec(&hooks).context("cannot record the hooks")?)
     }
 
-    /// Puts back, as they were `saved`, the hooks that now lead into `worktrees`. An installer writes its own path
-    /// into a hook, and the user's commits would fail once that worktree is gone.
-    pub fn restore(repo: &Repo, saved: &Path, worktrees: &Path) -> Result<()> {
-        let leads_there = |text: &[u8]| text.contains_str(worktrees.as_os_str().as_encoded_bytes());
-        let saved =
+    /// Puts the hooks back as they were `saved`, where an installer has made them depend on a worktree in `worktrees`:
+    /// the user's commits would fail or go unchecked. What it installed still guards the run.
+    pub fn restore(repo: &Repo, saved: &Path, worktrees: &Path, checkout: Option<&Path>) -> Result<()> {
+        let before =
             || fs::read(saved).ok().and_then(|text| serde_json::from_slice::<Self>(&text).ok()).unwrap_or_default();
-        for (name, _) in Self::read(repo).files.iter().filter(|(_, hook)| leads_there(&hook.content)) {
-            let path = folder(repo).join(name);
-            let put_back = match saved().files.get(name) {
+        let portable = |text: &[u8]| in_any_worktree(text, worktrees);
+        for (name, hook) in Self::read(repo).files {
+            let Some(content) = portable(&hook.content) else { continue };
+            take_out(saved, &name, if hook.mode.is_some() { content } else { calling(&content) })?;
+            let path = folder(repo).join(&name);
+            let put_back = match before().files.get(&name) {
                 Some(hook) => hook.write(&path),
                 None => fs::remove_file(&path).or_else(|error| if path.exists() { Err(error) } else { Ok(()) }),
             };
             put_back.context(format_args!("cannot put {} back", path.display()))?;
         }
-        let config = |words: &[&str]| {
-            let mut git = repo.git();
-            git.args(["config", "--local"]).args(words);
-            git
+        let Some(now) = repo.local_setting("core.hooksPath").filter(|now| Some(now) != before().folder.as_ref()) else {
+            return Ok(());
         };
-        if leads_there(&fs::read(repo.common_dir().join("config")).unwrap_or_default())
-            && config(&["core.hooksPath"]).run().is_ok_and(|folder| leads_there(&folder))
-        {
-            // If another member has the file locked, it is about to do the same.
-            let _ = match saved().folder {
-                Some(folder) => config(&["core.hooksPath"]).arg(folder.to_os_str_lossy()).run(),
-                None => config(&["--unset", "core.hooksPath"]).run(),
-            };
+        let is_missing =
+            checkout.is_some_and(|checkout| !checkout.join(now.to_path_lossy()).exists() && !now.starts_with(b"~"));
+        let Some(installed) = portable(&now).or(is_missing.then(|| now.clone())) else { return Ok(()) };
+        for name in ["pre-commit", "commit-msg"] {
+            let is_there = |top: &Path| top.join(installed.to_path_lossy()).join(name).exists();
+            if fs::read_dir(worktrees).into_iter().flatten().flatten().any(|worktree| is_there(&worktree.path())) {
+                take_out(saved, name, calling(&join_path(&installed, name.as_bytes())))?;
+            }
         }
+        let mut git = repo.git();
+        match before().folder {
+            Some(folder) => git.args(["config", "--local", "core.hooksPath"]).arg(folder.to_os_str_lossy()),
+            None => git.args(["config", "--local", "--unset", "core.hooksPath"]),
+        };
+        // If another member has the file locked, it is about to do the same.
+        let _ = git.run();
         Ok(())
     }
+}
+
+/// The text with `.` for the path of each worktree, since a hook runs at the top of one. None if it has no such path.
+fn in_any_worktree(text: &[u8], worktrees: &Path) -> Option<BString> {
+    let prefix = [worktrees.as_os_str().as_encoded_bytes(), b"/"].concat();
+    let mut pieces = text.split_str(&prefix);
+    let first = pieces.next().filter(|first| first.len() < text.len())?;
+    let after_name = pieces.map(|piece| piece.trim_start_with(|c| c.is_alphanumeric() || "._-".contains(c)));
+    Some(bstr::join(".", [first].into_iter().chain(after_name)).into())
+}
+
+fn calling(script: &[u8]) -> BString {
+    [b"#!/bin/sh\nexec ", &*shlex::bytes::try_quote(script).unwrap_or_default(), b" \"$@\"\n"].concat().into()
+}
+
+fn taken_out(saved: &Path) -> PathBuf {
+    saved.with_extension("installed")
+}
+
+fn take_out(saved: &Path, name: &str, content: BString) -> Result<()> {
+    private::create_dir(&taken_out(saved))?;
+    Hook { content, mode: Some(0o700) }.write(&taken_out(saved).join(name)).context("cannot keep a hook")
 }
 
 impl Hook {

@@ -2,11 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
+use bstr::{BString, ByteSlice};
 use rustix::fs::{Access, access};
 
 use super::Repo;
 
 impl Repo {
+    /// A setting as it is now in the config that all worktrees share.
+    pub fn local_setting(&self, key: &str) -> Option<BString> {
+        let text = std::fs::read(self.common_dir().join("config")).ok()?;
+        gix::config::File::try_from(text.as_bstr()).ok()?.string(key)
+    }
+
     /// The executable hook that git would run in the worktree whose top is `top`.
     pub fn hook(&self, name: &str, top: &Path) -> Option<PathBuf> {
         // The settings are read anew: a `setup` may have installed hooks since, as husky's does.

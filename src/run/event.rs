@@ -131,7 +131,7 @@ pub struct Account {
     /// Those that the work or its commits hold.
     pub secrets: Vec<Secret>,
     /// That of the member's own commit, if it made just one.
-    pub subject: Option<String>,
+    pub message: Option<String>,
     /// The files that `setup` changed, if it ran on the snapshot.
     pub changed_by_setup: Option<Vec<BString>>,
     /// Commits with edits that are no part of the work. They outlast its landing.

@@ -13,12 +13,12 @@ use crate::text::plain;
 const SUBJECT_CHARS: usize = 72;
 const BODY_CHARS: usize = 2000;
 
-/// `subject` is that of the member's one commit. The message ends in trailers.
-pub fn of_work(repo: &Repo, run: &Header, member: &str, subject: Option<&str>, summary: &str) -> String {
+/// `own` is the message of the member's one commit. The message ends in trailers.
+pub fn of_work(repo: &Repo, run: &Header, member: &str, own: Option<&str>, summary: &str) -> String {
     static PLACEHOLDER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\{(member|goal|summary)\}").expect("it is fixed"));
     let goal = run.plan.goal.as_deref().map(tidy).unwrap_or_default();
-    let account = subject.map(tidy).into_iter().chain([goal.clone()]).find(|text| !text.is_empty());
+    let account = own.map(tidy).into_iter().chain([goal.clone()]).find(|text| !text.is_empty());
     let account = account.unwrap_or_else(|| format!("Apply the work of {member}"));
     let text = match &run.plan.commit.message {
         Some(template) => {
@@ -34,13 +34,13 @@ pub fn of_work(repo: &Repo, run: &Header, member: &str, subject: Option<&str>, s
             };
             tidy(&PLACEHOLDER.replace_all(template, fill))
         }
-        None if subject.is_some() => account,
+        None if own.is_some() => account,
         None => {
             let subject = shortened(account.lines().next().unwrap_or_default(), SUBJECT_CHARS);
             if subject == account { subject } else { format!("{subject}\n\n{}", shortened(&account, BODY_CHARS)) }
         }
     };
-    format!("{text}\n\n{}", trailers(repo, run, &[member]))
+    with_trailers(text.as_bytes(), &trailers(repo, run, &[member])).to_string()
 }
 
 /// The last paragraph of a message, which ties the commit to its run.
@@ -64,9 +64,14 @@ pub fn signed_off(repo: &Repo, run: &Header, message: &[u8]) -> BString {
     if message.contains_str(&line) {
         return message.into();
     }
+    with_trailers(message, &line)
+}
+
+/// They join those that the message ends in.
+fn with_trailers(message: &[u8], trailers: &str) -> BString {
     let is_trailer = |line: &[u8]| line.split_once_str(": ").is_some_and(|(key, _)| !key.contains(&b' '));
     let has_trailers = message.trim_end().rsplit_once_str("\n\n").is_some_and(|(_, last)| last.lines().all(is_trailer));
-    [message.trim_end(), if has_trailers { b"\n" } else { b"\n\n" }, line.as_bytes()].concat().into()
+    [message.trim_end(), if has_trailers { b"\n" } else { b"\n\n" }, trailers.as_bytes()].concat().into()
 }
 
 /// Whether this run made the commit, for this member if one is named.
@@ -75,11 +80,11 @@ pub fn is_ours(run: &Header, commit: &Commit, member: Option<&str>) -> bool {
     has(run_trailer(run)) && member.is_none_or(|member| has(format!("Teams-Member: {member}")))
 }
 
-/// The subject of the member's own commit, if there is just one.
-pub fn own_subject(run: &Header, commits: &[Commit]) -> Option<String> {
+/// The message of the member's own commit, if there is just one.
+pub fn own_message(run: &Header, commits: &[Commit]) -> Option<String> {
     let own =
         commits.iter().filter(|commit| commit.parents.len() < 2 && !is_ours(run, commit, None)).exactly_one().ok()?;
-    Some(own.message.lines().next()?.to_str_lossy().into_owned())
+    Some(own.message.to_string())
 }
 
 /// Drops control characters, and indents what git would take for the start of a patch, hiding the trailers.

@@ -38,7 +38,7 @@ pub struct Work<'a> {
     pub family: &'static str,
     pub by_file: BTreeMap<&'a BStr, Vec<&'a FileEdit<'a>>>,
     worlds: RefCell<FxHashMap<Oid, Rc<World<'a>>>>,
-    subsets: RefCell<FxHashMap<Vec<usize>, Option<Oid>>>,
+    subsets: RefCell<FxHashMap<Vec<usize>, Oid>>,
     with_absent: OnceCell<Result<Vec<Oid>>>,
 }
 
@@ -96,15 +96,15 @@ impl<'a> Work<'a> {
         self.world(self.combination.sides[side].tree)
     }
 
-    /// The base with only these sides' changes. `None` if their text conflicts.
-    fn world_of(&self, sides: &[usize]) -> Result<Option<Rc<World<'a>>>> {
+    /// The base with only these sides' changes.
+    fn world_of(&self, sides: &[usize]) -> Result<Rc<World<'a>>> {
         if sides.len() == self.combination.sides.len() {
-            return Ok(Some(self.merged()));
+            return Ok(self.merged());
         }
         let known = self.subsets.borrow().get(sides).copied();
         let tree = known.map_or_else(|| self.combination.tree_of(sides), Ok)?;
         self.subsets.borrow_mut().insert(sides.to_vec(), tree);
-        Ok(tree.map(|tree| self.world(tree)))
+        Ok(self.world(tree))
     }
 
     /// The merged tree with the work of each side in turn that was left out of it.
@@ -120,7 +120,7 @@ impl<'a> Work<'a> {
         let alone = sides.iter().filter(|&&side| !self.answers_alone(side)).map(|&side| self.side_world(side));
         let is_several = whole_base.len() > 1;
         let whole_base = if is_several {
-            self.world_of(&whole_base)?
+            Some(self.world_of(&whole_base)?)
         } else {
             whole_base.first().map(|&side| self.side_world(side))
         };
@@ -133,8 +133,7 @@ impl<'a> Work<'a> {
         suspects: impl IntoIterator<Item = usize>,
         has_fault: impl Fn(&World) -> bool,
     ) -> Result<Vec<usize>> {
-        let is_faulty =
-            |sides: &[usize]| -> Result<bool> { Ok(self.world_of(sides)?.is_some_and(|world| has_fault(&world))) };
+        let is_faulty = |sides: &[usize]| -> Result<bool> { Ok(has_fault(&*self.world_of(sides)?)) };
         let mut blamed = suspects.into_iter().sorted().dedup().collect_vec();
         if !is_faulty(&blamed)? {
             blamed = (0..self.combination.sides.len()).collect();

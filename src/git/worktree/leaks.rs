@@ -65,7 +65,8 @@ impl Worktree {
         let changes: Vec<Change> = steps.map(|(old, new)| repo.changes(old, new)).flatten_ok().try_collect()?;
         let files = changes.iter().filter_map(|change| change.new).filter(|blob| blob.kind.is_file()).unique();
         let mut found = Vec::new();
-        for text in files.map(|blob| repo.blob(blob.id)).chain(own.iter().map(|commit| Ok(commit.message.to_vec()))) {
+        let names = changes.iter().map(|change| &change.path).chain(own.iter().map(|commit| &commit.message));
+        for text in files.map(|blob| repo.blob(blob.id)).chain(names.map(|name| Ok(name.to_vec()))) {
             found.extend(finder.find(&text?).map(|(secret, value)| (secret, value.to_vec())));
         }
         let is_public = |value: &[u8]| {

@@ -37,7 +37,7 @@ pub fn without(repo: &Repo, noise: &Change, now: Option<Blob>) -> Rest {
     };
     // As after `git checkout FILE`.
     let has_dropped_it = |clean: Blob| {
-        repo.distance(Some(clean), Some(now)) < repo.distance(Some(noisy), Some(now))
+        repo.distance(Some(clean), Some(now)) <= repo.distance(Some(noisy), Some(now))
             && (&repo.lines_of(Some(noisy)) - &repo.lines_of(Some(clean))).is_disjoint(&repo.lines_of(Some(now)))
     };
     match noise.old {

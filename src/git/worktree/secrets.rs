@@ -20,6 +20,11 @@ static SETTING: LazyLock<Regex> =
 static IN_URL: LazyLock<Regex> = LazyLock::new(|| regex(r"://(?:[^\s:/@]*:)?([^\s:/@]+)@"));
 static SECRET_NAME: LazyLock<Regex> =
     LazyLock::new(|| regex(r"(?i)(secret|token|pass(word|wd|phrase)?|pwd|credentials?|salt|key|key_?id|auth)$"));
+/// A sort key or a cache key is an ordinary word.
+static OTHER_KEY: LazyLock<Regex> = LazyLock::new(|| regex(r"(?i).(key|auth)$"));
+static SECRET_KEY: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?i)(api|secret|private|access|auth|app|master|signing|encryption|license|jwt)[_.-]?key$")
+});
 /// What looks random under such a name is an id or a checksum, which code may well repeat.
 static PUBLIC_NAME: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(?i)(hash|sha\d*|^h1|md5|integrity|checksum|digest|commit|rev|revision|version|id|host|name|bucket)$")
@@ -34,7 +39,10 @@ static NO_SECRET: LazyLock<Regex> = LazyLock::new(|| {
 /// The secrets in this process's environment, which `setup` has too.
 static IN_ENVIRONMENT: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     let variables = std::env::vars_os().map(|(name, value)| (name.into_encoded_bytes(), value.into_encoded_bytes()));
-    variables.filter(|(name, value)| is_secret(name, value, true)).map(|(_, value)| value).collect()
+    variables
+        .filter(|(name, value)| !value.contains(&b'\n') && is_secret(name, value, true))
+        .map(|(_, value)| value)
+        .collect()
 });
 
 fn looks_random(value: &[u8]) -> bool {
@@ -51,7 +59,12 @@ fn is_secret(name: &[u8], written: &[u8], by_hand: bool) -> bool {
     let has_digit = value.iter().any(u8::is_ascii_digit) && !value.iter().all(u8::is_ascii_digit);
     let is_setting = by_hand || !name.iter().any(u8::is_ascii_lowercase);
     let is_code = !is_setting && value == written && value.find_byteset("([{").is_some();
-    let is_plausible = !is_code && ((has_digit && value.len() >= 7) || (is_setting && value.len() >= 10));
+    let may_be_a_word = OTHER_KEY.is_match(name) && !SECRET_KEY.is_match(name);
+    let is_long_enough = match may_be_a_word {
+        true => has_digit && value.len() >= 12,
+        false => (has_digit && value.len() >= 7) || (is_setting && value.len() >= 10),
+    };
+    let is_plausible = !is_code && is_long_enough;
     !NO_SECRET.is_match(value)
         && if SECRET_NAME.is_match(name) { is_plausible } else { looks_random(value) && !PUBLIC_NAME.is_match(name) }
 }
@@ -94,6 +107,7 @@ mod tests {
         }
         for (name, value) in [
             ("NODE_ENV", "development"),
+            ("SORT_KEY", "created_at"),
             ("MODEL", "gpt-4o-mini-2024-07-18"),
             ("TARGET", "x86_64-unknown-linux-gnu"),
             ("DB_PASSWORD", "postgres"),

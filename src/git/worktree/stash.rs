@@ -5,7 +5,7 @@ use gix::objs::{FindHeader, Kind};
 use itertools::Itertools;
 
 use super::disk::Disk;
-use super::{Captured, Doubt, Worktree, quiet_git, scan};
+use super::{Captured, Doubt, HOOK_BRANCH, Worktree, quiet_git, scan};
 use crate::error::Result;
 use crate::git::{Change, Oid, Repo, RunGit, reflog};
 
@@ -73,7 +73,7 @@ impl Worktree {
         let was_detached_at = |commit: Oid| {
             (self.origins.branch.is_none() && commit == self.start()) || log.iter().any(|step| step.new == commit)
         };
-        self.origins.branch.as_ref() == Some(&stash.branch)
+        self.origins.branch.as_deref() == Some(stash.branch.trim_end_matches(HOOK_BRANCH))
             || (!self.origins.stash.contains(&stash.id)
                 && if stash.branch == "(no branch)" {
                     was_detached_at(stash.parents[0])

@@ -157,6 +157,8 @@ fn ways_on(plan: &Plan, member: &str, why: &Why, finding: Option<&Finding>) -> V
     let [retry, resolve] = ["retry", "resolve"].map(|command| format!("{command} {member}"));
     let fix = if default_fixer(plan).is_some() { "fix" } else { "fix --agent NAME" }.to_owned();
     match (why, finding) {
+        // The held members land once their fixer is right.
+        (Why::Dependency { .. }, _) if plan.member(member).is_none() => vec![resolve, retry],
         (Why::Dependency { .. }, _) => Vec::new(),
         (Why::Message { .. }, _) => vec!["collect --reload".into()],
         (_, None) => vec![retry, resolve],

@@ -66,9 +66,10 @@ impl Report {
             Some(Why::Finding { finding }) => (self.held_for(&member.who, finding), None),
             Some(Why::Verify { finding, output }) => (self.held_for(&member.who, finding), Some(output)),
             Some(Why::Dependency { member }) => (format!("it lands with {member}, on which it depends"), None),
-            Some(Why::Message { output }) => {
-                ("the commit-msg hook refuses its message; set `commit.message` in the plan".into(), Some(output))
-            }
+            Some(Why::Message { output }) => (
+                "the commit-msg hook fails on its message, which `commit.message` in the plan sets".into(),
+                Some(output),
+            ),
             Some(Why::Veto { message }) => (format!("the reviewer refused it: {message}"), None),
         };
         Row { who: &member.who, text: with_figures(&member.who, &detail), output }

@@ -163,3 +163,49 @@ fn a_copy_of_the_repository_leaves_the_originals_run_alone() {
     repo.open_gate();
     repo.report(&["collect"], 0);
 }
+
+#[test]
+fn a_fixers_own_fault_is_blamed_on_the_fixer() {
+    let calling =
+        "members: [{name: a, run: sed -i s/first/head/ lib.py}, {name: b, run: echo 'from lib import first' > new.py}]";
+    let failing = "verify: '! grep BAD b.txt'\nmembers: [{name: b, run: echo BAD > b.txt}]";
+    for (members, fixer, fault) in [
+        (calling, "sed -i s/first/haed/ new.py", "dangling fix"),
+        (failing, "echo BAD too > b.txt", "verify fix"),
+        (OVERLAPPING, "true", "syntax fix"),
+    ] {
+        let repo = project();
+        repo.run(&format!("agent: {{command: '{fixer}'}}\n{members}"), &[], 1);
+        repo.report(&["fix"], 0);
+        let report = repo.report(&["collect"], 1);
+        assert!(report.faults().contains(&fault.to_owned()), "{:?}", report.faults());
+        assert!(report.member("fix")["next"].to_string().contains("resolve fix"));
+    }
+}
+
+#[test]
+fn a_commit_that_is_dropped_from_a_branch_again_does_not_land() {
+    let repo = project();
+    let branch = repo.run(INDEPENDENT, &["--no-land"], 0).branch("b");
+    repo.sh(&format!("git switch -q {branch}; touch oops; git add -A; git commit -qm oops; git switch -q main"));
+    repo.report(&["collect", "--no-land"], 0);
+    repo.sh(&format!("git branch -f {branch} {branch}~"));
+    repo.report(&["land"], 0);
+    assert_eq!(repo.files_in("main"), ["a.txt", "app.py", "b.txt", "lib.py", "shared.txt"]);
+}
+
+#[test]
+fn a_commit_on_a_branch_that_waits_or_was_undone_adds_to_its_work() {
+    for undone in [false, true] {
+        let repo = project();
+        let branch = repo.run(OVERLAPPING, if undone { &[] } else { &["--no-land"] }, 1).branch("a");
+        if undone {
+            repo.teams(&["undo"]).exits(0);
+        }
+        repo.sh(&format!(
+            "git switch -q {branch}; echo mine > mine.txt; git add -A; git commit -qm mine; git switch -q main"
+        ));
+        repo.report(&["collect"], 1);
+        assert_eq!((repo.read("shared.txt"), repo.read("mine.txt")), ("a\n".into(), "mine\n".into()));
+    }
+}

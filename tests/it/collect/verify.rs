@@ -111,9 +111,16 @@ fn a_command_that_hardly_ever_passes_is_called_flaky() {
 }
 
 #[test]
-fn only_the_first_run_that_hangs_gets_the_whole_timeout() {
+fn only_two_runs_that_hang_get_the_whole_timeout() {
     let repo = project();
-    let report = repo.run(&format!("fanout: {{timeout: 9s}}\n{}", team("test ! -e m8 || sleep 600")), &[], 1);
-    assert_eq!(report.held(), ["m8"]);
-    assert!(!text(&report.member("m8")["held"]["output"]["tail"]).contains("after 9s"), "{report:#?}");
+    let report = repo.run(&format!("fanout: {{timeout: 6s}}\n{}", team("test ! -e m3 || sleep 600")), &[], 1);
+    assert_eq!(report.held(), ["m3"]);
+    assert_eq!(repo.sh("grep -l 'stopped after 6s' .git/git-teams/runs/*/verify/* | wc -l"), "2");
+}
+
+#[test]
+fn a_member_that_makes_it_slow_is_not_blamed_for_one_that_makes_it_hang() {
+    let plan = "fanout: {timeout: 8s}\nverify: test ! -e slow || sleep 2; test ! -e hangs || sleep 600
+members: [{name: slow, run: touch slow}, {name: hangs, run: touch hangs}]";
+    assert_eq!(project().run(plan, &[], 1).held(), ["hangs"]);
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{EDIT, assert_says, findings, landed, one, project, run};
 use crate::runs::{GATE, wait_until};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Ran, Sandbox};
 
 /// Its last two commits add `second.txt`, and then a line to `b.txt`.
 fn with_history() -> Sandbox {
@@ -115,7 +115,7 @@ fn the_users_stash_survives_and_does_not_land() {
 #[test]
 fn a_members_own_stash_is_ordinary() {
     let repo = project();
-    repo.sh("echo private > b.txt; git stash -q");
+    repo.sh(&format!("{EDIT}; git stash -q"));
     let report = run(&repo, &one(&format!("{EDIT}; git stash -q; git stash pop -q"))).exits(0).json();
     assert_eq!((landed(&repo), &report["notes"]), ("M a.txt".into(), &json!([])));
     assert_eq!(repo.git(&["stash", "list"]).lines().count(), 1);
@@ -153,4 +153,26 @@ fn edits_in_the_users_checkout_are_reported_and_earlier_ones_are_not() {
     repo.write("lib/c.txt", "mine\n");
     let report = run(&repo, &one("sleep 0.05; echo astray >> $GIT_TEAMS_ROOT/b.txt")).exits(1).json();
     assert!(report["notes"].to_string().ends_with(": b.txt\"]"), "{}", report["notes"]);
+}
+
+#[test]
+fn commits_that_are_pulled_from_a_path_are_not_the_members() {
+    let repo = project();
+    repo.sh("git clone -q . ../other; cd ../other; touch wip; git add wip; git commit -qm wip");
+    let report = run(&repo, &one(&format!("git pull -q $GIT_TEAMS_ROOT/../other main && {EDIT}"))).exits(1).json();
+    assert_eq!(findings(&report), ["stray wip"]);
+}
+
+#[test]
+fn a_crash_after_the_capture_forgets_no_doubt() {
+    let repo = project();
+    repo.sh("echo private > b.txt; git stash -q");
+    let agent = format!("test $GIT_TEAMS_ATTEMPT = 2 || git stash pop; {EDIT}");
+    let plan = json!({"members": [{"name": "m", "agent": {"command": agent}, "instruction": "Edit"}]});
+    let crash = [("GIT_TEAMS_CRASH_AT", "capture-pinned")];
+    Ran::of(repo.command("git").envs(crash).args(["teams", "fanout", &super::save(&repo, &plan)]));
+    repo.status_until(|status| status.failed() == ["m"]);
+    repo.report(&["retry"], 0);
+    repo.report(&["collect"], 0);
+    assert_eq!(landed(&repo), "M a.txt");
 }

@@ -128,3 +128,40 @@ fn a_worktree_does_not_take_over_the_users_hooks() {
         assert_eq!(repo.note("ran"), "\n", "{install}");
     }
 }
+
+#[test]
+fn hooks_that_only_setup_installs_guard_the_run_and_leave_the_users_alone() {
+    let shared = "$(git rev-parse --git-common-dir)/hooks";
+    for install in ["git config core.hooksPath build".to_owned(), format!("ln -sf $PWD/build/* {shared}")] {
+        let repo = project();
+        let setup = format!(
+            "mkdir build; cd build; echo 'touch $HOME/ran' > pre-commit; echo false > commit-msg; chmod +x *; cd ..; {install}"
+        );
+        let report = repo.run(&json!({"setup": setup, "members": [{"name": "m", "run": EDIT}]}).to_string(), &[], 1);
+        assert_eq!(
+            (&report.member("m")["held"]["reason"], repo.root.join("home/ran").exists()),
+            (&json!("message"), true)
+        );
+        assert_eq!(repo.sh("git config core.hooksPath || ls .git/hooks | grep -v sample || true"), "");
+    }
+}
+
+#[test]
+fn pre_commit_runs_on_a_branch_for_one_member_at_a_time_and_spares_the_stash() {
+    let script = "set -e; git symbolic-ref HEAD; mkdir $HOME/busy; git stash drop; sleep 0.1; rmdir $HOME/busy";
+    let repo = with_hook(".git/hooks/pre-commit", script);
+    repo.sh("echo private > b.txt; git stash -q");
+    let (stash, members) =
+        (repo.tip("stash"), ["x", "y", "z"].map(|name| json!({"name": name, "run": format!("touch {name}")})));
+    repo.teams(&["run", "--keep", &save(&repo, &json!({"members": members}))]).exits(0);
+    assert_eq!((repo.tip("stash"), repo.git(&["branch", "--list", "*+hook"])), (stash, String::new()));
+}
+
+#[test]
+fn a_squash_keeps_the_whole_message_of_a_members_one_commit() {
+    let repo = project();
+    let mut plan = one(&format!("{EDIT}; git commit -qam Subject -m Body -m 'Refs: 12'"));
+    plan["collect"]["history"] = json!("squash");
+    run(&repo, &plan).exits(0);
+    assert!(repo.git(&["log", "-1", "--format=%B"]).starts_with("Subject\n\nBody\n\nRefs: 12\nTeams-Trace-Id"));
+}

@@ -49,6 +49,7 @@ fn its_changes_are_in_no_commit_that_lands() {
             "token: 'none'\nretries: 3\n",
         ),
         ("sed -i \"s/'/\\\"/g\" conf.yml", "conf.yml", "token: \"none\"\nretries: 1\n"),
+        ("git mv conf.yml m.yml; echo n: 1 >> m.yml", "m.yml", "token: 'none'\nretries: 1\nn: 1\n"),
         ("git mv conf.yml moved.yml", "moved.yml", "token: 'none'\nretries: 1\n"),
         (
             "cp .env example; git add example; git commit -qm x; grep NODE .env > example",
@@ -127,4 +128,49 @@ fn no_link_leads_verify_to_the_users_copy() {
         plan["verify"] = json!(format!("{share}; grep -qx c node_modules/@own/lib/c.txt"));
         assert_says(&run(&repo, &plan).exits(1), "lead to your own checkout");
     }
+}
+
+#[test]
+fn a_folder_of_data_can_be_shared_by_a_link() {
+    let repo = project();
+    repo.commit(&[("data/.gitignore", "*.bin\n"), ("data/big.bin", "")]);
+    let mut plan = after("rm -r data; ln -s $GIT_TEAMS_ROOT/data data; ln -s $GIT_TEAMS_ROOT/data other", EDIT);
+    plan["verify"] = json!("test -e data/big.bin -a -e other/big.bin");
+    run(&repo, &plan).exits(0);
+}
+
+#[test]
+fn an_edit_that_cannot_be_told_from_its_changes_is_held_and_not_guessed_at() {
+    let repo = project();
+    repo.commit(&[("list", "z\na\nb\n")]);
+    assert_eq!(findings(&run(&repo, &after("sort -o list list", "sed -i /z/d list")).exits(1).json()), ["stray list"]);
+    run(&repo, &after("sed -i 2,3d list", "git checkout list; sed -i s/b/B/ list")).exits(0);
+    assert_eq!(repo.read("list"), "z\na\nB\n");
+}
+
+#[test]
+fn a_secret_reaches_neither_a_summary_nor_a_name_nor_a_dependents_work() {
+    let (repo, setup) = with_settings();
+    let mut plan = after(&setup, &format!("{EDIT}; echo '{{\"summary\": \"Used {TOKEN}\"}}' > $GIT_TEAMS_RESULT"));
+    plan["commit"] = json!({"message": "{summary}"});
+    run(&repo, &plan).exits(0);
+    run(&repo, &after(&setup, &format!("touch cache-{TOKEN}"))).exits(1);
+    let members = json!([
+        {"name": "one", "run": "touch one; test $GIT_TEAMS_ATTEMPT = 2 || cat conf.yml > one"},
+        {"name": "two", "depends_on": "one", "run": "cp one two"},
+    ]);
+    run(&repo, &json!({"setup": setup, "members": members})).exits(1);
+    repo.report(&["retry", "one"], 0);
+    assert_eq!(repo.report(&["collect"], 1).faults(), ["stray two"]);
+    assert!(!repo.git(&["log", "-p", "-m", "main"]).contains(TOKEN));
+}
+
+#[test]
+fn a_stale_file_can_be_accepted_where_the_base_fails() {
+    let repo = project();
+    let mut plan = one(EDIT);
+    plan["verify"] = json!("grep -q edited a.txt && echo passed > b.txt");
+    let report = repo.run(&plan.to_string(), &[], 1);
+    assert_eq!(report.faults(), ["stale m"]);
+    repo.report(&["collect", "--accept", report.finding()], 0);
 }

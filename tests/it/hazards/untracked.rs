@@ -45,6 +45,8 @@ fn a_deletion_beside_build_output_is_plain() {
     let repo = project();
     run(&repo, &one("rm b.txt; mkdir build; echo other > build/b.txt")).exits(0);
     assert_eq!(landed(&repo), "D b.txt");
+    repo.commit(&[("lib/long.txt", "one\ntwo\nthree\nfour\nfive\nsix\n")]);
+    run(&repo, &one("git mv lib src; echo seven >> src/long.txt; cp -r src build")).exits(0);
 }
 
 #[test]
@@ -62,9 +64,13 @@ const LITTER: &str = "mkdir -p node_modules/x tests/fixtures tests/__pycache__; 
 
 #[test]
 fn litter_stays_out_unless_it_is_a_fixture_or_staged_by_name() {
-    for (staging, named) in
-        [("true", ""), ("git add -A; git commit -qm all", ""), ("git add a.txt.orig; git add .", "A a.txt.orig\n")]
-    {
+    for (staging, named) in [
+        ("true", ""),
+        ("git add *", ""),
+        ("git add tests/fixtures/a.orig; git add -A", ""),
+        ("git add -A; git commit -qm all", ""),
+        ("git add a.txt.orig; git add .", "A a.txt.orig\n"),
+    ] {
         let repo = project();
         assert_says(&run(&repo, &one(&format!("{LITTER}; {staging}"))).exits(0), "left litter");
         assert_eq!(landed(&repo), format!("{named}A tests/fixtures/a.orig"), "{staging}");
