@@ -37,7 +37,7 @@ pub fn without(repo: &Repo, noise: &Change, now: Option<Blob>) -> Rest {
     };
     // As after `git checkout FILE`.
     let has_dropped_it = |clean: Blob| {
-        repo.distance(Some(clean), Some(now)) <= repo.distance(Some(noisy), Some(now))
+        repo.distance(Some(clean), Some(now)) < repo.distance(Some(noisy), Some(now))
             && (&repo.lines_of(Some(noisy)) - &repo.lines_of(Some(clean))).is_disjoint(&repo.lines_of(Some(now)))
     };
     match noise.old {
@@ -109,7 +109,7 @@ fn apply_both(
     // The member has put back what the noise had removed.
     undoing.retain(|(at, text)| {
         let touching = || own[own.partition_point(|(theirs, _)| theirs.end < at.start)..].first();
-        !at.is_empty() || !touching().is_some_and(|(theirs, own)| theirs.start <= at.start && own.contains_str(text))
+        !at.is_empty() || !touching().is_some_and(|(theirs, own)| theirs.start <= at.start && has_most_of(own, text))
     });
     let mut undoing = undoing.into_iter().peekable();
     let (mut pieces, mut reached) = (Vec::new(), 0);
@@ -125,6 +125,11 @@ fn apply_both(
     }
     pieces.extend(apply(base, reached..base.len(), undoing));
     pieces
+}
+
+fn has_most_of(text: &[u8], other: &[u8]) -> bool {
+    let lines: FxHashSet<_> = text.lines().collect();
+    2 * other.lines().filter(|line| lines.contains(line)).count() >= other.lines().count()
 }
 
 /// A part of `base`, with those of the edits that lie wholly in it.
@@ -171,5 +176,6 @@ mod tests {
     #[test]
     fn a_line_that_the_member_has_put_back_is_there_once() {
         assert_eq!(undone("a\n", "a\nb\n", "a\nb\nm\n"), "a\nb\nm\n");
+        assert_eq!(undone("a\n", "a\nb\nc\n", "a\nb\nC\n"), "a\nb\nC\n");
     }
 }
