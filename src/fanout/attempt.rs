@@ -154,6 +154,10 @@ impl<'a> Attempt<'a> {
         if self.runner.log().is_capped() {
             self.outcome.notes.push(format!("{}'s log is over the limit, so its middle was left out", self.job.name()));
         }
+        if self.job.run.plan.setup.is_some() {
+            // What it left running ends only now.
+            worktree.forget_scan();
+        }
         drop(self.runner);
         self.site.remove_scratch();
         Ok(Outcome { failure: step.err(), ..self.outcome })

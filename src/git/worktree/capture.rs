@@ -44,9 +44,12 @@ impl<'a> Capture<'a> {
     }
 
     pub fn edits(&self) -> Result<Edits> {
-        let scan = Scan::of(self.disk, self.manifest)?;
-        let mut found = Found { untracked: scan.extras, ..Found::default() };
-        for (file, now) in self.manifest.files.iter().zip(scan.files) {
+        self.edits_in(&Scan::of(self.disk, self.manifest)?)
+    }
+
+    pub fn edits_in(&self, scan: &Scan) -> Result<Edits> {
+        let mut found = Found { untracked: scan.extras.clone(), ..Found::default() };
+        for (file, &now) in self.manifest.files.iter().zip(&scan.files) {
             self.visit_tracked(file, now, &mut found)?;
         }
         if !found.untracked.is_empty() {

@@ -26,9 +26,8 @@ pub struct Checkout<'a> {
 }
 
 impl Checkout<'_> {
-    /// Turns what was `old` into `new`, and gives `new` its stamps. Says whether anything stayed for `keep`.
-    pub fn switch(&self, old: &Manifest, new: &mut Manifest) -> Result<bool> {
-        let scan = Scan::of(self.disk, old)?;
+    /// Turns what was `old`, and is now as `scan` says, into `new`, and gives `new` its stamps. Says whether anything stayed for `keep`.
+    pub fn switch(&self, old: &Manifest, scan: Scan, new: &mut Manifest) -> Result<bool> {
         for (folder, now) in old.folders.iter().zip(&scan.folders) {
             if now.is_some_and(|now| now.mode != self.folder_mode) {
                 self.disk.set_mode(&folder.path, self.folder_mode)?;

@@ -2,6 +2,8 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::sync::{MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use bstr::{BStr, BString, ByteSlice};
 
@@ -9,6 +11,7 @@ use super::capture::{self, Capture, Edits};
 use super::disk::{Disk, Stamp};
 use super::index::Index;
 use super::manifest::{Manifest, Tracked, ancestors};
+use super::scan::Scan;
 use super::{Bounds, Worktree, litter, scan};
 use crate::error::Result;
 use crate::git::Oid;
@@ -41,8 +44,10 @@ impl Worktree {
             admitted
         };
         let excludes = self.origins.excludes.as_deref();
+        let (began, scan) = (Instant::now(), Scan::of(disk, manifest)?);
         let on_disk =
-            Capture { admits, excludes, nested: Some(start), ..Capture::new(repo, disk, manifest) }.edits()?;
+            Capture { admits, excludes, nested: Some(start), ..Capture::new(repo, disk, manifest) }.edits_in(&scan)?;
+        *self.last_scan() = staged.is_none().then_some((began, scan));
 
         let is_overlooked =
             |path: &&BString| index.as_ref().is_some_and(|index| self.is_overlooked(index, path.as_bstr()));
@@ -55,6 +60,21 @@ impl Worktree {
         }
         let tree = capture::apply(repo, repo.tree_of(self.start())?, &edits)?;
         Ok(Files { tree, passed_over: passed_over.into_inner(), litter: litter.into_inner(), overlooked })
+    }
+
+    fn last_scan(&self) -> MutexGuard<'_, Option<(Instant, Scan)>> {
+        self.last_scan.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// For when a process may have written here since the last capture.
+    pub fn forget_scan(&self) {
+        *self.last_scan() = None;
+    }
+
+    /// The scan of a capture that has only just been made. It spares a hand-over its own.
+    pub(super) fn fresh_scan(&self) -> Option<Scan> {
+        const FRESH: Duration = Duration::from_millis(200);
+        self.last_scan().take().filter(|(began, _)| began.elapsed() < FRESH).map(|(_, scan)| scan)
     }
 
     /// The files of the start that are changed or gone.

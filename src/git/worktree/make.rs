@@ -12,6 +12,7 @@ use super::disk::Disk;
 use super::index::Index;
 use super::manifest::Manifest;
 use super::origins::Origins;
+use super::scan::Scan;
 use super::surroundings::Surroundings;
 use super::{Spec, State, Worktree, include, listed, neighbours, nested};
 use crate::crash;
@@ -41,7 +42,7 @@ impl Worktree {
             false => self.move_to(spec),
         };
         // A member can leave a checkout in a state that is easier to delete than to mend.
-        moved.and_then(|folder| Self::fill(&self.repo, spec, folder, Some(&self.state))).or_else(|_| {
+        moved.and_then(|folder| Self::fill(&self.repo, spec, folder, Some(&self))).or_else(|_| {
             self.claim.remove()?;
             Self::create_afresh(&self.repo, spec)
         })
@@ -58,12 +59,12 @@ impl Worktree {
         Ok(folder)
     }
 
-    fn fill(repo: &Repo, spec: &Spec<'_>, folder: PathBuf, old: Option<&State>) -> Result<Self> {
+    fn fill(repo: &Repo, spec: &Spec<'_>, folder: PathBuf, old: Option<&Self>) -> Result<Self> {
         let disk = Disk::open(&folder)?;
         let made_at = disk.now()?;
-        let folder_mode = old.map_or(disk.stamp(b"")?.unwrap_or_default().mode, |old| old.folder_mode);
+        let folder_mode = old.map_or(disk.stamp(b"")?.unwrap_or_default().mode, |old| old.state.folder_mode);
         let checkout = Checkout { repo, disk: &disk, folder_mode, keep: spec.keep };
-        let mut manifest = write_files(&checkout, spec, old.map_or(&Manifest::new(Vec::new()), |old| &old.manifest))?;
+        let mut manifest = write_files(&checkout, spec, old)?;
         crash::point("worktree-checked-out");
 
         let claim = Claim::on(repo, spec.path)?;
@@ -80,7 +81,14 @@ impl Worktree {
         }
         let index = Disk::open(&claim.git_dir)?.stamp(b"index")?;
         let state = State { start: spec.commit, manifest, folder_mode, index, copies, noise: Vec::new() };
-        let worktree = Self { origins: Origins::of(repo, spec, made_at)?, repo: repo.clone(), claim, folder, state };
+        let worktree = Self {
+            origins: Origins::of(repo, spec, made_at)?,
+            repo: repo.clone(),
+            claim,
+            folder,
+            state,
+            last_scan: Default::default(),
+        };
         worktree.save()?;
         crash::point("worktree-ready");
         Ok(worktree)
@@ -88,7 +96,7 @@ impl Worktree {
 }
 
 /// Returns the manifest of the start commit, even where other files were asked for.
-fn write_files(checkout: &Checkout<'_>, spec: &Spec<'_>, old: &Manifest) -> Result<Manifest> {
+fn write_files(checkout: &Checkout<'_>, spec: &Spec<'_>, old: Option<&Worktree>) -> Result<Manifest> {
     let Checkout { repo, disk, .. } = *checkout;
     let start = repo.tree_of(spec.commit)?;
     let tree = spec.files.unwrap_or(start);
@@ -97,7 +105,10 @@ fn write_files(checkout: &Checkout<'_>, spec: &Spec<'_>, old: &Manifest) -> Resu
     let is_edited = |path: &BStr| edited.binary_search_by(|change| change.path.as_slice().cmp(path)).is_ok();
     let is_wanted = |path: &BStr| spec.only.is_none_or(|only| only(path)) || is_edited(path);
     let mut manifest = Manifest::of_tree(repo, tree, Some(&is_wanted))?;
-    if checkout.switch(old, &mut manifest)? {
+    let nothing = Manifest::new(Vec::new());
+    let before = old.map_or(&nothing, |old| &old.state.manifest);
+    let scan = old.and_then(Worktree::fresh_scan).map_or_else(|| Scan::of(disk, before), Ok)?;
+    if checkout.switch(before, scan, &mut manifest)? {
         // Only ignored paths may pass on: anything else would count as the next member's work.
         let capture = Capture::new(repo, disk, &manifest);
         let unignored = Capture { excludes: spec.excludes, nested: Some(&manifest), ..capture }.edits()?;

@@ -42,6 +42,8 @@ use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
+use std::time::Instant;
 
 use bstr::{BStr, BString};
 use serde::{Deserialize, Serialize};
@@ -60,6 +62,7 @@ pub use self::origins::OnBase;
 use self::origins::Origins;
 pub use self::pool::Pool;
 pub use self::room::ensure_room;
+use self::scan::Scan;
 pub use self::staging::HOOK_BRANCH;
 pub(super) use self::touched::{Obstacle, Touched};
 pub use self::work::{Bounds, Captured, Doubt};
@@ -102,6 +105,8 @@ pub struct Worktree {
     state: State,
     /// Stored after the state. Format 1 has none.
     origins: Origins,
+    /// Against the state's manifest, and when it began.
+    last_scan: Mutex<Option<(Instant, Scan)>>,
 }
 
 /// What another process needs to capture a worktree.
@@ -130,7 +135,7 @@ impl Worktree {
         };
         let (state, rest) = postcard::take_from_bytes(&bytes).context(&what)?;
         let origins = if rest.is_empty() { Origins::default() } else { postcard::from_bytes(rest).context(&what)? };
-        Ok(Some(Self { repo: repo.clone(), claim, folder, state, origins }))
+        Ok(Some(Self { repo: repo.clone(), claim, folder, state, origins, last_scan: Mutex::default() }))
     }
 
     pub fn path(&self) -> &Path {
