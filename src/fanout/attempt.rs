@@ -154,9 +154,9 @@ impl<'a> Attempt<'a> {
         if self.runner.log().is_capped() {
             self.outcome.notes.push(format!("{}'s log is over the limit, so its middle was left out", self.job.name()));
         }
-        if self.job.run.plan.setup.is_some() {
-            // What it left running ends only now.
-            worktree.forget_scan();
+        // What `setup` left running ends only now.
+        if self.job.run.plan.setup.is_none() {
+            worktree.set_at_rest();
         }
         drop(self.runner);
         self.site.remove_scratch();

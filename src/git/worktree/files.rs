@@ -66,15 +66,15 @@ impl Worktree {
         self.last_scan.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// For when a process may have written here since the last capture.
-    pub fn forget_scan(&self) {
-        *self.last_scan() = None;
+    /// Says that nothing has run here since the last capture.
+    pub fn set_at_rest(&mut self) {
+        self.is_at_rest = true;
     }
 
     /// The scan of a capture that has only just been made. It spares a hand-over its own.
     pub(super) fn fresh_scan(&self) -> Option<Scan> {
         const FRESH: Duration = Duration::from_millis(200);
-        self.last_scan().take().filter(|(began, _)| began.elapsed() < FRESH).map(|(_, scan)| scan)
+        self.last_scan().take().filter(|(began, _)| self.is_at_rest && began.elapsed() < FRESH).map(|(_, scan)| scan)
     }
 
     /// The files of the start that are changed or gone.

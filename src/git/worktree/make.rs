@@ -88,6 +88,7 @@ impl Worktree {
             folder,
             state,
             last_scan: Default::default(),
+            is_at_rest: false,
         };
         worktree.save()?;
         crash::point("worktree-ready");

@@ -107,6 +107,7 @@ pub struct Worktree {
     origins: Origins,
     /// Against the state's manifest, and when it began.
     last_scan: Mutex<Option<(Instant, Scan)>>,
+    is_at_rest: bool,
 }
 
 /// What another process needs to capture a worktree.
@@ -135,7 +136,15 @@ impl Worktree {
         };
         let (state, rest) = postcard::take_from_bytes(&bytes).context(&what)?;
         let origins = if rest.is_empty() { Origins::default() } else { postcard::from_bytes(rest).context(&what)? };
-        Ok(Some(Self { repo: repo.clone(), claim, folder, state, origins, last_scan: Mutex::default() }))
+        Ok(Some(Self {
+            repo: repo.clone(),
+            claim,
+            folder,
+            state,
+            origins,
+            last_scan: Mutex::default(),
+            is_at_rest: false,
+        }))
     }
 
     pub fn path(&self) -> &Path {
