@@ -51,7 +51,7 @@ impl Shared {
     }
 }
 
-/// A note on the uncommitted edits in the user's checkout that were made while a member ran. An agent that goes by
+/// A note on the unstaged edits in the user's checkout that were made while a member ran. An agent that goes by
 /// an absolute path edits there, and nobody can tell that from the user's own typing.
 pub fn edits_in_checkout(repo: &Repo, run: &Run, state: &State) -> Option<String> {
     let unattended = state.members.iter().filter(|member| !member.is_manual()).flat_map(|member| &member.attempts);
@@ -64,7 +64,7 @@ pub fn edits_in_checkout(repo: &Repo, run: &Run, state: &State) -> Option<String
         let found = file.ancestors().find_map(|path| path.symlink_metadata().ok())?;
         Timestamp::new(found.ctime(), found.ctime_nsec() as i32).ok()
     };
-    let mut files = worktree::uncommitted_files(&there).ok()?;
+    let mut files = worktree::unstaged_files(&there, run.created).ok()?;
     files.retain(|file| run.plan_file.as_ref().is_none_or(|plan| plan.path != *file));
     files.retain(|file| changed_at(file).is_some_and(|time| spans.iter().any(|span| span.contains(&time))));
     let names = files.iter().map(|file| file.strip_prefix(checkout).unwrap_or(file).display());

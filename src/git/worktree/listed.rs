@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use itertools::Itertools;
+use jiff::Timestamp;
+use rayon::prelude::*;
 
 use super::capture::{self, Capture};
 use super::claim::Claim;
@@ -124,4 +126,19 @@ pub fn uncommitted_files(repo: &Repo) -> Result<Vec<PathBuf>> {
     let Some(here) = current(repo) else { return Ok(Vec::new()) };
     let changes = repo.changes(here.head_tree(repo)?, capture_listed(repo, &here)?)?;
     Ok(changes.iter().map(|change| here.path.join(change.path.to_path_lossy())).collect())
+}
+
+/// The files of the worktree that we were started in that differ from its index, by full path. Untracked ones are
+/// looked for only in the folders that have changed `since`, which saves most of the time.
+pub fn unstaged_files(repo: &Repo, since: Timestamp) -> Result<Vec<PathBuf>> {
+    let Some(here) = current(repo) else { return Ok(Vec::new()) };
+    let Some(index) = Index::read(repo, &here.git_dir.join("index"))? else { return Ok(Vec::new()) };
+    let (disk, mut manifest) = (Disk::open(&here.path)?, index.to_manifest());
+    let since = (since.as_second() as u32, since.subsec_nanosecond() as u32);
+    manifest.folders.par_iter_mut().for_each(|folder| {
+        folder.stamp = disk.stamp(&folder.path).ok().flatten().filter(|stamp| stamp.changed < since)
+    });
+    let edited =
+        Capture::new(repo, &disk, &manifest).edits()?.into_keys().filter(|path| !index.overlooks(path.as_bstr()));
+    Ok(edited.map(|path| here.path.join(path.to_path_lossy())).collect())
 }

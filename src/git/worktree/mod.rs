@@ -54,7 +54,9 @@ pub use self::include::included_copies;
 pub use self::leaks::{Finder, Secret};
 pub use self::leftovers::leftovers;
 pub(super) use self::listed::registered;
-pub use self::listed::{Listed, capture_listed, holder_of, list, main_folder, step_outside, uncommitted_files};
+pub use self::listed::{
+    Listed, capture_listed, holder_of, list, main_folder, step_outside, uncommitted_files, unstaged_files,
+};
 use self::manifest::Manifest;
 pub use self::neighbours::check_neighbours;
 pub use self::nested::{NESTED_PINS, is_rescued, rescued};
