@@ -292,7 +292,7 @@ impl<'s, 'a> Sweep<'s, 'a> {
 
 fn nested_in(repo: &Repo, commits: impl Iterator<Item = Oid>) -> Result<Vec<Oid>> {
     let nested = |commit| worktree::rescued(repo, &repo.changes(repo.empty_tree(), repo.tree_of(commit)?)?);
-    commits.unique().map(nested).flatten_ok().collect()
+    commits.unique().map(nested).flatten_ok().map_ok(|(_, tree)| tree).collect()
 }
 
 /// The attempt that a pin such as `MEMBER/2` or `MEMBER/2-head` belongs to.

@@ -1,5 +1,7 @@
 //! A member's work as a commit.
 
+use bstr::ByteSlice;
+
 use super::noise::{self, Rest};
 use super::{Captured, Worktree, capture, nested};
 use crate::error::Result;
@@ -38,7 +40,9 @@ impl Worktree {
     pub fn commit(&self, parent: Oid, tree: Oid, message: &str) -> Result<Oid> {
         let repo = &self.repo;
         let changes = repo.changes(repo.tree_of(self.start())?, tree)?;
-        nested::rescued(repo, &changes)?.into_iter().try_for_each(|files| nested::pin(repo, files))?;
+        for (path, files) in nested::rescued(repo, &changes)? {
+            nested::pin(repo, &self.folder.join(path.to_path_lossy()), files)?;
+        }
         if repo.tree_of(parent)? == tree {
             return Ok(parent);
         }

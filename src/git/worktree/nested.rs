@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::process::Command;
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 
 use super::capture::{self, Capture};
 use super::disk::Disk;
 use super::manifest::Manifest;
 use super::quiet_git;
 use crate::error::{Context, Result};
-use crate::git::{Blob, Change, EntryKind, Expect, NewCommit, Oid, Repo, RunGit};
+use crate::git::{Blob, Change, EntryKind, Expect, NewCommit, Oid, Repo, RunGit, join_path};
 
 /// Followed by the id of a rescued tree.
 pub const NESTED_PINS: &str = "refs/git-teams/nested/";
@@ -68,23 +68,37 @@ pub fn is_rescued(repo: &Repo, gitlink: Oid) -> Result<bool> {
     Ok(gitlink == repo.empty_tree() || (repo.contains(gitlink) && repo.entries(gitlink).is_ok()))
 }
 
-/// The rescued trees that these changes bring in.
-pub fn rescued(repo: &Repo, changes: &[Change]) -> Result<Vec<Oid>> {
+/// The rescued trees that these changes bring in, each with its path.
+pub fn rescued(repo: &Repo, changes: &[Change]) -> Result<Vec<(BString, Oid)>> {
     let mut trees = Vec::new();
-    for link in changes.iter().filter_map(|change| change.new).filter(|blob| blob.kind == EntryKind::Submodule) {
+    for change in changes {
+        let Some(link) = change.new.filter(|blob| blob.kind == EntryKind::Submodule) else { continue };
         if is_rescued(repo, link.id)? {
-            trees.push(link.id);
-            trees.extend(rescued(repo, &repo.changes(repo.empty_tree(), link.id)?)?);
+            trees.push((change.path.clone(), link.id));
+            let inner = rescued(repo, &repo.changes(repo.empty_tree(), link.id)?)?;
+            trees.extend(inner.into_iter().map(|(path, tree)| (join_path(&change.path, &path), tree)));
         }
     }
     Ok(trees)
 }
 
-/// Keeps a rescued tree from `git gc`, which follows no submodule's entry.
-pub fn pin(repo: &Repo, tree: Oid) -> Result<()> {
+/// Keeps the rescued tree of the repository in `folder` from `git gc`, which follows no submodule's entry. The
+/// commits that none of its remotes has go into a parent.
+pub fn pin(repo: &Repo, folder: &Path, tree: Oid) -> Result<()> {
+    let name = format!("{NESTED_PINS}{tree}");
+    let commit = |tree, parents: &[Oid], message: &str| {
+        repo.write_commit(&NewCommit { tree, parents, message: message.into(), author: None, sign: false })
+    };
+    let mut parents = Vec::new();
+    // Git refuses to make a bundle of no commits.
+    if let Ok(bundle) = git_in(folder).args(["bundle", "create", "-q", "-", "--all", "--not", "--remotes"]).run() {
+        let file = Some(Blob { id: repo.write_blob(&bundle)?, kind: EntryKind::File });
+        let history = repo.edit_tree(repo.empty_tree(), [("history.bundle".into(), file)])?;
+        parents.push(commit(history, &[], "Commits of a repository that a member left in its worktree")?);
+    }
+    parents.extend(repo.reference(&name)?);
     let message = "Files of a repository that a member left in its worktree";
-    let commit = NewCommit { tree, parents: &[], message: message.into(), author: None, sign: false };
-    repo.set_reference(&format!("{NESTED_PINS}{tree}"), repo.write_commit(&commit)?, Expect::Absent, message).map(drop)
+    repo.set_reference(&name, commit(tree, &parents, message)?, Expect::Any, message).map(drop)
 }
 
 /// Never falls through to the repository around `folder`.

@@ -86,12 +86,15 @@ fn a_stray_that_was_taken_back_is_in_no_commit() {
 }
 
 #[test]
-fn the_files_of_a_nested_repository_are_kept_as_long_as_its_attempt() {
+fn the_files_and_commits_of_a_nested_repository_are_kept_as_long_as_its_attempt() {
     let repo = project();
-    run(&repo, &one("git init -q dep; echo x > dep/x")).exits(1);
+    run(&repo, &one("git init -q dep; cd dep; echo x > x; git add x; git commit -qm precious")).exits(1);
     let pins = || repo.git(&["for-each-ref", "refs/git-teams/nested"]).lines().count();
     repo.teams(&["clean"]).exits(0);
     assert_eq!(pins(), 1);
+    let restore = "git gc -q --prune=now; git show $(git for-each-ref --format='%(refname)' refs/git-teams/nested)^:history.bundle > ../b
+        git clone -q ../b ../saved; git -C ../saved log --format=%s";
+    assert_eq!(repo.sh(restore), "precious");
     repo.teams(&["clean", "--force"]).exits(0);
     assert_eq!(pins(), 0);
 }
