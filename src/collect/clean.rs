@@ -208,7 +208,7 @@ impl<'s, 'a> Sweep<'s, 'a> {
             let starts = member.attempts.iter().filter_map(Attempt::start);
             let is_spent = self.is_spent(member);
             let landed = member.current().tips().filter(|_| is_spent);
-            // A kill while a hook ran leaves this one behind.
+            // A kill just before a hook ran leaves this one behind.
             let bases = member.attempts.iter().filter_map(Attempt::work).map(|work| work.start).chain(starts.clone());
             self.remove_branch(
                 &format!("{}{}", member.name(), worktree::HOOK_BRANCH),

@@ -150,7 +150,7 @@ impl<'a> Attempt<'a> {
             None => Err(Failure::new(FailureKind::Lost, "its worktree, or the .git file in it, was deleted")),
         };
         self.site.restore_hooks(self.repo)?;
-        self.outcome.notes.extend(self.shared.changes(self.repo, self.job, worktree.head()));
+        self.outcome.notes.extend(self.shared.changes(self.repo, self.job, worktree));
         if self.runner.log().is_capped() {
             self.outcome.notes.push(format!("{}'s log is over the limit, so its middle was left out", self.job.name()));
         }

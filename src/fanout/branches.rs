@@ -76,7 +76,7 @@ fn work_at(repo: &Repo, run: &Run, member: &MemberState, start: Oid, tip: Oid, o
     let commits = repo.commits_between(&[start], tip)?;
     let [of_base, own] = repo.split_by_reach(commits, start, &[tip], &base_tips(repo, run, member)?)?;
     let files = repo.tree_of(tip)?;
-    let footing = repo.footing(start, of_base.last().map(|commit| commit.id), &[tip], &[], files)?;
+    let footing = repo.footing(repo.ground(start, of_base.last().map(|commit| commit.id))?, &[tip], &[], files)?;
     outcome.account.message =
         member.outcome().and_then(|last| last.account.message.clone()).filter(|_| !own.is_empty());
     outcome.account.doubts.extend(Doubt::of_older_commit(&footing));

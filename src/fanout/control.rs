@@ -25,6 +25,11 @@ pub fn refresh(repo: &Repo, run: &Run) -> Result<State> {
     let state = run.state()?;
     let members = state.members.iter().filter(|_| !state.ledger.cleaned);
     run.append(members.filter_map(|member| local::recapture(repo, run, &state, member)).collect::<Vec<_>>())?;
+    for member in state.members.iter().filter(|member| schedule::is_with_a_person(member)) {
+        if let Some((_no_hook_runs, path)) = Lock::try_take(hand_in_lock(run, member))?.zip(member.worktree.as_ref()) {
+            worktree::recover_from_hook(repo, path)?;
+        }
+    }
     drop(turn);
     submit(repo, run, |_| Ok(Vec::new()))?;
     run.state()

@@ -214,6 +214,7 @@ fn remains(repo: &Repo, job: &Job, site: &Site, member: &MemberState, outcome: &
     {
         repo.unlock_reference(&branch, began.try_into().unwrap_or(SystemTime::UNIX_EPOCH))?;
     }
+    worktree::recover_from_hook(repo, &site.worktree)?;
     let mut worktree = Worktree::open(repo, &site.worktree)?;
     outcome.work = match (repo.reference(&site.pin)?, &mut worktree) {
         // The capture was made already, and what is on disk now may be the test's doing.

@@ -8,7 +8,8 @@ use jiff::Timestamp;
 
 use super::hooks::Hooks;
 use super::job::Job;
-use crate::git::{Oid, Repo, branch_ref, worktree};
+use crate::git::worktree::{self, Worktree};
+use crate::git::{Oid, Repo, branch_ref};
 use crate::run::{Run, State};
 use crate::text::some_of;
 
@@ -27,8 +28,8 @@ impl Shared {
         }
     }
 
-    /// Notes for the report. `head` is where the member left its HEAD.
-    pub fn changes(&self, repo: &Repo, job: &Job, head: Option<Oid>) -> Vec<String> {
+    /// Notes for the report.
+    pub fn changes(&self, repo: &Repo, job: &Job, worktree: &Worktree) -> Vec<String> {
         let (now, name, target) = (Self::read(repo, job), job.name(), &job.run.target);
         let mut notes = Vec::new();
         if now.config != self.config {
@@ -37,11 +38,7 @@ impl Shared {
         if now.hooks != self.hooks {
             notes.push(format!("the repository's shared hooks changed while {name} ran"));
         }
-        let reaches = |tip: Oid, commit: Oid| repo.is_ancestor(commit, tip).unwrap_or(false);
-        if let (Some(base), Some(head)) = (now.base.filter(|_| now.base != self.base), head)
-            && reaches(head, base)
-            && !reaches(job.start, base)
-        {
+        if let Some(base) = now.base.filter(|&base| now.base != self.base && worktree.has_made_commit(base)) {
             notes.push(format!(
                 "{target} was moved to {}, a commit in {name}'s history, while {name} ran",
                 base.short()

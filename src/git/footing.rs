@@ -10,9 +10,18 @@ use crate::error::Result;
 /// How many of a branch's earlier tips count as the branch.
 const EARLIER_TIPS: usize = 50;
 
+/// What some work was given to build on.
+#[derive(Clone, Copy)]
+pub struct Ground {
+    start: Oid,
+    /// The last commit of the base that the work has taken in, and that `start` lacks.
+    newer: Option<Oid>,
+    /// A commit with both.
+    pub base: Oid,
+}
+
 /// Work as a change to one commit.
 pub struct Footing {
-    /// The start, or the newer commit of the base that the work has taken in.
     pub base: Oid,
     /// `base` with the work.
     pub tree: Oid,
@@ -50,20 +59,13 @@ impl Repo {
         Ok([reached, rest])
     }
 
-    /// Measures `files`, which began at `start` and are now on top of `tips`. `newer` is the last commit of the base
-    /// that they have and `start` has not, and `visited` is where HEAD has been. Nothing that they merely lack counts as taken out.
-    pub fn footing(
-        &self,
-        start: Oid,
-        newer: Option<Oid>,
-        tips: &[Oid],
-        visited: &[Oid],
-        files: Oid,
-    ) -> Result<Footing> {
-        let base = newer.map_or(Ok(start), |newer| self.with_both(start, newer))?;
+    /// Measures `files`, which are on top of `tips`. `visited` is where HEAD has been. Nothing that they merely lack
+    /// counts as taken out.
+    pub fn footing(&self, ground: Ground, tips: &[Oid], visited: &[Oid], files: Oid) -> Result<Footing> {
+        let Ground { start, newer, base } = ground;
         let fork = if tips.is_empty() { None } else { self.merge_bases(start, tips)?.first().copied() };
         let mut footing = Footing { base, tree: files, behind: Vec::new(), conflicts: Vec::new() };
-        if fork == Some(start) {
+        if fork == Some(start) || (newer.is_some() && self.has_copies_of(start, tips)?) {
             return Ok(footing);
         }
         let given = self.tree_of(base)?;
@@ -82,6 +84,19 @@ impl Repo {
         footing.conflicts.extend(merge.conflicts.into_iter().map(|conflict| conflict.path));
         footing.behind.extend(self.changes(had, given)?.into_iter().map(|change| change.path));
         Ok(Footing { tree: merge.tree, ..footing })
+    }
+
+    /// Whether a rebase has brought along every commit of `start` that `tips` lack. It keeps authors and messages.
+    fn has_copies_of(&self, start: Oid, tips: &[Oid]) -> Result<bool> {
+        let mark = |commit: Commit| (commit.author.time, commit.author.email, commit.message);
+        let own: FxHashSet<_> =
+            tips.iter().map(|&tip| self.commits_between(&[start], tip)).flatten_ok().map_ok(mark).try_collect()?;
+        let lacking = self.commits_between(tips, start)?.into_iter().filter(|commit| commit.parents.len() < 2);
+        Ok(lacking.map(mark).all(|commit| own.contains(&commit)))
+    }
+
+    pub fn ground(&self, start: Oid, newer: Option<Oid>) -> Result<Ground> {
+        Ok(Ground { start, newer, base: newer.map_or(Ok(start), |newer| self.with_both(start, newer))? })
     }
 
     /// A commit with the changes of both; `newer` if they conflict.

@@ -24,7 +24,7 @@ pub mod worktree;
 
 pub use command::{LOCAL_ENV_VARS, RunGit, command};
 pub use commit::{Commit, NewCommit, Signature};
-pub use footing::Footing;
+pub use footing::{Footing, Ground};
 pub use history::History;
 pub use merge::{Cause, Edit, MergeConflict, Version};
 pub use oid::Oid;

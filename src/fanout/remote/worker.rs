@@ -14,7 +14,7 @@ use crate::fanout::attempt::{Attempt, check_out};
 use crate::fanout::job::Job;
 use crate::fanout::process::{self, Stop};
 use crate::fanout::site::Site;
-use crate::git::worktree::Worktree;
+use crate::git::worktree::{Spec, Worktree};
 use crate::git::{Oid, Repo, is_valid_branch_name};
 use crate::run::{Failure, FailureKind, Outcome};
 
@@ -97,7 +97,11 @@ impl Worker<'_> {
     }
 
     fn attempt(&self, job: &Job, site: &Site, stop: &Stop) -> Result<Outcome> {
-        let mut worktree = match check_out(self.repo, job, site, |spec| Worktree::create(self.repo, spec)) {
+        let mut worktree = match check_out(self.repo, job, site, |spec| {
+            // Here the base moves on as the remote's branch.
+            let bases = [spec.bases, &[format!("refs/remotes/{}/{}", self.remote, job.run.target)]].concat();
+            Worktree::create(self.repo, &Spec { bases: &bases, ..*spec })
+        }) {
             Ok(worktree) => worktree,
             Err(error) => return Ok(Outcome { failure: Some(Failure::from(error)), ..Outcome::default() }),
         };

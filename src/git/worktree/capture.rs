@@ -83,6 +83,8 @@ impl<'a> Capture<'a> {
             Some(unfilled) if self.disk.list(&path)?.is_empty() => unfilled,
             _ => nested::link(self.repo, &self.disk.full_path(&path), link(start).map(|blob| blob.id))?,
         };
+        // `update-index` moves the entry, and leaves the checkout where we put it.
+        let now = link(self.manifest).filter(|_| link(start) == Some(now)).unwrap_or(now);
         found.edits.insert(path, Some(now));
         Ok(())
     }

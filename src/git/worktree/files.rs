@@ -14,7 +14,7 @@ use super::manifest::{Manifest, Tracked, ancestors};
 use super::scan::Scan;
 use super::{Bounds, Worktree, litter, scan};
 use crate::error::Result;
-use crate::git::Oid;
+use crate::git::{EntryKind, Oid};
 
 pub(super) struct Files {
     pub tree: Oid,
@@ -27,10 +27,11 @@ pub(super) struct Files {
 }
 
 impl Worktree {
-    pub(super) fn files(&self, bounds: &dyn Bounds) -> Result<Files> {
+    /// `base` is the tree that the work counts from. What that tracks was not put there.
+    pub(super) fn files(&self, bounds: &dyn Bounds, base: Oid) -> Result<Files> {
         let (repo, start, disk) = (&self.repo, &self.state.manifest, &Disk::open(&self.folder)?);
         let index = self.changed_index().filter(|_| self.is_linked());
-        let staged = index.as_ref().map(|index| self.staged(index, disk)).transpose()?;
+        let staged = index.as_ref().map(|index| self.staged(index, disk, base)).transpose()?;
         let manifest = staged.as_ref().unwrap_or(start);
         let (passed_over, litter) = (RefCell::new(Vec::new()), RefCell::new(Vec::new()));
         let admits = &|path: &BStr, stamp: &Stamp, ignored: Option<&BStr>| {
@@ -54,6 +55,13 @@ impl Worktree {
         let overlooked = on_disk.keys().filter(is_overlooked).map(|path| (path.clone(), manifest.blob(path))).collect();
         let mut edits = staged.as_ref().map(|staged| start.edits_to(staged)).unwrap_or_default();
         edits.extend(on_disk);
+        // A rebase moves a submodule's entry and leaves its checkout, and `git add -A` then moves the entry back.
+        for module in start.files.iter().filter(|file| file.blob.kind == EntryKind::Submodule) {
+            let of_base = self.blob_in(base, &module.path)?.filter(|entry| entry.kind == EntryKind::Submodule);
+            if of_base.is_some() && edits.get(&module.path).is_none_or(|now| *now == Some(module.blob)) {
+                edits.insert(module.path.clone(), of_base);
+            }
+        }
         // A member that wiped its folder, `.git` and all, did not mean to delete the project.
         if !self.is_linked() {
             edits.retain(|_, blob| blob.is_some());
@@ -125,21 +133,26 @@ impl Worktree {
 
     /// What git tracks here now, described against `tree`.
     pub(super) fn tracked_against(&self, tree: Oid) -> Result<Manifest> {
-        let staged = self.changed_index().map(|index| self.staged(&index, &Disk::open(&self.folder)?)).transpose()?;
+        let staged =
+            self.changed_index().map(|index| self.staged(&index, &Disk::open(&self.folder)?, tree)).transpose()?;
         staged.as_ref().unwrap_or(&self.state.manifest).against(&self.repo, tree)
     }
 
     /// The index's files, with our own stamps: a member can make git's say anything.
-    fn staged(&self, index: &Index, disk: &Disk) -> Result<Manifest> {
+    fn staged(&self, index: &Index, disk: &Disk, base: Oid) -> Result<Manifest> {
         let start = &self.state.manifest;
         let mut files = Vec::new();
         for file in index.files(&self.repo)? {
             let known = start.file(&file.path);
-            if known.is_none() && self.was_put_there(disk, file.path.as_bstr())? {
+            if known.is_none()
+                && self.was_put_there(disk, file.path.as_bstr())?
+                && self.blob_in(base, &file.path)?.is_none()
+            {
                 continue;
             }
             let stamp = known.filter(|known| known.blob == file.blob).and_then(|known| known.stamp);
-            files.push(Tracked { sparse: file.sparse || known.is_some_and(|known| known.sparse), stamp, ..file });
+            let sparse = file.sparse || (known.is_some_and(|known| known.sparse) && disk.stamp(&file.path)?.is_none());
+            files.push(Tracked { sparse, stamp, ..file });
         }
         // A file that we left off the disk is not deleted by an index that was emptied.
         let listed: BTreeSet<BString> = files.iter().map(|file| file.path.clone()).collect();

@@ -48,6 +48,10 @@ impl Worktree {
         reflog::append(&self.claim.git_dir, "HEAD", &step, &self.repo.committer())
     }
 
+    pub fn has_made_commit(&self, commit: Oid) -> bool {
+        self.head_log().iter().any(|step| step.new == commit && makes_commit(step))
+    }
+
     pub(super) fn lineage(&self) -> Result<Lineage> {
         let (repo, origin) = (&self.repo, self.origin());
         let merging = std::fs::read_to_string(self.claim.git_dir.join("MERGE_HEAD")).unwrap_or_default();

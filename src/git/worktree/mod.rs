@@ -65,7 +65,7 @@ use self::origins::Origins;
 pub use self::pool::Pool;
 pub use self::room::ensure_room;
 use self::scan::Scan;
-pub use self::staging::HOOK_BRANCH;
+pub use self::staging::{HOOK_BRANCH, recover_from_hook};
 pub(super) use self::touched::{Obstacle, Touched};
 pub use self::work::{Bounds, Captured, Doubt};
 use super::{Change, Oid, Repo};

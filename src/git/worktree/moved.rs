@@ -26,10 +26,10 @@ pub(super) struct Move {
 }
 
 impl Worktree {
-    /// Looks among what was `passed_over` for the files that `tree` lacks.
-    pub(super) fn moves(&self, tree: Oid, passed_over: &[(BString, Stamp)]) -> Result<Vec<Move>> {
+    /// Looks among what was `passed_over` for the files of `base` that `tree` lacks.
+    pub(super) fn moves(&self, base: Oid, tree: Oid, passed_over: &[(BString, Stamp)]) -> Result<Vec<Move>> {
         let (repo, disk) = (&self.repo, &Disk::open(&self.folder)?);
-        let gone = if passed_over.is_empty() { Vec::new() } else { self.deleted(disk, tree)? };
+        let gone = if passed_over.is_empty() { Vec::new() } else { self.deleted(disk, base, tree)? };
         if gone.is_empty() {
             return Ok(Vec::new());
         }
@@ -67,8 +67,8 @@ impl Worktree {
     }
 
     /// The files of the start that are neither on disk nor renamed in `tree`.
-    fn deleted(&self, disk: &Disk, tree: Oid) -> Result<Vec<&Tracked>> {
-        let changes = self.repo.changes(self.repo.tree_of(self.start())?, tree)?;
+    fn deleted(&self, disk: &Disk, base: Oid, tree: Oid) -> Result<Vec<&Tracked>> {
+        let changes = self.repo.changes(base, tree)?;
         let gone = changes
             .iter()
             .filter(|change| change.new.is_none())

@@ -12,7 +12,7 @@ use super::leaks::Secret;
 use super::manifest::ancestors;
 use super::secrets::{self, LARGEST_SOURCE};
 use super::{Bounds, Spec, Worktree, stash};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::{Change, Oid, Repo};
 
 /// How many untracked files are recorded by name, and how many are searched for secrets, the topmost first.
@@ -39,7 +39,7 @@ pub(super) struct Origins {
     pub placed_before: Time,
     /// The files and ignored folders that `setup` changed, if it ran on the base.
     pub changed_on_base: Option<Vec<BString>>,
-    /// The files that `setup` changed only because of members' edits, as it left them.
+    /// The files that `setup` changed only because of members' edits, and those of `test`, as they were left.
     pub derived: BTreeMap<BString, Option<Stamp>>,
     pub secrets: Vec<Secret>,
     /// The noisy versions of files. In the object store `git gc` would prune them, and they may hold secrets.
@@ -96,7 +96,7 @@ impl Worktree {
 
     /// Records that what is on disk now, beyond `tree`, is not the member's.
     pub fn note_setup(&mut self, tree: Oid, bounds: &dyn Bounds, on_base: &OnBase) -> Result<()> {
-        let (files, disk) = (self.files(bounds)?, Disk::open(&self.folder)?);
+        let (files, disk) = (self.files(bounds, tree)?, Disk::open(&self.folder)?);
         self.set_noise(tree, files.tree)?;
         let untracked = self.topmost_files(&disk, &files.passed_over, LISTED);
         let mut secrets = self.secrets_in(&disk, &untracked);
@@ -119,9 +119,25 @@ impl Worktree {
         self.save()
     }
 
-    /// Has what is on disk now count as `tree`, so that later captures leave out what `test` or a hook changed.
+    /// Has what is on disk now count as `tree`, so that later captures leave out what `test` or a hook changed, unless
+    /// a person then writes or stages it.
     pub fn count_as(&mut self, tree: Oid, bounds: &dyn Bounds) -> Result<()> {
-        if self.set_noise(tree, self.files(bounds)?.tree)? { self.save() } else { Ok(()) }
+        let never_work: BTreeSet<_> = self
+            .state
+            .noise
+            .iter()
+            .map(|change| change.path.clone())
+            .filter(|path| !self.origins.derived.contains_key(path))
+            .collect();
+        if !self.set_noise(tree, self.files(bounds, tree)?.tree)? && self.origins.derived.is_empty() {
+            return Ok(());
+        }
+        let (disk, paths) = (Disk::open(&self.folder)?, self.state.noise.iter().map(|change| &change.path));
+        self.origins.derived = paths
+            .filter(|path| !never_work.contains(*path))
+            .map(|path| Ok::<_, Error>((path.clone(), disk.stamp(path)?)))
+            .try_collect()?;
+        self.save()
     }
 
     /// Says whether that changed anything.

@@ -5,16 +5,39 @@ use std::path::Path;
 use bstr::{BStr, ByteSlice};
 
 use super::capture::Edits;
-use super::disk::Disk;
+use super::claim::Claim;
+use super::disk::{Disk, remove_all};
 use super::index::Index;
 use super::manifest::Manifest;
-use super::{Worktree, convert};
+use super::{Worktree, convert, listed};
 use crate::error::{Context, Result};
 use crate::git::records::replace_file;
-use crate::git::{Expect, Oid, branch_ref};
+use crate::git::{Expect, Oid, Repo, branch_ref};
 
 /// After the name of a worktree's branch, the branch that it is on while a hook runs.
 pub const HOOK_BRANCH: &str = "+hook";
+
+/// A file in the git directory, for as long as HEAD is away.
+const HEAD_BEFORE_HOOK: &str = "teams-HEAD";
+
+/// Mends a worktree whose hook was cut short. No hook may be running there.
+pub fn recover_from_hook(repo: &Repo, path: &Path) -> Result<()> {
+    put_head_back(repo, &Claim::on(repo, path)?.git_dir)
+}
+
+fn put_head_back(repo: &Repo, git_dir: &Path) -> Result<()> {
+    let record = git_dir.join(HEAD_BEFORE_HOOK);
+    if !record.exists() {
+        return Ok(());
+    }
+    let (branch, _) = listed::read_head(repo, git_dir);
+    // A person may have gone on to another branch since.
+    if branch.as_ref().is_some_and(|branch| !branch.ends_with(HOOK_BRANCH)) {
+        return remove_all(&record);
+    }
+    std::fs::rename(&record, git_dir.join("HEAD")).context("cannot put the worktree's HEAD back")?;
+    branch.iter().try_for_each(|branch| repo.delete_reference(&branch_ref(branch), Expect::Any).map(drop))
+}
 
 impl Worktree {
     /// If HEAD has been moved to the captured `commit`, makes the index match, so that `git status` there is clean.
@@ -56,10 +79,10 @@ impl Worktree {
             self.repo.set_reference(name, commit, Expect::Any, "git teams: run a hook").map(drop)
         })?;
         let now = branch.as_ref().map_or_else(|| commit.to_string(), |name| format!("ref: {name}"));
+        replace_file(&self.claim.git_dir.join(HEAD_BEFORE_HOOK), &was)?;
         replace_file(&head, format!("{now}\n").as_bytes())?;
         let result = act();
-        replace_file(&head, &was)?;
-        branch.iter().try_for_each(|name| self.repo.delete_reference(name, Expect::Any).map(drop))?;
+        put_head_back(&self.repo, &self.claim.git_dir)?;
         Ok(result)
     }
 

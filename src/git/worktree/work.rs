@@ -10,10 +10,11 @@ use super::capture::{self, Edits};
 use super::disk::Disk;
 use super::files::Files;
 use super::index::Index;
+use super::lineage::Lineage;
 use super::noise::{self, Rest};
 use super::{Worktree, commands, litter, scan};
 use crate::error::{Error, Result};
-use crate::git::{Blob, Change, Footing, Oid, quote_for_terminal};
+use crate::git::{Blob, Change, Footing, Ground, Oid, quote_for_terminal};
 use crate::text::some_of;
 
 /// What a member's scope says about files that git would not decide on as the member means.
@@ -70,6 +71,13 @@ pub struct Captured {
     pub(super) on_disk: Oid,
 }
 
+impl Captured {
+    fn new(base: Oid, on_disk: Oid) -> Self {
+        let (doubts, notes, aside) = Default::default();
+        Self { base, tree: on_disk, doubts, notes, aside, is_recast: false, on_disk }
+    }
+}
+
 impl Worktree {
     /// The files as a tree, in memory. It changes nothing in the worktree.
     pub fn capture(&self) -> Result<Oid> {
@@ -78,9 +86,11 @@ impl Worktree {
 
     /// Changes nothing in the worktree.
     pub fn work(&self, bounds: &dyn Bounds) -> Result<Captured> {
-        let Files { tree, passed_over, litter, overlooked } = self.files(bounds)?;
-        let mut work = self.as_on_disk(tree);
-        for found in self.moves(work.tree, &passed_over)? {
+        let (lineage, ground) = self.ground()?;
+        let base = self.repo.tree_of(ground.base)?;
+        let Files { tree, passed_over, litter, overlooked } = self.files(bounds, base)?;
+        let mut work = Captured::new(ground.base, tree);
+        for found in self.moves(base, work.tree, &passed_over)? {
             work.tree = self.repo.edit_tree(work.tree, [(found.to.as_bstr(), Some(found.blob))])?;
             let reason =
                 format!("which git ignores, and which looks like the deleted {}", quote_for_terminal(&found.from));
@@ -89,33 +99,30 @@ impl Worktree {
         if bounds.is_open() {
             self.leave_out_litter(&mut work, &litter)?;
         }
-        self.own_part(work, overlooked)
+        self.leave_out_noise(&mut work)?;
+        self.leave_out_overlooked(&mut work, overlooked)?;
+        self.find_footing(work, &lineage, ground)
     }
 
     /// The work in what the member has committed, whatever else is on disk.
     pub fn committed_work(&self, head: Oid, bounds: &dyn Bounds) -> Result<Captured> {
-        let (tree, disk) = (self.repo.tree_of(head)?, Disk::open(&self.folder)?);
-        let mut added = self.repo.changes(self.repo.tree_of(self.origin())?, tree)?;
+        let ((lineage, ground), tree, disk) = (self.ground()?, self.repo.tree_of(head)?, Disk::open(&self.folder)?);
+        let mut added = self.repo.changes(self.repo.tree_of(ground.base)?, tree)?;
         added
             .retain(|change| change.old.is_none() && self.was_put_there(&disk, change.path.as_bstr()).unwrap_or(false));
         let tree = self.repo.edit_tree(tree, added.iter().map(|change| (change.path.as_bstr(), None)))?;
-        let mut work = self.as_on_disk(tree);
+        let mut work = Captured::new(ground.base, tree);
         if bounds.is_open() {
             self.leave_out_litter(&mut work, &[])?;
         }
-        self.own_part(work, Edits::new())
-    }
-
-    fn as_on_disk(&self, tree: Oid) -> Captured {
-        let (doubts, notes, aside) = Default::default();
-        Captured { base: self.origin(), tree, doubts, notes, aside, is_recast: false, on_disk: tree }
-    }
-
-    fn own_part(&self, mut work: Captured, overlooked: Edits) -> Result<Captured> {
         self.leave_out_noise(&mut work)?;
-        self.leave_out_overlooked(&mut work, overlooked)?;
-        self.find_footing(&mut work)?;
-        Ok(work)
+        self.find_footing(work, &lineage, ground)
+    }
+
+    fn ground(&self) -> Result<(Lineage, Ground)> {
+        let lineage = self.lineage()?;
+        let ground = self.repo.ground(self.origin(), lineage.newer)?;
+        Ok((lineage, ground))
     }
 
     fn leave_out_overlooked(&self, work: &mut Captured, overlooked: Edits) -> Result<()> {
@@ -136,7 +143,7 @@ impl Worktree {
     /// What is `lying` untracked has been passed over already.
     fn leave_out_litter(&self, work: &mut Captured, lying: &[BString]) -> Result<()> {
         let (repo, start) = (&self.repo, &self.state.manifest);
-        let origin = repo.tree_of(self.start())?;
+        let origin = repo.tree_of(work.base)?;
         let added = repo.changes(origin, work.tree)?;
         let staged = added.iter().filter(|change| change.old.is_none() && !self.origins.carried.contains(&change.path));
         let mut swept = staged
@@ -171,7 +178,8 @@ impl Worktree {
         let repo = &self.repo;
         self.origins.noisy.iter().try_for_each(|content| repo.write_blob(content).map(drop))?;
         let (mut edits, taken) = (Edits::new(), self.derived_and_taken_up()?);
-        let noise = self.state.noise.iter().filter(|change| !taken.contains(&change.path));
+        let noise = self.noise_on(work.base)?;
+        let noise = noise.iter().filter(|change| !taken.contains(&change.path));
         let mut noisy: Vec<_> = noise
             .map(|change| Ok::<_, Error>((change, change.path.clone(), self.blob_in(work.tree, &change.path)?)))
             .try_collect()?;
@@ -179,7 +187,7 @@ impl Worktree {
         let (gone, were): (Vec<_>, Vec<_>) =
             gone.filter_map(|&(change, ..)| Some((change, (&change.path, change.new?)))).unzip();
         if !gone.is_empty() {
-            let changes = repo.changes(repo.tree_of(self.start())?, work.tree)?;
+            let changes = repo.changes(repo.tree_of(work.base)?, work.tree)?;
             let added = changes.iter().filter(|change| change.old.is_none() && self.noise_at(&change.path).is_none());
             let renames =
                 repo.renames(&were, &added.filter_map(|change| Some((&change.path, change.new?))).collect_vec());
@@ -207,6 +215,27 @@ impl Worktree {
         Ok(())
     }
 
+    /// The noise as it would be on a newer base. What that has too, or has rewritten, is noise no longer.
+    fn noise_on(&self, base: Oid) -> Result<Vec<Change>> {
+        let (repo, noise) = (&self.repo, &self.state.noise);
+        if base == self.origin() || noise.is_empty() {
+            return Ok(noise.clone());
+        }
+        let (origin, base) = (repo.tree_of(self.origin())?, repo.tree_of(base)?);
+        let moved = |version: fn(&Change) -> Option<Blob>| {
+            let tree = repo.edit_tree(origin, noise.iter().map(|change| (change.path.as_bstr(), version(change))))?;
+            repo.merge_trees(origin, base, tree, ["", ""])
+        };
+        let (clean, noisy) = (moved(|change| change.old)?, moved(|change| change.new)?);
+        let rewritten: BTreeSet<_> =
+            clean.conflicts.iter().chain(&noisy.conflicts).map(|conflict| &conflict.path).collect();
+        Ok(repo
+            .changes(clean.tree, noisy.tree)?
+            .into_iter()
+            .filter(|change| !rewritten.contains(&change.path))
+            .collect())
+    }
+
     /// The files that `setup` derived from members' edits, and that the member then wrote or staged.
     pub(super) fn derived_and_taken_up(&self) -> Result<BTreeSet<&BString>> {
         if self.origins.derived.is_empty() {
@@ -223,13 +252,14 @@ impl Worktree {
         Ok(self.state.noise.iter().filter(is_taken_up).map(|change| &change.path).collect())
     }
 
-    fn find_footing(&self, work: &mut Captured) -> Result<()> {
-        let (repo, lineage) = (&self.repo, self.lineage()?);
-        if lineage.tips == [work.base] {
-            return Ok(());
+    fn find_footing(&self, mut work: Captured, lineage: &Lineage, ground: Ground) -> Result<Captured> {
+        let repo = &self.repo;
+        let is_rebasing = ["rebase-merge", "rebase-apply"].iter().any(|name| self.claim.git_dir.join(name).exists());
+        if lineage.tips == [self.origin()] && !is_rebasing {
+            return Ok(work);
         }
-        let footing = repo.footing(work.base, lineage.newer, &lineage.tips, &lineage.visited, work.tree)?;
-        (work.base, work.tree) = (footing.base, footing.tree);
+        let footing = repo.footing(ground, &lineage.tips, &lineage.visited, work.tree)?;
+        work.tree = footing.tree;
         work.is_recast = !footing.behind.is_empty() || !lineage.foreign.is_empty();
         if !footing.behind.is_empty() {
             let files = some_of(footing.behind.iter().map(|path| quote_for_terminal(path)));
@@ -239,6 +269,9 @@ impl Worktree {
         work.doubts.extend(Doubt::of_older_commit(&footing));
         let changed: BTreeSet<_> =
             repo.changes(repo.tree_of(work.base)?, work.tree)?.into_iter().map(|change| change.path).collect();
+        work.doubts.extend(
+            is_rebasing.then(|| Doubt::new(changed.iter().cloned().collect(), "and stopped in the middle of a rebase")),
+        );
         let mut files = BTreeSet::new();
         for commit in &lineage.foreign {
             let before = commit.parents.first().map_or(Ok(repo.empty_tree()), |&parent| repo.tree_of(parent))?;
@@ -254,7 +287,7 @@ impl Worktree {
             let reason = format!("with commits from another branch, up to {} `{subject}`", last.id.short());
             work.doubts.push(Doubt { commit: Some(last.id), ..Doubt::new(files.into_iter().collect(), reason) });
         }
-        Ok(())
+        Ok(work)
     }
 
     pub(super) fn noise_at(&self, path: &BString) -> Option<&Change> {

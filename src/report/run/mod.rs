@@ -171,7 +171,12 @@ fn notes(repo: &Repo, run: &Run, state: &State, commands: &Commands) -> Vec<Stri
         let [retry, collect] = ["retry --reload", "collect --reload"].map(|words| commands.spell(words));
         format!("{} has changed since this run read it; `{retry}` or `{collect}` takes that up", file.path.display())
     });
-    recorded.unique().cloned().chain(fanout::edits_in_checkout(repo, run, state)).chain(edited).collect()
+    let handed_in = state.members.iter().filter(|member| member.is_manual() && member.is_finished() && !ledger.cleaned);
+    let unsaid = handed_in.filter(|member| matches!(fanout::later_edits(repo, member), Ok(Some(_))));
+    let unsaid = unsaid.map(|member| {
+        format!("the worktree of {} has edits that came after `done`, and are no part of its work", member.name())
+    });
+    recorded.unique().cloned().chain(unsaid).chain(fanout::edits_in_checkout(repo, run, state)).chain(edited).collect()
 }
 
 fn unverified(run: &Run, waiting: &Judgement) -> Option<Obstacle> {

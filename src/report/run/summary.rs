@@ -90,7 +90,9 @@ impl Report {
     pub fn remarks(&self) -> String {
         let accepted = self.conflicts.iter().filter(|conflict| conflict.accepted).map(|conflict| &conflict.finding);
         let mut notes = accepted.map(|finding| format!("accepted {}: {}", finding.id, finding.message)).collect_vec();
-        if self.stale {
+        if self.stale && self.moved != self.base {
+            notes.push(format!("{} has commits that the snapshot lacks, and they were checked too", self.moved));
+        } else if self.stale {
             notes.push(format!(
                 "the snapshot was stale: {} has moved, and its new commits were checked too",
                 self.moved

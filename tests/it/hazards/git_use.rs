@@ -176,3 +176,47 @@ fn a_crash_after_the_capture_forgets_no_doubt() {
     repo.report(&["collect"], 0);
     assert_eq!(landed(&repo), "M a.txt");
 }
+
+#[test]
+fn what_setup_did_and_the_base_has_since_is_not_taken_out_of_the_base() {
+    for committed in ["locked", "locked by the user"] {
+        let repo = project();
+        repo.sh("git init -q ../sub; git -C ../sub commit -q --allow-empty -m 1; git -c protocol.file.allow=always submodule add -q ../sub");
+        repo.commit(&[(".worktreeinclude", ".env\n"), (".env", "local\n")]);
+        let mut plan = one(&format!(
+            "touch $HOME/began; {GATE}; git checkout -q .; rm lock; git rebase -q main && {EDIT} && git add -A"
+        ));
+        plan["setup"] = json!("echo locked | tee -a b.txt lock");
+        repo.fanout(&plan.to_string());
+        wait_until(|| repo.root.join("home/began").exists());
+        repo.sh(&format!(
+            "echo {committed} | tee -a b.txt lock a.txt.orig; git add -f .env; git -C sub commit -q --allow-empty -m 2"
+        ));
+        repo.commit(&[]);
+        repo.open_gate();
+        repo.report(&["collect"], 0);
+        assert_eq!(landed(&repo), "M a.txt", "{committed}");
+    }
+}
+
+#[test]
+fn a_dependent_that_rebases_may_change_and_delete_what_it_was_given() {
+    let repo = project();
+    let members = json!([
+        {"name": "m", "run": format!("touch shim; {EDIT}")},
+        {"name": "d", "depends_on": "m", "run": format!("{GATE}; rm shim; sed -i s/edited/again/ a.txt; git commit -qam own; git rebase -q main")},
+    ]);
+    repo.fanout(&json!({"members": members}).to_string());
+    repo.commit(&[("mine.txt", "mine\n")]);
+    repo.open_gate();
+    repo.report(&["collect"], 0);
+    assert_eq!((landed(&repo), repo.read("a.txt")), ("M a.txt\nD shim".into(), "a\nagain\n".into()));
+}
+
+#[test]
+fn half_of_a_rebase_is_held() {
+    let line = format!(
+        "{EDIT}; git commit -qam 1; echo 2 > b.txt; git commit -qam 2; git rebase -q --exec false HEAD~2; true"
+    );
+    assert_says(&run(&project(), &one(&line)).exits(1), "middle of a rebase");
+}

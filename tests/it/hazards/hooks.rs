@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::{EDIT, assert_says, landed, one, project, run, save};
-use crate::sandbox::Sandbox;
+use crate::runs::wait_until;
+use crate::sandbox::{Sandbox, end_of};
 
 const NO_KEYS: &str = "! git diff --cached | grep -q '^+.*AKIA' || { echo 'a key!'; exit 1; }";
 const CONVENTIONAL: &str = "head -1 $1 | grep -q '^feat'";
@@ -164,4 +165,26 @@ fn a_squash_keeps_the_whole_message_of_a_members_one_commit() {
     plan["collect"]["history"] = json!("squash");
     run(&repo, &plan).exits(0);
     assert!(repo.git(&["log", "-1", "--format=%B"]).starts_with("Subject\n\nBody\n\nRefs: 12\nTeams-Trace-Id"));
+}
+
+#[test]
+fn a_done_that_is_killed_in_the_hook_leaves_the_persons_commits_on_their_branch() {
+    let repo = with_hook(".git/hooks/pre-commit", "test -e $HOME/gate || { touch $HOME/began; sleep 600; }");
+    let plan = json!({"fanout": {"checkout": "scope"}, "members": [{"name": "m", "scope": "a.txt", "agent": "manual", "instruction": "Edit"}]});
+    repo.fanout(&plan.to_string());
+    let worktree = repo.status_until(|status| status.member("m")["status"] == "delivered").worktree("m");
+    let there = |line: &str| repo.sh(&format!("cd {}; {line}", worktree.display()));
+    there(&format!("{EDIT}; git commit -qnam Mine"));
+    let mut done = repo.command("git-teams").args(["done", "m"]).spawn().unwrap();
+    wait_until(|| repo.root.join("home/began").exists());
+    done.kill().unwrap();
+    end_of(&mut done);
+    repo.open_gate();
+    repo.report(&["status"], 3);
+    assert_eq!(there("git log -1 --format=%s; git status --short"), "Mine");
+    repo.report(&["done", "m"], 0);
+    repo.commit(&[("b.txt", "mine\n")]);
+    there("git rebase -q main");
+    assert_eq!(repo.report(&["collect"], 0)["notes"], json!([]));
+    assert_eq!((landed(&repo), repo.git(&["log", "-1", "--format=%s", "main^2"])), ("M a.txt".into(), "Mine".into()));
 }

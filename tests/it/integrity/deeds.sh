@@ -138,6 +138,8 @@ fix() {
 # resolve MEMBER STEP
 resolve() {
   begin_on_baseline "$1" "resolved$2"
+  # The work of a held dependency is in its start, and may yet be replaced.
+  case $me in m?) precedes "$start" main || baseline=$start ;; esac
   for file in $(conflicted); do keep_both_sides "$file" && mark "$file"; done
   case $me in m?) create ;; esac
   rm -f "$me/example"

@@ -50,7 +50,8 @@ add_what_git_would_drop() {
     if [ -e "$path" ]; then git add -f --sparse "$path"; fi
   done
   for path in m?/c.log; do
-    if [ -e "$path" ] && ! has ":${path%.log}.txt"; then git add -f --sparse "$path"; fi
+    # `fix` and `resolve` are given it as part of the earlier work.
+    if [ -e "$path" ] && { [ -n "$baseline" ] || ! has ":${path%.log}.txt"; }; then git add -f --sparse "$path"; fi
   done
 }
 

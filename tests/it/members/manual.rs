@@ -54,3 +54,18 @@ fn cancel_keeps_a_persons_edits() {
     let report = repo.report(&["cancel"], 0);
     assert_eq!((report.error("me"), &*repo.on_branch(&report, "me", "a.txt")), ("cancelled", "draft"));
 }
+
+#[test]
+fn a_person_can_commit_what_the_test_made_and_is_told_of_edits_after_done() {
+    let repo = repo();
+    let test = "touch coverage; test -e snapshot || { echo new > snapshot; false; }";
+    repo.fanout(&plan(json!({}), json!([{ "name": "me", "agent": "manual", "instruction": "Mend", "test": test }])));
+    let worktree = await_worktree(&repo).worktree("me");
+    repo.write(worktree.join("a.txt"), "mended\n");
+    repo.report(&["done", "me"], 1);
+    repo.sh(&format!("git -C {} add snapshot", worktree.display()));
+    assert_eq!(repo.report(&["done", "me"], 0)["notes"], json!([]));
+    repo.write(worktree.join("a.txt"), "later\n");
+    assert!(repo.report(&["collect"], 0)["notes"].to_string().contains("after `done`"));
+    assert_eq!(repo.git(&["diff", "--name-only", "main^", "main"]), "a.txt\nsnapshot");
+}
