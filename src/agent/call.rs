@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use bstr::BString;
 
 use super::adapters;
-use crate::error::{Error, Result};
-use crate::plan::{Agent, Program, Tool, shell_batches};
+use crate::error::Result;
+use crate::plan::{Agent, Tool, shell_batches};
 
 /// One attempt, as far as an agent's command line needs to know it.
 pub struct Task<'a> {
@@ -41,20 +41,6 @@ pub fn calls(agent: &Agent, task: &Task) -> Result<Vec<Call>> {
             Ok(shell_batches(line, task.files).into_iter().map(call).collect())
         }
         Agent::Known { program, model, args } => Ok(vec![adapters::call(*program, model.as_deref(), args, task)?]),
-    }
-}
-
-pub fn is_installed(program: Program) -> bool {
-    which::which(program.name()).is_ok()
-}
-
-pub fn require_installed(agent: &Agent) -> Result<()> {
-    match agent {
-        Agent::Known { program, .. } if !is_installed(*program) => {
-            let error = Error::refused(format!("the agent {agent} is not installed, or not on the PATH"));
-            Err(error.hint(format!("install it with `{}`", adapters::of(*program).install)))
-        }
-        _ => Ok(()),
     }
 }
 

@@ -7,6 +7,6 @@ mod result;
 mod transcript;
 
 pub use brief::{Brief, Setback};
-pub use call::{Call, Task, calls, is_installed, require_installed};
+pub use call::{Call, Task, calls};
 pub use result::{MemberResult, Status, TestResult};
 pub use transcript::{Failure, FailureKind, Outcome, Tokens, ToolCall, Transcript, backoff};

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::{Exit, Output, RunArg};
 use crate::error::{Context, Error, Result};
 use crate::fanout::{self, tmux};
-use crate::run::{MemberState, Phase, Run, State};
+use crate::store::{MemberState, Phase, Run, State};
 
 /// Go to a member's tmux window
 #[derive(clap::Args)]

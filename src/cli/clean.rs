@@ -4,10 +4,11 @@ use serde::Serialize;
 use super::{Exit, Output, RunArg};
 use crate::collect::{self, Cleaned};
 use crate::error::Result;
-use crate::git::{Repo, worktree};
+use crate::git::Repo;
 use crate::report::figures::count;
 use crate::report::style::plain;
-use crate::run::Run;
+use crate::store::Run;
+use crate::worktree;
 
 /// End a run: stop its members, and remove its worktrees, its snapshot and its landed branches
 #[derive(clap::Args)]

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::collecting::Watcher;
+use super::progress::Watcher;
 use super::{Exit, Output, RunArg};
 use crate::collect::{self, Options};
 use crate::error::Result;

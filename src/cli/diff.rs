@@ -52,7 +52,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     }
     git.args([start.to_string(), tree.to_string()]).arg("--");
     if out.json {
-        let changed_files = changed_files(&repo, Some(&crate::run::Work { start, commit: start, tree }))?;
+        let changed_files = changed_files(&repo, Some(&crate::store::Work { start, commit: start, tree }))?;
         let diff = git.run()?.to_str_lossy().into_owned();
         out.result(&Document { member: member.name(), start, tree, changed_files, diff }, String::new);
         return Ok(Exit::Done);

@@ -1,11 +1,11 @@
 use itertools::Itertools;
 
-use super::collecting::Watcher;
+use super::progress::Watcher;
 use super::{Exit, Output, RunArg};
 use crate::error::{Error, Result};
-use crate::fanout;
-use crate::git::{Repo, worktree};
-use crate::run::{MemberState, Run};
+use crate::git::Repo;
+use crate::store::{MemberState, Run};
+use crate::{fanout, worktree};
 
 /// Say that a manual or resolved member is finished
 ///

@@ -1,12 +1,12 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use super::collecting::Watcher;
+use super::progress::Watcher;
 use super::{Exit, Output};
 use crate::error::Result;
 use crate::fanout::{self, Launched, Options};
 use crate::git::Repo;
-use crate::planning;
+use crate::plan;
 
 /// Snapshot the base, start the members in the background, and return at once
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ pub struct Args {
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let repo = Repo::discover()?;
     // Remote members need their agents on the workers, not here.
-    let load = if args.remote.is_some() { planning::load } else { planning::load_for_run };
+    let load = if args.remote.is_some() { plan::load } else { plan::load_for_run };
     let options = Options { reuse: false, remote: args.remote, terminal: std::io::stderr().is_terminal() };
     let Launched { run, warnings } = fanout::start(&repo, load(&repo, args.plan.as_deref())?, options)?;
     warnings.iter().for_each(|warning| out.warning(warning));

@@ -1,4 +1,4 @@
-use super::collecting::Watcher;
+use super::progress::Watcher;
 use super::{Exit, Output, RunArg};
 use crate::collect;
 use crate::error::Result;

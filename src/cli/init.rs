@@ -1,7 +1,7 @@
 use super::{Exit, Output};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::planning::Starter;
+use crate::plan::Starter;
 
 /// Write a commented teams.yaml that fits this repository
 #[derive(clap::Args)]

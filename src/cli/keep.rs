@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use super::{Exit, Output};
 use crate::error::Result;
-use crate::fanout::process;
+use crate::process;
 
 /// Run one command for another git-teams process, and end all that it starts
 #[derive(clap::Args)]

@@ -7,7 +7,7 @@ use super::{Exit, Output, RunArg};
 use crate::error::{Error, Result};
 use crate::fanout;
 use crate::report::style::plain;
-use crate::run::{MemberState, Run};
+use crate::store::{MemberState, Run};
 
 /// Print a member's output
 #[derive(clap::Args)]

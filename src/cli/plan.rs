@@ -4,11 +4,10 @@ use serde_json::json;
 
 use super::{Exit, Output};
 use crate::error::Result;
-use crate::fanout;
 use crate::git::Repo;
 use crate::planner::{self, Planned, Request};
-use crate::planning;
 use crate::report::{self, style};
+use crate::{fanout, plan};
 
 /// Check a plan and show what it would do, or have an agent write one
 ///
@@ -50,7 +49,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             }
         }
     }
-    let loaded = planning::load(&repo, path)?;
+    let loaded = plan::load(&repo, path)?;
     let (base, into) = fanout::destination(&repo, &loaded.plan)?;
     let preview = loaded.preview(base, into)?;
     out.result(&preview, || report::plan::draw(&preview));

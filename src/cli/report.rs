@@ -5,10 +5,10 @@ use serde_json::json;
 use super::{Exit, Output, RunArg};
 use crate::error::{Error, Result};
 use crate::fanout;
+use crate::planner::Planning;
 use crate::report::page;
 use crate::report::run::Report;
 use crate::report::trace::Trace;
-use crate::run::Planning;
 
 /// Write a page to review a run in: timeline, dependencies, findings and each diff
 #[derive(clap::Args)]

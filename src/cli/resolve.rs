@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use super::collecting::Watcher;
+use super::progress::Watcher;
 use super::{Exit, Output, RunArg};
 use crate::collect::{self, Resolving};
 use crate::error::Result;

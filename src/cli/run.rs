@@ -1,13 +1,13 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use super::collecting::Watcher;
+use super::progress::Watcher;
 use super::{Exit, Output};
 use crate::collect::{self, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::Repo;
 use crate::report::style;
-use crate::{fanout, planning};
+use crate::{fanout, plan};
 
 /// Do the whole job: fan out, wait for every member, collect, land, and remove what landed
 #[derive(clap::Args)]
@@ -24,7 +24,7 @@ pub struct Args {
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let repo = Repo::discover()?;
-    let plan = planning::load_for_run(&repo, args.plan.as_deref())?;
+    let plan = plan::load_for_run(&repo, args.plan.as_deref())?;
     let options = fanout::Options { reuse: !args.keep, remote: None, terminal: std::io::stderr().is_terminal() };
     let fanout::Launched { run, warnings } = fanout::start(&repo, plan, options)?;
     warnings.iter().for_each(|warning| out.warning(warning));

@@ -1,8 +1,9 @@
 //! The option that picks a run.
 
 use crate::error::Result;
-use crate::git::{Repo, worktree};
-use crate::run::Run;
+use crate::git::Repo;
+use crate::store::Run;
+use crate::worktree;
 
 #[derive(clap::Args)]
 pub struct RunArg {

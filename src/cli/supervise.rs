@@ -4,7 +4,7 @@ use super::{Exit, Output};
 use crate::error::Result;
 use crate::fanout;
 use crate::git::Repo;
-use crate::run::Run;
+use crate::store::Run;
 
 /// Start and watch a run's members, for the git-teams process that passes the run's lock
 #[derive(clap::Args)]

@@ -3,8 +3,8 @@ use std::ffi::OsString;
 use super::{Exit, Output, RunArg};
 use crate::error::Result;
 use crate::fanout;
+use crate::planner::Planning;
 use crate::report::trace::Trace;
-use crate::run::Planning;
 
 /// Show a run's timeline, or who changed a file or a symbol
 ///

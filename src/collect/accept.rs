@@ -1,12 +1,12 @@
 //! Overruling findings.
 
-use super::bench::{Bench, is_textual};
 use super::hold;
 use super::judge::Docket;
+use super::judge::candidates::{Bench, is_textual};
 use super::session::Session;
 use crate::conflict::{Finding, Kind};
 use crate::error::{Error, Result};
-use crate::run::ledger::{Entry, Event, Standing};
+use crate::store::ledger::{Entry, Event, Standing};
 
 impl Session<'_> {
     /// Records that these findings hold nobody. If one of them cannot be overruled, none is.

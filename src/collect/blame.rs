@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::hold::{self, Checker, Verdict};
-use super::lineup::{Lineup, Set};
+use super::order::{Lineup, Set};
 use crate::error::Result;
 
 /// How often `verify` must have failed with some members before they are blamed.
@@ -243,7 +243,7 @@ impl<V: Verifier> Search<'_, V> {
 mod tests {
     use proptest::prelude::*;
 
-    use super::super::model::{Rule, World, config, rules, worlds};
+    use super::super::fake_team::{Rule, World, config, rules, worlds};
     use super::*;
 
     fn run(world: &mut World) -> Outcome {

@@ -8,14 +8,14 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::Quiet;
+use super::judge::test_checkout::checkout_path;
 use super::presence::missing_from;
 use super::session::{Session, pin_name};
-use super::trial::checkout_path;
 use crate::error::Result;
-use crate::git::{Expect, Oid, Repo, branch_ref, worktree};
-use crate::run::ledger::{self, Entry};
-use crate::run::{Attempt, Event, MemberState, Run, State};
-use crate::{crash, fanout};
+use crate::git::{Expect, Oid, Repo, branch_ref};
+use crate::store::ledger::{self, Entry};
+use crate::store::{Attempt, Event, MemberState, Run, State};
+use crate::{crash, fanout, worktree};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Cleaned {

@@ -4,17 +4,16 @@ use bstr::BString;
 use itertools::Itertools;
 
 use super::Observer;
-use super::bench::Bench;
-use super::lineup::Set;
+use super::judge::candidates::Bench;
+use super::order::Set;
 use super::retry::{describe, remark};
 use super::session::{Session, pin};
-use crate::agent;
 use crate::conflict::Finding;
 use crate::error::{Error, Result};
 use crate::git::{NewCommit, Oid, Repo};
 use crate::plan::{Plan, Scope, Work};
-use crate::run::ledger::{self, Entry, Standing, Why};
-use crate::run::{Event, Order, Run, State};
+use crate::store::ledger::{self, Entry, Standing, Why};
+use crate::store::{Event, Order, Run, State};
 
 /// The held members, by how the new one gets their work.
 #[derive(Default)]
@@ -69,7 +68,7 @@ fn worker(run: &Run, named: Option<&str>) -> Result<Work> {
         })?,
     };
     if let Work::Agent(agent) = &work {
-        agent::require_installed(agent)?;
+        agent.require_installed()?;
     }
     Ok(work)
 }

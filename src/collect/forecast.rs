@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::bench::{Bench, awaits_landing};
+use super::judge::candidates::{Bench, awaits_landing};
 use super::session::Target;
 use crate::conflict::{Finding, Kind};
 use crate::error::Result;
 use crate::fanout;
 use crate::git::Repo;
-use crate::run::ledger::Standing;
-use crate::run::{Event, Outcome, Run, State, Work};
+use crate::store::ledger::Standing;
+use crate::store::{Event, Outcome, Run, State, Work};
 
 #[derive(Default)]
 pub struct Forecast {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::lineup::{Lineup, Set};
+use super::order::{Lineup, Set};
 use crate::error::Result;
 
 /// A finding that is severe enough to hold a member.
@@ -136,7 +136,7 @@ impl Verdict {
 mod tests {
     use proptest::prelude::*;
 
-    use super::super::model::{Rule, World, config, worlds};
+    use super::super::fake_team::{Rule, World, config, worlds};
     use super::*;
 
     fn kept(mut world: World) -> Vec<usize> {

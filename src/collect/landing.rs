@@ -6,17 +6,17 @@ use itertools::Itertools;
 
 use super::Observer;
 use super::judge::Docket;
+use super::judge::test_checkout::checkout_path;
 use super::session::Session;
-use super::trial::checkout_path;
 use crate::crash;
 use crate::error::{Error, Result};
 use crate::git::land::{self, Landing};
-use crate::git::worktree::{self, Spec, Worktree};
 use crate::git::{Oid, Repo, branch_ref};
 use crate::plan::Review;
 use crate::review::{self, Decision, Digest, Verdict};
-use crate::run::ledger::{Entry, Event, Judgement, Obstacle};
-use crate::run::{Run, State};
+use crate::store::ledger::{Entry, Event, Judgement, Obstacle};
+use crate::store::{Run, State};
+use crate::worktree::{self, Spec, Worktree};
 
 /// How many results are made for a base that moves each time.
 const TRIES: u32 = 3;

@@ -3,27 +3,21 @@
 //! The decisions are pure: `hold` and `blame`, over a `lineup`. The rest gives them a repository.
 
 mod accept;
-mod bench;
 mod blame;
 mod clean;
+#[cfg(test)]
+mod fake_team;
 mod fix;
 mod forecast;
-mod history;
 mod hold;
 mod judge;
 mod landing;
-mod lineup;
-#[cfg(test)]
-mod model;
+mod order;
 mod presence;
 mod retry;
 mod rounds;
 mod session;
-mod trial;
 mod undo;
-mod verify;
-
-use std::time::Duration;
 
 pub use clean::{Cleaned, clean, clean_all, remove_landed};
 pub use fix::{default_fixer, fix};
@@ -33,8 +27,10 @@ pub use retry::{Resolving, reload, resolve, retry};
 pub use rounds::{chosen, collect};
 pub use undo::{Undone, undo};
 
+use std::time::Duration;
+
 use crate::review::{Decision, Digest};
-use crate::run::State;
+use crate::store::State;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {

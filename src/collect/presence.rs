@@ -5,8 +5,8 @@ use bstr::ByteSlice;
 use super::session::Session;
 use crate::error::Result;
 use crate::git::{Change, Oid, Repo};
-use crate::run::ledger::{Event, Judgement, Merged};
-use crate::run::{Work, message};
+use crate::store::ledger::{Event, Judgement, Merged};
+use crate::store::{Work, commit_message};
 
 impl Session<'_> {
     /// Takes back the landings that the user has reset away. Their work returns to its branches.
@@ -37,7 +37,7 @@ impl Session<'_> {
             return Ok(true);
         }
         let since = repo.commits_between(&[landing.onto], tip)?;
-        if since.iter().any(|commit| message::is_ours(self.run, commit, Some(&merged.entry.member))) {
+        if since.iter().any(|commit| commit_message::is_ours(self.run, commit, Some(&merged.entry.member))) {
             return Ok(true);
         }
         let (commit, now) = (repo.commit(merged.commit)?, repo.tree_of(tip)?);

@@ -6,16 +6,16 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Observer;
-use super::bench::lineup;
 use super::judge::Docket;
-use super::lineup::Set;
+use super::judge::candidates::lineup;
+use super::order::Set;
 use super::session::Session;
 use crate::conflict::{Finding, Severity};
 use crate::error::{Error, Result};
-use crate::fanout;
-use crate::git::{Repo, quote, worktree};
-use crate::run::ledger::{Standing, Why, findings_about};
-use crate::run::{Event, FailureKind, MemberState, Order, Phase, Run, State};
+use crate::git::{Repo, quote};
+use crate::store::ledger::{Standing, Why, findings_about};
+use crate::store::{Event, FailureKind, MemberState, Order, Phase, Run, State};
+use crate::{fanout, worktree};
 
 /// Starts the failed or held members among `keys` again; all of them if there are no keys. If the plan was just
 /// `reloaded`, that alone may have freed them.

@@ -5,9 +5,9 @@ use std::time::Instant;
 
 use rustc_hash::FxHashSet;
 
-use super::bench::lineup;
 use super::judge::Docket;
-use super::lineup::Set;
+use super::judge::candidates::lineup;
+use super::order::Set;
 use super::session::Session;
 use super::{Observer, Options};
 use crate::conflict::Severity;
@@ -15,8 +15,8 @@ use crate::error::Result;
 use crate::fanout;
 use crate::git::Repo;
 use crate::plan::OnConflict;
-use crate::run::ledger::{Standing, findings_about};
-use crate::run::{MemberState, Phase, Run, State};
+use crate::store::ledger::{Standing, findings_about};
+use crate::store::{MemberState, Phase, Run, State};
 
 pub fn collect(repo: &Repo, run: &Run, options: &Options, observer: &mut dyn Observer) -> Result<State> {
     let mut job = Job::new(run, options)?;

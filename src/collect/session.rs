@@ -4,8 +4,8 @@ use std::fmt::Display;
 
 use super::Observer;
 use crate::error::{Error, Result};
-use crate::git::{Expect, Oid, Repo, branch_ref, worktree};
-use crate::run::{Event, Lock, Run, State, ledger};
+use crate::git::{Expect, Oid, Repo, branch_ref, checkout};
+use crate::store::{Event, Lock, Run, State, ledger};
 use crate::{crash, fanout};
 
 pub struct Session<'a> {
@@ -171,6 +171,6 @@ impl<'a> Session<'a> {
 
     /// The branches that some worktree is on.
     pub fn checked_out(&self) -> Result<Vec<String>> {
-        Ok(worktree::list(self.repo)?.into_iter().filter_map(|listed| listed.branch).collect())
+        Ok(checkout::list(self.repo)?.into_iter().filter_map(|listed| listed.branch).collect())
     }
 }

@@ -4,16 +4,16 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Quiet;
+use super::judge::test_checkout::{Showing, Trial};
 use super::retry::describe;
 use super::session::{Session, pin};
-use super::trial::{Showing, Trial};
 use crate::conflict::{self, Request, Side, Standard};
 use crate::crash;
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::land::{self, Landing};
 use crate::git::{NewCommit, Oid, Repo, quote_for_terminal};
-use crate::run::ledger::{Event, Judgement};
-use crate::run::{Run, State, message};
+use crate::store::ledger::{Event, Judgement};
+use crate::store::{Run, State, commit_message};
 
 #[derive(Debug, Serialize)]
 pub struct Undone {
@@ -124,7 +124,7 @@ fn revert(session: &Session, landing: &Judgement, result: Oid, tip: Oid) -> Resu
         return Ok(tip);
     }
     let names = landing.merged.iter().map(|merged| merged.entry.member.as_str()).collect_vec();
-    let body = format!("This reverts {}..{result}.\n\n{}", landing.onto, message::trailers(repo, run, &names));
+    let body = format!("This reverts {}..{result}.\n\n{}", landing.onto, commit_message::trailers(repo, run, &names));
     let text = Trial::hold(repo, run, &session.state, tip, |trial| {
         // A tree that the base has had before needs no check.
         if merge.tree != before {

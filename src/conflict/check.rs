@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 use super::analysis::Merger;
 use super::{Finding, Request, Severity, Side, Standard};
 use crate::error::{Error, ErrorKind, Result};
-use crate::git::{History, Oid, Repo, quote, worktree};
+use crate::git::{History, Oid, Repo, checkout, quote};
 
 const DEFAULT_TARGETS: [&str; 3] = ["origin/HEAD", "main", "master"];
 
@@ -110,15 +110,15 @@ fn default_target(repo: &Repo) -> Result<Tip> {
 
 /// Every worktree that shares history with the target. Edits in the target's own worktree become part of the target.
 fn worktrees(repo: &Repo, target: &mut Tip) -> Result<Vec<Tip>> {
-    let listed = worktree::list(repo)?;
+    let listed = checkout::list(repo)?;
     if listed.is_empty() {
         return Err(Error::refused("this repository has no worktree").hint("name the branches to check"));
     }
-    let short_name = |worktree: &worktree::Listed| {
+    let short_name = |worktree: &checkout::Listed| {
         worktree.branch.clone().unwrap_or_else(|| worktree.path.file_name().unwrap_or_default().display().to_string())
     };
     let taken = listed.iter().map(short_name).counts();
-    let capture = |worktree: &worktree::Listed| {
+    let capture = |worktree: &checkout::Listed| {
         let Some(commit) = worktree.head else { return Ok(None) };
         // A worktree of gh-pages, say, is never going to be merged.
         if !repo.is_shallow() && repo.merge_bases(commit, &[target.commit])?.is_empty() {
@@ -127,7 +127,7 @@ fn worktrees(repo: &Repo, target: &mut Tip) -> Result<Vec<Tip>> {
         let name = short_name(worktree);
         let is_clear = taken[&name] == 1 && (worktree.branch.is_some() || name != target.name);
         let name = if is_clear { name } else { worktree.path.display().to_string() };
-        Ok(Some(Tip { name, commit, tree: worktree::capture_listed(repo, worktree)? }))
+        Ok(Some(Tip { name, commit, tree: checkout::capture_listed(repo, worktree)? }))
     };
     let mut tips: Vec<Tip> = listed.par_iter().map(capture).filter_map(Result::transpose).collect::<Result<_>>()?;
     if let Some(own) = tips.iter().position(|tip| tip.name == target.name && tip.commit == target.commit) {

@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::files::{MAX_FILE_BYTES, first_edit};
 use super::{Finding, Kind, Severity, Side};
 use crate::error::Result;
-use crate::git::worktree::{self, Bounds, Doubt, Finder, Secret};
 use crate::git::{Change, EntryKind, Oid, Repo, quote_for_terminal, split_path};
+use crate::worktree::{self, Bounds, Doubt, Secret, SecretFinder};
 
 /// As many as Linux follows before it calls them a loop.
 const MAX_SYMLINKS: usize = 40;
@@ -45,7 +45,7 @@ pub fn stray_findings(repo: &Repo, side: &Side, given: &Given) -> Result<Vec<Fin
     let ignored = newly_ignored(repo, side, given)?;
     let secrets: FxHashMap<_, _> =
         worktree::included_copies(repo, given.snapshot_tree, &side.changes)?.into_iter().collect();
-    let finder = Finder::new(given.secrets);
+    let finder = SecretFinder::new(given.secrets);
     let mut findings = Vec::new();
     for change in &side.changes {
         let reason = match secrets.get(&change.path) {
@@ -65,7 +65,7 @@ pub fn doubt_finding(side: &Side, doubt: &Doubt) -> Option<Finding> {
     Some(about(Kind::Stray, side, change, "changed", &doubt.reason))
 }
 
-fn leak(repo: &Repo, finder: Option<&Finder>, change: &Change) -> Result<Option<String>> {
+fn leak(repo: &Repo, finder: Option<&SecretFinder>, change: &Change) -> Result<Option<String>> {
     let Some((finder, new)) = finder.zip(change.new.filter(|new| new.kind.is_file())) else { return Ok(None) };
     let text = repo.blob(new.id)?;
     let places = [(0, change.path.as_slice())].into_iter().chain((1..).zip(text.lines()));

@@ -1,12 +1,14 @@
 //! Commits that a person has added to a finished member's branch. They are part of its work.
 
-use super::capture;
+use super::attempt::capture;
+use super::attempt::site::Site;
 use super::control::hand_in_lock;
-use super::site::Site;
 use crate::error::Result;
-use crate::git::worktree::Doubt;
 use crate::git::{Commit, NewCommit, Oid, Repo, branch_ref};
-use crate::run::{Account, Assignment, Attempt, Event, Lock, MemberState, Order, Outcome, Run, State, Work, message};
+use crate::store::{
+    Account, Assignment, Attempt, Event, Lock, MemberState, Order, Outcome, Run, State, Work, commit_message,
+};
+use crate::worktree::{Doubt, Ground};
 
 /// Records each such branch as one more attempt, which ended as the last did. No branch moves.
 pub fn take_up_branches(repo: &Repo, run: &Run, state: &State) -> Result<()> {
@@ -76,14 +78,16 @@ fn work_at(repo: &Repo, run: &Run, member: &MemberState, start: Oid, tip: Oid, o
     let commits = repo.commits_between(&[start], tip)?;
     let [of_base, own] = repo.split_by_reach(commits, start, &[tip], &base_tips(repo, run, member)?)?;
     let files = repo.tree_of(tip)?;
-    let footing = repo.footing(repo.ground(start, of_base.last().map(|commit| commit.id))?, &[tip], &[], files)?;
+    let ground = Ground::new(repo, start, of_base.last().map(|commit| commit.id))?;
+    let footing = ground.measure(repo, &[tip], &[], files)?;
     outcome.account.message =
         member.outcome().and_then(|last| last.account.message.clone()).filter(|_| !own.is_empty());
     outcome.account.doubts.extend(Doubt::of_older_commit(&footing));
     let commit = if footing.tree == files && repo.is_ancestor(footing.base, tip)? {
         tip
     } else {
-        let message = message::of_work(repo, run, member.name(), outcome.account.message.as_deref(), &outcome.summary);
+        let message =
+            commit_message::of_work(repo, run, member.name(), outcome.account.message.as_deref(), &outcome.summary);
         let message = message.as_str().into();
         repo.write_commit(&NewCommit {
             tree: footing.tree,
@@ -101,7 +105,7 @@ fn base_tips(repo: &Repo, run: &Run, member: &MemberState) -> Result<Vec<Oid>> {
     let bases = run.bases(repo)?;
     let works = member.attempts.iter().filter_map(Attempt::work).filter(|work| work.commit != work.start);
     let has_own = |tip: Oid| {
-        let is_own = |commit: &Commit| message::is_ours(run, commit, Some(member.name()));
+        let is_own = |commit: &Commit| commit_message::is_ours(run, commit, Some(member.name()));
         works.clone().any(|work| repo.is_reached(work.commit, &[tip]))
             || repo.commits_between(&[run.snapshot], tip).is_ok_and(|commits| commits.iter().any(is_own))
     };

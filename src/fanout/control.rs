@@ -5,10 +5,13 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::{local, process, remote, schedule, supervisor};
+use super::attempt::local;
+use super::{remote, schedule, supervisor};
 use crate::error::{Error, Result};
-use crate::git::{Repo, worktree};
-use crate::run::{Event, Failure, FailureKind, Lock, MemberState, Order, Outcome, Phase, Run, State};
+use crate::git::Repo;
+use crate::process::{self, log};
+use crate::store::{Event, Failure, FailureKind, Lock, MemberState, Order, Outcome, Phase, Run, State};
+use crate::worktree;
 
 /// How often a waiting command redraws, and looks whether the supervisor lives.
 const BEAT: Duration = Duration::from_millis(100);
@@ -80,7 +83,7 @@ fn recover(repo: &Repo, run: &Run) -> Result<()> {
         return Ok(());
     }
     worktree::remove_unfinished(repo, &run.worktrees)?;
-    let why = match super::log::last_line(&run.dir().join("supervisor.log")) {
+    let why = match log::last_line(&run.dir().join("supervisor.log")) {
         Some(last_words) => format!("its supervisor vanished ({last_words})"),
         None => "its supervisor vanished".to_owned(),
     };

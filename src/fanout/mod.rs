@@ -2,43 +2,30 @@
 //!
 //! docs/members.md describes it from the outside.
 
-mod ask;
 mod attempt;
-mod baseline;
 mod branches;
-mod capture;
 mod control;
 pub mod hooks;
-mod job;
-mod local;
-pub mod log;
-mod ports;
-mod pre_commit;
-pub mod process;
 mod reload;
 mod remote;
 mod schedule;
-mod shared;
-mod site;
 mod start;
 mod supervisor;
 pub mod tmux;
 
-pub use ask::{Question, ask};
+pub use attempt::capture::{later_edits, live_work, live_works};
+pub use attempt::shared::edits_in_checkout;
 pub use branches::take_up_branches;
-pub use capture::{later_edits, live_work, live_works};
 pub use control::{cancel, cancel_on_interrupt, done, refresh, release, submit, wait};
-pub use ports::Ports;
 pub use reload::reload;
 pub use remote::{Worked, Worker};
 pub use schedule::is_with_a_person;
-pub use shared::edits_in_checkout;
-pub use site::Site;
 pub use start::{Launched, Options, destination, leftover, start};
 pub use supervisor::supervise;
 
+use self::attempt::site::Site;
 use crate::agent::Tokens;
-use crate::run::{MemberState, Run, State};
+use crate::store::{MemberState, Run, State};
 
 /// What a running member's agent has used so far in this attempt.
 pub fn live_tokens(run: &Run, member: &MemberState) -> Tokens {

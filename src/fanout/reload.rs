@@ -5,9 +5,8 @@ use std::sync::Arc;
 use super::start::find_launcher;
 use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::plan::Plan;
-use crate::planning;
-use crate::run::{Event, PlanFile, Run, State};
+use crate::plan::{self, Plan};
+use crate::store::{Event, PlanFile, Run, State};
 
 /// The events that put the file's plan in place of the run's. None if the file is as it was.
 pub fn reload(repo: &Repo, run: &Run, state: &State) -> Result<Vec<Event>> {
@@ -18,7 +17,7 @@ pub fn reload(repo: &Repo, run: &Run, state: &State) -> Result<Vec<Event>> {
     if file.as_ref() == Some(known) {
         return Ok(Vec::new());
     }
-    let mut plan = planning::load_at(repo, &known.path, run.snapshot)?.with_agents_installed()?.plan;
+    let mut plan = plan::load_at(repo, &known.path, run.snapshot)?.with_agents_installed()?.plan;
     find_launcher(repo, &mut plan)?;
     check_fits(&run.plan, &plan)
         .map_err(|error| error.hint("put that back, or start a new run with `git teams run`"))?;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::plan::Plan;
-use crate::run::{Event, FailureKind, MemberState, Outcome, Phase, State};
+use crate::store::{Event, FailureKind, MemberState, Outcome, Phase, State};
 
 /// What a waiting member's dependencies allow.
 #[derive(Clone, Copy)]
@@ -102,7 +102,7 @@ mod tests {
     use super::*;
     use crate::error::Result;
     use crate::plan::{Draft, Project, Scope, Work};
-    use crate::run::{Assignment, Order};
+    use crate::store::{Assignment, Order};
 
     struct NoFiles;
 

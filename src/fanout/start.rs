@@ -4,16 +4,17 @@ use std::path::Path;
 
 use bstr::BStr;
 
+use super::attempt::capture;
+use super::attempt::site::worktrees_folder;
 use super::hooks::Hooks;
-use super::site::worktrees_folder;
-use super::{capture, remote, supervisor, tmux};
-use crate::crash;
+use super::{remote, supervisor, tmux};
 use crate::error::{Error, Result};
-use crate::git::{Oid, Repo, branch_ref, is_valid_branch_name, worktree};
-use crate::plan::{Checkout, Mode, Plan};
-use crate::planning::Loaded;
-use crate::run::{Header, PlanFile, Planning, Run, random_id};
+use crate::git::{Oid, Repo, branch_ref, checkout, is_valid_branch_name};
+use crate::plan::{Checkout, Loaded, Mode, Plan};
+use crate::planner::Planning;
+use crate::store::{Header, PlanFile, Run, random_id};
 use crate::text::count;
+use crate::{crash, worktree};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -80,7 +81,7 @@ pub fn start(repo: &Repo, loaded: Loaded, options: Options) -> Result<Launched> 
     }
     supervisor::spawn(repo, &run, lock)?;
     // Last, since it reads the whole checkout, and the members need not wait for that.
-    if worktree::uncommitted_files(repo).unwrap_or_default().iter().any(|file| Some(file) != plan_file.as_ref()) {
+    if checkout::uncommitted_files(repo).unwrap_or_default().iter().any(|file| Some(file) != plan_file.as_ref()) {
         let snapshot = snapshot.short();
         warnings.push(format!("your uncommitted changes are not in the snapshot: the members start from {snapshot}"));
     }

@@ -14,15 +14,15 @@ use rustc_hash::FxHashMap;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::{Id, JoinSet};
 
-use super::local::{Team, Turn};
-use super::process::{self, MARK, Stop};
+use super::attempt::local::{Team, Turn};
 use super::remote::Dispatch;
 use super::{schedule, tmux};
 use crate::error::{Context, Error, Result};
-use crate::git::worktree::Pool;
 use crate::git::{LOCAL_ENV_VARS, Repo};
 use crate::private;
-use crate::run::{Event, FailureKind, Lock, MemberState, Outcome, Phase, Run, State};
+use crate::process::{self, MARK, Stop};
+use crate::store::{Event, FailureKind, Lock, MemberState, Outcome, Phase, Run, State};
+use crate::worktree::Pool;
 
 /// How often the journal is looked at for other commands' orders. An attempt that ends is seen at once.
 const TICK: Duration = Duration::from_millis(50);

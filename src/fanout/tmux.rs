@@ -15,11 +15,10 @@ use itertools::Itertools;
 use rustix::fs::OFlags;
 use tempfile::TempDir;
 
-use super::process::{Runner, Stop};
-
 use crate::error::{Context, Error, Result};
 use crate::private;
-use crate::run::{FailureKind, Run};
+use crate::process::{Runner, Stop};
+use crate::store::{FailureKind, Run};
 use crate::text::plain;
 
 const OPENING: Duration = Duration::from_secs(10);

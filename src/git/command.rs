@@ -82,6 +82,20 @@ pub(super) fn stdout_of(ended: std::io::Result<Output>) -> Result<BString> {
     }
 }
 
+/// `git` in `folder`, with no hook and no file system monitor.
+pub fn quiet_git(folder: &Path) -> Command {
+    let mut git = command(folder);
+    git.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
+    git
+}
+
+/// Never falls through to the repository around `folder`.
+pub fn git_in(folder: &Path) -> Command {
+    let mut git = quiet_git(folder);
+    git.args(["--git-dir=.git", "--work-tree=.", "--no-optional-locks"]);
+    git
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,9 +2,9 @@
 
 use gix::revision::plumbing::merge_base::{self, Flags};
 use gix::revwalk::{Graph, graph};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Commit, Oid, Repo};
+use super::{Commit, Oid, Repo, reflog};
 use crate::error::{Context, Error, Result};
 
 /// Answers questions about ancestry, and reads each commit once for all of them.
@@ -94,5 +94,33 @@ impl Repo {
             }
         }
         Ok(ordered)
+    }
+
+    /// Where these refs are and lately were, so that a commit that has been dropped is still known as theirs.
+    pub fn recent_tips(&self, names: &[String]) -> Result<Vec<Oid>> {
+        const EARLIER_TIPS: usize = 50;
+        let mut tips = Vec::new();
+        for name in names {
+            let earlier = reflog::read(self.common_dir(), name).into_iter().rev().take(EARLIER_TIPS);
+            tips.extend(earlier.map(|step| step.new).chain(self.reference(name)?));
+        }
+        tips.retain(|&tip| self.tree_of(tip).is_ok());
+        Ok(tips)
+    }
+
+    /// Splits commits, which lie between `start` and `tips`, into those that one of `others` has too, and the rest.
+    pub fn split_by_reach(
+        &self,
+        commits: Vec<Commit>,
+        start: Oid,
+        tips: &[Oid],
+        others: &[Oid],
+    ) -> Result<[Vec<Commit>; 2]> {
+        let mut beyond = FxHashSet::default();
+        for &tip in tips.iter().filter(|_| !commits.is_empty()) {
+            beyond.extend(self.commits_between(&[others, &[start]].concat(), tip)?.into_iter().map(|commit| commit.id));
+        }
+        let (rest, reached) = commits.into_iter().partition(|commit| beyond.contains(&commit.id));
+        Ok([reached, rest])
     }
 }

@@ -13,7 +13,7 @@ const CANDIDATES: usize = 16;
 
 impl Repo {
     /// Empty for no file, and for a submodule.
-    pub(super) fn text_of(&self, blob: Option<Blob>) -> Vec<u8> {
+    pub fn text_of(&self, blob: Option<Blob>) -> Vec<u8> {
         blob.and_then(|blob| self.blob(blob.id).ok()).unwrap_or_default()
     }
 
@@ -23,7 +23,7 @@ impl Repo {
     }
 
     /// How many lines two versions of a file differ in. Only equal versions are at 0.
-    pub(super) fn distance(&self, one: Option<Blob>, other: Option<Blob>) -> u32 {
+    pub fn distance(&self, one: Option<Blob>, other: Option<Blob>) -> u32 {
         if one == other {
             return 0;
         }
@@ -33,13 +33,13 @@ impl Repo {
     }
 
     /// Whether at least half of their lines are the same, which is git's measure of a rename.
-    pub(super) fn is_edit_of(&self, old: Blob, new: Blob) -> bool {
+    pub fn is_edit_of(&self, old: Blob, new: Blob) -> bool {
         let [old, new] = [old, new].map(|blob| self.lines_of(Some(blob)));
         !old.is_empty() && 2 * old.intersection(&new).count() >= old.len().max(new.len())
     }
 
     /// For each of the `gone` files, the one among the `added` that it became.
-    pub(super) fn renames<'a>(
+    pub fn renames<'a>(
         &self,
         gone: &[(&BString, Blob)],
         added: &[(&'a BString, Blob)],

@@ -1,8 +1,8 @@
-//! Objects, refs, merges and worktrees. The only part that knows gix.
+//! Objects, refs, merges and checkouts. The only part that knows gix.
 
+pub mod checkout;
 mod command;
 mod commit;
-mod footing;
 mod fsync;
 mod history;
 mod hooks;
@@ -13,18 +13,16 @@ mod merge;
 mod objects;
 mod oid;
 mod quote;
-mod records;
-mod reflog;
+pub(crate) mod records;
+pub(crate) mod reflog;
 mod refs;
 mod repo;
 mod rules;
-mod settings;
+pub(crate) mod settings;
 mod tree;
-pub mod worktree;
 
-pub use command::{LOCAL_ENV_VARS, RunGit, command};
+pub use command::{LOCAL_ENV_VARS, RunGit, command, git_in, quiet_git};
 pub use commit::{Commit, NewCommit, Signature};
-pub use footing::{Footing, Ground};
 pub use history::History;
 pub use merge::{Cause, Edit, MergeConflict, Version};
 pub use oid::Oid;

@@ -103,6 +103,10 @@ impl Repo {
         self.memory().unstored.get(id).is_some() || self.gix().has_object(id.0)
     }
 
+    pub fn is_commit(&self, id: Oid) -> bool {
+        matches!(self.objects().try_header(&id.0), Ok(Some(header)) if header.kind == Kind::Commit)
+    }
+
     /// Fetches, in one request, those of the objects that a partial clone lacks. Reading would fetch them one by one.
     pub fn fetch_missing(&self, ids: impl IntoIterator<Item = Oid>) -> Result<()> {
         let Some(remote) = &self.memory().promisor else { return Ok(()) };

@@ -19,6 +19,12 @@ impl Oid {
     pub fn as_bytes(&self) -> &[u8] {
         self.0.as_slice()
     }
+
+    /// The id of a blob with this content, whichever hash the repository uses.
+    pub fn sha1_of(content: &[u8]) -> Result<Self> {
+        let hash = gix::objs::compute_hash(gix::hash::Kind::Sha1, gix::objs::Kind::Blob, content);
+        hash.map(Self).context("cannot compute a hash")
+    }
 }
 
 impl Display for Oid {

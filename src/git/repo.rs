@@ -93,7 +93,7 @@ impl Repo {
     }
 
     /// The top of the main worktree; none if the repository is bare.
-    pub(super) fn main_dir(&self) -> Option<&Path> {
+    pub fn main_dir(&self) -> Option<&Path> {
         self.shared.main_dir.as_deref()
     }
 

@@ -12,11 +12,10 @@ use crate::collect::{self, Quiet};
 use crate::conflict::check;
 use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::plan::{Draft, parse_duration};
-use crate::planning::{self, Settings};
-use crate::report::{self, run::Report};
-use crate::run::{Phase, Run};
-use crate::{fanout, review};
+use crate::plan::{self, Draft, Settings, parse_duration};
+use crate::report::run::Report;
+use crate::store::{Phase, Run};
+use crate::{fanout, report, review};
 
 /// Below the minute after which many clients give a call up.
 const DEFAULT_WAIT: Duration = Duration::from_secs(50);
@@ -33,7 +32,7 @@ struct Team {
 
 impl Coordinator {
     pub fn create(&self, repo: &Repo, request: Create) -> Result<Value> {
-        let path = planning::find_default(repo);
+        let path = plan::find_default(repo);
         let mut settings =
             if path.exists() { Settings::of(&Draft::open("teams.yaml", &path)?)? } else { Settings::default() };
         json!(request).as_object().into_iter().flatten().for_each(|(key, value)| settings.set(key, value.clone()));

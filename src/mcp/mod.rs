@@ -10,11 +10,11 @@ use rmcp::model::CallToolResult;
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use serde_json::{Value, json};
 
+use self::coordinator::Coordinator;
+use self::requests::{Check, Collect, Create, Delete, Fanout, Retry, Status};
 use crate::error::{Context, Result};
-use crate::fanout::process;
 use crate::git::Repo;
-use coordinator::Coordinator;
-use requests::{Check, Collect, Create, Delete, Fanout, Retry, Status};
+use crate::process;
 
 /// Serves on standard input and output until the client leaves. A call that is under way is then finished.
 pub fn serve() -> Result<()> {

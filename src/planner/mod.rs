@@ -1,19 +1,19 @@
 //! Has an agent write a plan's members. The settings, and so every shell line, come from the user or from `init`.
 
 mod map;
+mod record;
+
+pub use record::Planning;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::agent;
 use crate::error::{Context, Error, Result};
-use crate::fanout::{self, Question};
 use crate::git::Repo;
-use crate::plan::{self, Agent, Draft, Project, Work};
-use crate::planning::{self, Loaded, Settings, Starter};
-use crate::run::Planning;
+use crate::plan::{self, Agent, Draft, Loaded, Project, Settings, Starter, Work};
+use crate::process::{self, Question};
 
 const PROMPT: &str = include_str!("prompt.md");
 const MEMBER_KEYS: [&str; 6] = ["name", "instruction", "scope", "context", "depends_on", "split"];
@@ -50,13 +50,13 @@ struct Planner<'a> {
 
 /// `show` is given lines of progress.
 pub fn write_plan(repo: &Repo, request: &Request, show: fn(&str)) -> Result<Planned> {
-    let path = request.path.map_or_else(|| planning::default_path(repo), Path::to_owned);
+    let path = request.path.map_or_else(|| plan::default_path(repo), Path::to_owned);
     let settings = settings(repo, &path, request)?;
     let frame = settings.check(repo)?;
     let agent = frame.plan.agent.as_ref().ok_or_else(|| {
         Error::refused("there is no agent to plan with").hint("install claude, codex, gemini, aider or opencode")
     })?;
-    agent::require_installed(agent)?;
+    agent.require_installed()?;
     let mut planner =
         Planner { repo, settings: &settings, frame: &frame, agent, record: Planning::begin(request.goal), show };
     let answer = planner.converse();
@@ -64,7 +64,7 @@ pub fn write_plan(repo: &Repo, request: &Request, show: fn(&str)) -> Result<Plan
     match answer? {
         Answer::Serial(why) => Ok(Planned::Serial(why)),
         Answer::Plan(text) => {
-            let text = planning::link_schema(repo, &path)? + &text;
+            let text = plan::link_schema(repo, &path)? + &text;
             fs::write(&path, text).context(format_args!("cannot write {}", path.display()))?;
             Ok(Planned::Written(path))
         }
@@ -132,7 +132,7 @@ impl Planner<'_> {
             timeout: self.frame.plan.fanout.timeout,
             show: self.show,
         };
-        let outcome = fanout::ask(self.agent, &question)?;
+        let outcome = process::ask(self.agent, &question)?;
         self.record.tokens = self.record.tokens + outcome.tokens;
         outcome.failure.map_or(Ok(outcome.summary.unwrap_or_default()), |failure| Err(Error::failed(failure.message)))
     }

@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::figures::{amount, count};
 use super::style::{BOLD, DIM, HINT, WARNING, paint, plain};
-use crate::planning::{MemberPreview, Preview};
+use crate::plan::{MemberPreview, Preview};
 
 /// How many entries of a list are shown. `--json` has them all.
 const SHOWN: usize = 12;

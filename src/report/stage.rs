@@ -4,8 +4,8 @@ use anstyle::Style;
 use serde::{Serialize, Serializer};
 
 use super::style::{BOLD, DIM, ERROR, GOOD, HINT, WARNING, paint};
-use crate::run::ledger::Standing;
-use crate::run::{Attempt, MemberState, Phase, State};
+use crate::store::ledger::Standing;
+use crate::store::{Attempt, MemberState, Phase, State};
 
 /// Ordered by how much each calls for a look.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::conflict::symbols::{self, ChangeKind, SymbolChange};
 use crate::error::Result;
 use crate::git::{self, Change, Repo};
-use crate::run::MemberState;
+use crate::store::MemberState;
 use crate::text::clipped;
 
 /// How many entries of each list a digest shows when there is room.

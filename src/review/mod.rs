@@ -1,7 +1,7 @@
 //! What a reviewer is shown in place of raw diffs, and what its answer means.
 
+mod answer;
 mod digest;
-mod verdict;
 
+pub use answer::{Decision, Verdict, by_agent};
 pub use digest::{Digest, digest};
-pub use verdict::{Decision, Verdict, by_agent};

@@ -4,8 +4,8 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::{fs, io};
 
-use git_teams::git::worktree::{self, Pool, Spec};
-use git_teams::git::{Oid, Repo};
+use git_teams::git::{Oid, Repo, checkout};
+use git_teams::worktree::{Pool, Spec};
 
 use crate::sandbox::Sandbox;
 
@@ -70,7 +70,7 @@ fn captures_equal_gits_and_a_reused_checkout_equals_a_fresh_one() {
     let (pool, mut rng) = (Pool::new(&repo), fastrand::Rng::with_seed(7));
     for round in 0..25 {
         scramble(&sandbox.repo, &mut rng, 10);
-        let listed = worktree::capture_listed(&repo, &worktree::list(&repo).unwrap()[0]).unwrap();
+        let listed = checkout::capture_listed(&repo, &checkout::list(&repo).unwrap()[0]).unwrap();
         assert_eq!(listed.to_string(), sandbox.sh(GITS_TREE), "round {round}");
         sandbox.sh("git read-tree HEAD; git add -A 2>/dev/null; git commit -q --allow-empty -m x");
         let commit: Oid = sandbox.git(&["rev-parse", "HEAD"]).parse().unwrap();

@@ -11,7 +11,7 @@ use crate::agent::call::{Call, Task};
 use crate::error::Result;
 use crate::plan::Tool;
 
-pub(super) const ADAPTER: Adapter = Adapter { install: "pipx install aider-chat", prepare, read };
+pub(super) const ADAPTER: Adapter = Adapter { prepare, read };
 
 /// It sends the whole of each file that it is given. With more, it picks from its map of the repository.
 const MAX_FILES: usize = 50;

@@ -7,8 +7,7 @@ use crate::agent::call::{Call, Task};
 use crate::error::Result;
 use crate::plan::Tool;
 
-pub(super) const ADAPTER: Adapter =
-    Adapter { install: "npm install -g @anthropic-ai/claude-code", prepare, read: |line| json_line(line, read) };
+pub(super) const ADAPTER: Adapter = Adapter { prepare, read: |line| json_line(line, read) };
 
 fn names(tool: &Tool) -> &'static str {
     match tool {

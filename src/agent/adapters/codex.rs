@@ -10,8 +10,7 @@ use crate::agent::call::{Call, Task};
 use crate::error::Result;
 use crate::plan::Tool;
 
-pub(super) const ADAPTER: Adapter =
-    Adapter { install: "npm install -g @openai/codex", prepare, read: |line| json_line(line, read) };
+pub(super) const ADAPTER: Adapter = Adapter { prepare, read: |line| json_line(line, read) };
 
 fn prepare(call: &mut Call, task: &Task) -> Result<()> {
     call.push(["exec", "--json"]);

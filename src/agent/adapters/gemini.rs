@@ -9,7 +9,7 @@ use crate::agent::call::{Call, Task};
 use crate::error::{Context, Result};
 use crate::plan::Tool;
 
-pub(super) const ADAPTER: Adapter = Adapter { install: "npm install -g @google/gemini-cli", prepare, read: read_line };
+pub(super) const ADAPTER: Adapter = Adapter { prepare, read: read_line };
 
 fn names(tool: Tool) -> &'static [&'static str] {
     match tool {

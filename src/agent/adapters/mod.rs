@@ -25,8 +25,6 @@ const SESSION_VARIABLES: &str = "AI_AGENT CLAUDECODE CLAUDE_PID CLAUDE_CODE_ENTR
     GEMINI_CLI GEMINI_CLI_IN_SHELL OPENCODE OPENCODE_PID";
 
 pub(super) struct Adapter {
-    /// The command that installs the program.
-    pub install: &'static str,
     /// Adds all but the model and the plan's own arguments.
     prepare: fn(&mut Call, &Task) -> Result<()>,
     pub read: fn(&str) -> Vec<Event>,

@@ -7,8 +7,7 @@ use crate::agent::call::{Call, Task};
 use crate::error::{Context, Result};
 use crate::plan::Tool;
 
-pub(super) const ADAPTER: Adapter =
-    Adapter { install: "npm install -g opencode-ai", prepare, read: |line| json_line(line, read) };
+pub(super) const ADAPTER: Adapter = Adapter { prepare, read: |line| json_line(line, read) };
 
 /// Settings that it merges over the user's and the project's.
 const SETTINGS: &str = "OPENCODE_CONFIG_CONTENT";

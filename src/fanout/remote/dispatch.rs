@@ -13,15 +13,15 @@ use super::exchange::{exchange, give_up, mailbox};
 use super::is_away;
 use super::mailbox::{Address, Slot};
 use crate::error::Result;
-use crate::fanout::job::Job;
-use crate::fanout::local::Team;
-use crate::fanout::log::{self, Log};
-use crate::fanout::process::{Ending, Environment, Runner, this_program_path};
+use crate::fanout::attempt::job::Job;
+use crate::fanout::attempt::local::Team;
+use crate::fanout::attempt::site::Site;
 use crate::fanout::schedule;
-use crate::fanout::site::Site;
 use crate::fanout::supervisor::Active;
 use crate::private;
-use crate::run::{Attempt, FailureKind, MemberState, Run, State};
+use crate::process::log::{self, Log};
+use crate::process::{Ending, Environment, Runner, this_program_path};
+use crate::store::{Attempt, FailureKind, MemberState, Run, State};
 
 /// The pause between exchanges is a tenth of the time since anything happened, within these bounds.
 const PAUSE: (Duration, Duration) = (Duration::from_millis(250), Duration::from_secs(10));

@@ -8,16 +8,16 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::mailbox::{Address, Listing, Mailbox, Slot};
-use super::{is_away, parcel};
-use crate::crash;
+use super::{is_away, payload};
 use crate::error::{Error, Result};
-use crate::fanout::job::{Job, record_if_still_waiting};
-use crate::fanout::site::Site;
-use crate::fanout::{capture, local, schedule};
+use crate::fanout::attempt::job::{Job, record_if_still_waiting};
+use crate::fanout::attempt::site::Site;
+use crate::fanout::attempt::{capture, local};
+use crate::fanout::schedule;
 use crate::git::{Oid, Repo, RunGit};
 use crate::plan::format_duration;
-use crate::private;
-use crate::run::{Attempt, Event, FailureKind, Lock, MemberState, Outcome, Run};
+use crate::store::{Attempt, Event, FailureKind, Lock, MemberState, Outcome, Run};
+use crate::{crash, private};
 
 /// How long a worker has to hand in its edits after a cancel. It looks for one more often than that.
 const CANCEL_GRACE: Duration = Duration::from_secs(15);
@@ -126,7 +126,7 @@ fn receive(repo: &Repo, run: &Run, member: &MemberState, result: Oid) -> Result<
     let start = member.current().assignment.as_ref().map_or(run.snapshot, |assignment| assignment.start);
     private::create_dir(&site.records)?;
     capture::pin(repo, &site.pin_for("result"), result)?;
-    let outcome = parcel::unpack_result(repo, result, start, &site.log());
+    let outcome = payload::unpack_result(repo, result, start, &site.log());
     let outcome =
         outcome.unwrap_or_else(|it| Outcome::failed(FailureKind::Lost, format!("its result is unusable: {it}")));
     capture::pin_aside(repo, &site, &outcome.account)?;
@@ -147,7 +147,7 @@ fn assign_ready(repo: &Repo, run: &Run) -> Result<()> {
             record_if_still_waiting(run, member, failed).map(|_| None)
         });
         let Some(job) = prepared? else { continue };
-        capture::pin(repo, &task_pin(run, member), parcel::pack_task(repo, &job)?)?;
+        capture::pin(repo, &task_pin(run, member), payload::pack_task(repo, &job)?)?;
         let assigned = Event::Assigned { member: job.name().into(), assignment: job.assignment(None) };
         record_if_still_waiting(run, member, assigned)?;
     }

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 
 use crate::error::{Error, Result};
 use crate::git::{Expect, Oid, Repo, RunGit};
-use crate::run::{Attempt, MemberState};
+use crate::store::{Attempt, MemberState};
 
 /// Keeps a command line well within the system's limit.
 const REFS_PER_PUSH: usize = 500;

@@ -2,18 +2,18 @@
 //!
 //! docs/remote.md describes the refs.
 
-mod desk;
 mod dispatch;
 mod exchange;
 mod mailbox;
-mod parcel;
+mod payload;
 mod worker;
+mod worker_folder;
 
 pub use dispatch::Dispatch;
 pub use exchange::{check, exchange, remove_refs};
 pub use worker::{Worked, Worker};
 
-use crate::run::Attempt;
+use crate::store::Attempt;
 
 /// Whether the attempt was sent to a worker.
 pub fn is_away(attempt: &Attempt) -> bool {

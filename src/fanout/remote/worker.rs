@@ -5,18 +5,18 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::desk::Desk;
 use super::mailbox::{Address, Mailbox, Slot};
-use super::parcel;
+use super::payload;
+use super::worker_folder::Desk;
 use crate::crash;
 use crate::error::{Error, Result};
-use crate::fanout::attempt::{Attempt, check_out};
-use crate::fanout::job::Job;
-use crate::fanout::process::{self, Stop};
-use crate::fanout::site::Site;
-use crate::git::worktree::{Spec, Worktree};
+use crate::fanout::attempt::job::Job;
+use crate::fanout::attempt::site::Site;
+use crate::fanout::attempt::steps::{Attempt, check_out};
 use crate::git::{Oid, Repo, is_valid_branch_name};
-use crate::run::{Failure, FailureKind, Outcome};
+use crate::process::{self, Stop};
+use crate::store::{Failure, FailureKind, Outcome};
+use crate::worktree::{Spec, Worktree};
 
 /// The pause between looks at the remote is a tenth of the time so far, within these bounds.
 const PAUSE: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(8));
@@ -53,7 +53,7 @@ impl Worker<'_> {
         let desk = Desk::take(self.repo)?;
         let mailbox = Mailbox::new(self.repo, self.remote, self.run_id, desk.pin("fetched/"));
         let worked = self.find_task(&mailbox).and_then(|(address, task)| {
-            let job = parcel::unpack_task(self.repo, task)?;
+            let job = payload::unpack_task(self.repo, task)?;
             let mut worked = Worked { member: job.name().into(), attempt: job.attempt, pushed: false, outcome: None };
             if mailbox.has_copy(&address, Slot::Result) || mailbox.has_copy(&address, Slot::Stop) {
                 return Ok(worked);
@@ -116,7 +116,7 @@ impl Worker<'_> {
     fn hand_in(&self, mailbox: &Mailbox, address: &Address, job: &Job, site: &Site, outcome: &Outcome) -> Result<bool> {
         let kept = self.repo.references(&site.pin[..=site.pin.rfind('/').unwrap_or(0)])?;
         let others: Vec<_> = kept.iter().filter(|(name, _)| *name != site.pin).map(|(_, commit)| *commit).collect();
-        let result = parcel::pack_result(self.repo, job, outcome, &site.log(), &others)?;
+        let result = payload::pack_result(self.repo, job, outcome, &site.log(), &others)?;
         persist(|| {
             let listing = mailbox.fetch(Some(job.name()))?;
             match (listing.get(address, Slot::Task), listing.get(address, Slot::Result)) {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::error::{Error, Result};
-use crate::git::worktree::Listed;
+use crate::git::checkout::Listed;
 
 /// Files in a git directory that show an operation on whatever is checked out there, and the command that runs it.
 const IN_PROGRESS: [(&str, &str); 8] = [

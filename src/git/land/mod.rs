@@ -2,6 +2,9 @@
 
 mod busy;
 mod recovery;
+mod touched;
+
+pub use self::recovery::recover;
 
 use std::fs::File;
 use std::os::unix::process::CommandExt;
@@ -10,9 +13,9 @@ use std::process::Command;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-pub use self::recovery::recover;
+use self::touched::{Obstacle, Touched};
+use super::checkout::{self, Listed};
 use super::command::stdout_of;
-use super::worktree::{self, Listed, Obstacle, Touched};
 use super::{Change, Expect, Oid, Repo, branch_ref, quote_for_terminal};
 use crate::crash;
 use crate::error::{Context, Error, Result};
@@ -46,7 +49,7 @@ pub fn land(repo: &Repo, branch: &str, old: Option<Oid>, new: Oid, why: &str) ->
     if repo.reference(&step.ref_name())? != old {
         return Ok(Landing::Moved);
     }
-    let worktrees = worktree::registered(repo)?;
+    let worktrees = checkout::registered(repo)?;
     let checkout = match busy::free_checkout(&worktrees, branch) {
         Ok(checkout) => checkout,
         Err(reason) => return Ok(Landing::Blocked(reason)),

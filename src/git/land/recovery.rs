@@ -6,11 +6,12 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 
+use super::touched::Touched;
 use super::{IN_LANDING, Move};
 use crate::error::{Context, Result};
+use crate::git::checkout::{self, Listed};
 use crate::git::records::{lock_folder, replace_file};
-use crate::git::worktree::{self, Listed, Touched, quiet_git};
-use crate::git::{Change, Repo, RunGit, locks};
+use crate::git::{Change, Repo, RunGit, locks, quiet_git};
 
 /// Leaves the branch at its old or its new commit, with a checkout to match. Costs one `stat` if nothing was cut short.
 pub fn recover(repo: &Repo) -> Result<()> {
@@ -63,7 +64,7 @@ fn unstage<'c>(checkout: &Listed, step: &Move, staged: impl Iterator<Item = &'c 
 }
 
 fn checkout(repo: &Repo, step: &Move) -> Result<Option<Listed>> {
-    Ok(worktree::list(repo)?.into_iter().find(|found| found.branch.as_ref() == Some(&step.branch)))
+    Ok(checkout::list(repo)?.into_iter().find(|found| found.branch.as_ref() == Some(&step.branch)))
 }
 
 /// Removes the lock files of a git that was killed while it landed.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::report::run::Report;
-use crate::run::Run;
+use crate::store::Run;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
 

@@ -9,12 +9,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::lookout::Lookout;
 use super::screen::{Screen, Stream, first_lines};
 use crate::conflict::{Finding, Severity};
-use crate::fanout::{self, log};
+use crate::fanout;
+use crate::process::log;
 use crate::report::run::Report;
 use crate::report::stage::Stage;
 use crate::report::style::{BOLD, DIM, ERROR, GOOD, HINT, one_line, paint, plain};
 use crate::report::{figures, findings};
-use crate::run::{MemberState, Phase, Run, State};
+use crate::store::{MemberState, Phase, Run, State};
 
 const FRAME: Duration = Duration::from_millis(100);
 /// A run that is over by then pays nothing for being watched.

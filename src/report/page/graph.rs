@@ -4,7 +4,7 @@ use itertools::Itertools;
 use maud::{Markup, html};
 
 use crate::report::stage::Stage;
-use crate::run::State;
+use crate::store::State;
 
 const CHARACTER: usize = 8;
 const BOX_HEIGHT: usize = 28;

@@ -16,7 +16,7 @@ use super::trace::{Lane, Task, Trace};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::review::{self, Digest};
-use crate::run::MemberState;
+use crate::store::MemberState;
 
 const STYLE: &str = include_str!("style.css");
 /// Even a slip in escaping could then load or run nothing.

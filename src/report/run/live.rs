@@ -5,7 +5,7 @@ use crate::collect::{self, Forecast};
 use crate::error::Result;
 use crate::fanout;
 use crate::git::Repo;
-use crate::run::{Run, State};
+use crate::store::{Run, State};
 
 impl Report {
     /// Also has the tokens of members at work, and the conflicts that are forming.

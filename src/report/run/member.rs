@@ -12,8 +12,8 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::plan::Plan;
 use crate::report::stage::Stage;
-use crate::run::ledger::{Standing, Why};
-use crate::run::{FailureKind, MemberState, MessageStatus, Outcome, Phase, Run, State, Work};
+use crate::store::ledger::{Standing, Why};
+use crate::store::{FailureKind, MemberState, MessageStatus, Outcome, Phase, Run, State, Work};
 
 /// What every entry has.
 #[derive(Debug, Serialize)]

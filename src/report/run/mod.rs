@@ -5,20 +5,20 @@ mod member;
 mod summary;
 mod work;
 
+pub use member::{Completed, Failed, Pending, Who};
+pub use summary::Row;
+pub use work::{ChangedFile, change_type, changed_files, trees_of};
+
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use serde::Serialize;
 
-pub use member::{Completed, Failed, Pending, Who};
-pub use summary::Row;
-pub use work::{ChangedFile, change_type, changed_files, trees_of};
-
 use crate::conflict::Finding;
 use crate::error::Result;
 use crate::git::{Oid, Repo, quote};
-use crate::run::ledger::{Judgement, Obstacle, Verification};
-use crate::run::{Phase, Run, State, Work};
+use crate::store::ledger::{Judgement, Obstacle, Verification};
+use crate::store::{Phase, Run, State, Work};
 use crate::{collect, fanout};
 
 #[derive(Debug, Serialize)]

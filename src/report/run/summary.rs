@@ -9,7 +9,7 @@ use crate::report::figures::{self, count};
 use crate::report::findings;
 use crate::report::stage::Stage;
 use crate::report::style::{BOLD, DIM, ERROR, GOOD, HINT, WARNING, paint, plain};
-use crate::run::ledger::{Output, Why};
+use crate::store::ledger::{Output, Why};
 
 const SUMMARY_CHARS: usize = 80;
 const OUTPUT_LINES: usize = 12;

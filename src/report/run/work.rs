@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::fanout;
 use crate::git::{Change, Oid, Repo, quote};
 use crate::lang::Language;
-use crate::run::{MemberState, State, Work};
+use crate::store::{MemberState, State, Work};
 
 #[derive(Debug, Serialize)]
 pub struct ChangedFile {

@@ -18,7 +18,8 @@ use crate::agent::Tokens;
 use crate::conflict::Kind;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::run::{FailureKind, Planning, Run};
+use crate::planner::Planning;
+use crate::store::{FailureKind, Run};
 
 /// Above this share of retried members, the plans need a look.
 const RETRY_WARNING: f64 = 0.2;

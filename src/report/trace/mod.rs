@@ -4,6 +4,10 @@ mod draw;
 mod steps;
 mod subject;
 
+pub use draw::Lane;
+pub use steps::Step;
+pub use subject::Touch;
+
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -11,17 +15,14 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
 
-pub use draw::Lane;
-pub use steps::Step;
-pub use subject::Touch;
-
 use super::stage::Stage;
 use crate::agent::{Tokens, ToolCall};
 use crate::conflict::Kind;
 use crate::error::Result;
 use crate::fanout;
 use crate::git::Oid;
-use crate::run::{Attempt, Event, FailureKind, MemberState, Planning, Run, State, ledger};
+use crate::planner::Planning;
+use crate::store::{Attempt, Event, FailureKind, MemberState, Run, State, ledger};
 
 #[derive(Debug, Serialize)]
 pub struct Trace {

@@ -8,7 +8,7 @@ use super::Span;
 use crate::agent::Tokens;
 use crate::report::figures::count;
 use crate::report::findings::tally;
-use crate::run::ledger::{Event, Judgement};
+use crate::store::ledger::{Event, Judgement};
 
 #[derive(Debug, Serialize)]
 pub struct Step {

@@ -1,0 +1,70 @@
+//! What the commands that collect have in common: showing progress, and printing the report.
+
+use super::{Exit, Output};
+use crate::collect::Observer;
+use crate::error::Result;
+use crate::git::Repo;
+use crate::report::live::TeamView;
+use crate::report::run::Report;
+use crate::report::style;
+use crate::review::{Decision, Digest};
+use crate::store::{Run, State};
+
+/// Shows a job's progress on standard error.
+pub struct Watcher<'a> {
+    out: &'a Output,
+    run: &'a Run,
+    progress: Option<TeamView>,
+}
+
+impl<'a> Watcher<'a> {
+    pub fn new(out: &'a Output, run: &'a Run) -> Self {
+        Self { out, run, progress: None }
+    }
+
+    /// Prints the report. A problem counts only if it is the landing's or that of a member that `matters`.
+    pub fn report(mut self, repo: &Repo, state: &State, matters: impl Fn(&str) -> bool) -> Result<Exit> {
+        self.stop_progress();
+        let report = Report::of(repo, self.run, state)?;
+        self.out.result(&report, || report.draw());
+        Ok(if report.has_problem_among(&matters) {
+            Exit::Problem
+        } else if report.pending.iter().any(|pending| matters(&pending.who.member)) {
+            Exit::Working
+        } else {
+            Exit::Done
+        })
+    }
+
+    /// Prints the report of a command that has started members and does not wait for them.
+    pub fn report_start(self, repo: &Repo, state: &State) -> Result<Exit> {
+        self.report(repo, state, |_| true).map(|_| Exit::Done)
+    }
+
+    fn stop_progress(&mut self) {
+        self.progress = None;
+    }
+}
+
+impl Exit {
+    /// Only `collect` and `status` say by their exit code that members are at work.
+    pub(super) fn without_waiting(self) -> Self {
+        if self == Self::Working { Self::Done } else { self }
+    }
+}
+
+impl Observer for Watcher<'_> {
+    fn waiting(&mut self, state: &State) {
+        self.progress.get_or_insert_with(|| TeamView::progress(self.run)).update(state);
+    }
+
+    fn step(&mut self, line: &str) {
+        self.stop_progress();
+        self.out.note(style::paint(style::DIM, style::plain(line)));
+    }
+
+    fn review(&mut self, digests: &[Digest]) -> Decision {
+        self.stop_progress();
+        super::ask_human(digests, self.out).decision
+    }
+}

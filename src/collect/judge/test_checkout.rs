@@ -1,0 +1,228 @@
+//! Runs the plan's `verify` and the commit-msg hook in a checkout of collect's own.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use bstr::BString;
+use itertools::Itertools;
+
+use crate::collect::session::pin;
+use crate::error::{Context, Error, Result};
+use crate::fanout::hooks::{self, Hooks};
+use crate::git::{NewCommit, Oid, Repo};
+use crate::plan::format_duration;
+use crate::process::log::{self, Log};
+use crate::process::{Ending, Environment, Ports, Runner};
+use crate::store::ledger::Output;
+use crate::store::{Run, State};
+use crate::worktree::{self, Spec, Worktree};
+use crate::{crash, private};
+
+const TAIL_BYTES: u64 = 2000;
+
+pub struct Trial<'a> {
+    repo: &'a Repo,
+    run: &'a Run,
+    state: &'a State,
+    onto: Oid,
+    pub runs: u32,
+    pub spent: Duration,
+    /// The tracked files that `setup` and `verify` rewrite on the base, once they have run there.
+    rewritten_on_base: Option<BTreeSet<BString>>,
+    has_hook: Option<bool>,
+    /// The checkout, while it holds the base for the hook, and whether `setup` has run in it.
+    for_hook: Option<(Worktree, bool)>,
+    messages: HashMap<String, Result<String, Output>>,
+}
+
+/// What a run of `verify` showed about a tree.
+#[derive(Clone)]
+pub enum Showing {
+    Passed,
+    Failed(Output),
+    TimedOut(Output),
+    /// It passed, but on other files: these tracked ones were rewritten, and on the base they are not.
+    Stale(Vec<BString>),
+}
+
+/// No member may be called `result`, so this is free.
+pub fn checkout_path(run: &Run) -> PathBuf {
+    run.worktrees.join("result")
+}
+
+impl<'a> Trial<'a> {
+    /// Gives `act` a trial on the base `onto`, and then removes its checkout.
+    pub fn hold<T>(
+        repo: &'a Repo,
+        run: &'a Run,
+        state: &'a State,
+        onto: Oid,
+        act: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let (runs, spent, rewritten_on_base, has_hook, for_hook, messages) = Default::default();
+        let result =
+            act(&mut Self { repo, run, state, onto, runs, spent, rewritten_on_base, has_hook, for_hook, messages });
+        let removed = worktree::remove(repo, &checkout_path(run));
+        result.and_then(|result| removed.map(|()| result))
+    }
+
+    /// Runs `setup` and then `command` on the tree, for `limit` at most.
+    pub fn verify(&mut self, tree: Oid, command: &str, limit: Duration) -> Result<Showing> {
+        let began = Instant::now();
+        let worktree = self.check_out(tree)?;
+        crash::point("verify-checked-out");
+        let argv = shell(command);
+        let verdict = self.run_in(&worktree, true, ("verify", &argv), limit)?;
+        (self.runs, self.spent) = (self.runs + 1, self.spent + began.elapsed());
+        let mut rewritten = if worktree.path().is_dir() { worktree.rewritten()? } else { Vec::new() };
+        let base = self.repo.tree_of(self.onto)?;
+        if tree == base {
+            self.rewritten_on_base = Some(rewritten.into_iter().collect());
+            return Ok(verdict);
+        }
+        let by_setup = self.state.changed_by_setup().unwrap_or_default();
+        rewritten.retain(|path| !by_setup.contains(path));
+        if rewritten.is_empty() || !matches!(verdict, Showing::Passed) {
+            return Ok(verdict);
+        }
+        if self.rewritten_on_base.is_none() {
+            self.verify(base, command, limit)?;
+        }
+        rewritten.retain(|path| self.rewritten_on_base.as_ref().is_some_and(|on_base| !on_base.contains(path)));
+        Ok(if rewritten.is_empty() { verdict } else { Showing::Stale(rewritten) })
+    }
+
+    /// The message as the commit-msg hook leaves it, or what the hook said against it.
+    pub fn check_message(&mut self, message: &str) -> Result<Result<String, Output>> {
+        let (repo, run) = (self.repo, self.run);
+        let home = run.checkout.as_deref().filter(|checkout| checkout.exists()).or(repo.work_dir());
+        let has_hook = || {
+            run.plan.commit.hooks
+                && hooks::command(repo, "commit-msg", home.unwrap_or(repo.common_dir()), None, &run.saved_hooks())
+                    .is_some()
+        };
+        if !*self.has_hook.get_or_insert_with(has_hook) {
+            return Ok(Ok(message.to_owned()));
+        }
+        if let Some(known) = self.messages.get(message) {
+            return Ok(known.clone());
+        }
+        let (worktree, mut is_set_up) = match self.for_hook.take() {
+            Some(ready) => ready,
+            None => (self.check_out(repo.tree_of(self.onto)?)?, false),
+        };
+        let file = run.dir().join("COMMIT_EDITMSG");
+        let ask = |set_up: bool| {
+            private::write(&file, message)?;
+            let hook = hooks::command(repo, "commit-msg", worktree.path(), home, &run.saved_hooks());
+            let argv = hook.map_or_else(|| shell("true"), |hook| [hook, vec![file.clone().into()]].concat());
+            self.run_in(&worktree, set_up, ("the commit-msg hook", &argv), run.plan.fanout.timeout)
+        };
+        // A hook that only `setup` installs may pass in silence without it.
+        let needs_setup = !is_set_up && home.is_some_and(|home| repo.hook("commit-msg", home).is_none());
+        let mut verdict = ask(needs_setup)?;
+        is_set_up |= needs_setup;
+        // Most hooks need nothing that `setup` installs, so it runs only for one that fails without.
+        if !matches!(verdict, Showing::Passed) && !is_set_up && run.plan.setup.is_some() {
+            (verdict, is_set_up) = (ask(true)?, true);
+        }
+        let answer = match verdict {
+            Showing::Failed(output) | Showing::TimedOut(output) => Err(output),
+            _ => Ok(std::fs::read_to_string(&file)
+                .context("cannot read the message that the hook left")?
+                .trim_end()
+                .to_owned()
+                + "\n"),
+        };
+        self.for_hook = Some((worktree, is_set_up));
+        self.messages.insert(message.to_owned(), answer.clone());
+        Ok(answer)
+    }
+
+    /// The first of the messages that the hook takes, or what it said against the last.
+    pub fn first_accepted(&mut self, messages: impl IntoIterator<Item = String>) -> Result<Result<String, Output>> {
+        let mut answer = Err(Output::default());
+        for message in messages {
+            answer = self.check_message(&message)?;
+            if answer.is_ok() {
+                break;
+            }
+        }
+        Ok(answer)
+    }
+
+    fn check_out(&mut self, tree: Oid) -> Result<Worktree> {
+        let Self { repo, run, onto, .. } = *self;
+        self.for_hook = None;
+        let commit = if tree == repo.tree_of(onto)? {
+            onto
+        } else {
+            let message = "Merge members to verify them".into();
+            repo.write_commit(&NewCommit { tree, parents: &[onto], message, author: None, sign: false })?
+        };
+        pin(repo, run, commit)?;
+        Worktree::create(repo, &Spec { keep: &run.plan.fanout.keep, ..Spec::new(&checkout_path(run), commit) })
+    }
+
+    /// Runs a named command, after `setup` if asked to.
+    fn run_in(
+        &self,
+        worktree: &Worktree,
+        set_up: bool,
+        (name, argv): (&str, &[OsString]),
+        limit: Duration,
+    ) -> Result<Showing> {
+        let (run, log) = (self.run, self.new_log()?);
+        let lines = run.plan.setup.iter().chain(&run.plan.verify).map(String::as_str).collect_vec();
+        let members = self.state.members.len();
+        let ports = Ports::lease(&run.id, members, members + 1);
+        let mut environment = Environment::in_worktree(worktree.path(), run.checkout.as_deref(), &lines);
+        environment.set("GIT_TEAMS_RUN", &run.id);
+        environment.set("GIT_TEAMS_TRACE_ID", &run.trace_id);
+        environment.set("GIT_TEAMS_PORT", ports.first.to_string());
+        let mut runner = Runner::new(environment, Log::open(&log)?, Some(limit));
+        let relink = || {
+            Hooks::restore(self.repo, &run.saved_hooks(), &run.worktrees, run.checkout.as_deref())?;
+            let checkout = run.checkout.as_deref().filter(|_| worktree.path().is_dir());
+            checkout.map_or(Ok(Vec::new()), |checkout| worktree.relink(checkout))
+        };
+        let setup = run.plan.setup.as_deref().filter(|_| set_up);
+        let prepared = setup.map(|line| runner.prepare(&shell(line))).transpose()?;
+        relink()?;
+        let (name, ending) = match prepared {
+            None | Some(Ending::Exited(0)) => (name, runner.run(argv)?),
+            Some(ending) => ("setup", ending),
+        };
+        if ending == Ending::TimedOut {
+            runner.log().line(format_args!("git-teams: stopped after {}", format_duration(limit)));
+        }
+        drop(runner);
+        let output = |how: String| {
+            let tail = format!("{}\n({name} {how})", log::tail(&log, TAIL_BYTES).trim_end()).trim_start().to_owned();
+            Output { log: log.display().to_string(), tail }
+        };
+        Ok(match (ending, relink()?.first()) {
+            (Ending::Exited(0), None) => Showing::Passed,
+            (Ending::Exited(0), Some(link)) => Showing::Failed(output(format!(
+                "made {} lead to your own checkout, so it may have tested that; make the link in `setup`",
+                link.display()
+            ))),
+            (Ending::Exited(code), _) => Showing::Failed(output(format!("exited with {code}"))),
+            (Ending::TimedOut, _) => Showing::TimedOut(output(format!("was stopped after {}", format_duration(limit)))),
+            (Ending::Stopped, _) => return Err(Error::failed(format!("{name} was interrupted"))),
+        })
+    }
+
+    fn new_log(&self) -> Result<PathBuf> {
+        let folder = self.run.dir().join("verify");
+        private::create_dir(&folder)?;
+        let mut names = (1..).map(|number| folder.join(format!("{number}.log")));
+        Ok(names.find(|path| !path.exists()).expect("there is no last number"))
+    }
+}
+
+fn shell(line: &str) -> Vec<OsString> {
+    vec!["sh".into(), "-c".into(), line.into()]
+}
