@@ -127,7 +127,7 @@ impl Brief<'_> {
             "Leave your edits on disk; you need not commit. Nobody can answer questions. End with a short summary."
         )?;
         // Aider cannot write outside its checkout, and drops its other edits if it tries.
-        let is_aider = matches!(self.member.work.agent(), Some(Agent::Known { program: Program::Aider, .. }));
+        let is_aider = matches!(self.member.performer.agent(), Some(Agent::Known { program: Program::Aider, .. }));
         if is_aider || self.member.tools.as_ref().is_some_and(|tools| !tools.contains(&Tool::Edit)) {
             return Ok(());
         }

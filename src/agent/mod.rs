@@ -9,4 +9,4 @@ mod transcript;
 pub use brief::{Brief, Setback};
 pub use call::{Call, Task, calls};
 pub use result::{MemberResult, Status, TestResult};
-pub use transcript::{Failure, FailureKind, Outcome, Tokens, ToolCall, Transcript, backoff};
+pub use transcript::{AgentFailure, AgentFailureKind, Reply, Tokens, ToolCall, Transcript, backoff};

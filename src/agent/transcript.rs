@@ -32,8 +32,8 @@ pub struct ToolCall {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Outcome {
-    pub failure: Option<Failure>,
+pub struct Reply {
+    pub failure: Option<AgentFailure>,
     /// The agent's last message.
     pub summary: Option<String>,
     pub tokens: Tokens,
@@ -41,13 +41,13 @@ pub struct Outcome {
 }
 
 #[derive(Debug, Clone)]
-pub struct Failure {
-    pub kind: FailureKind,
+pub struct AgentFailure {
+    pub kind: AgentFailureKind,
     pub message: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FailureKind {
+pub enum AgentFailureKind {
     /// It exited non-zero and gave no reason.
     Exit,
     /// It said that it failed, as after an error from the model's server.
@@ -63,11 +63,11 @@ pub struct Transcript {
     adapter: Option<&'static Adapter>,
     name: String,
     started: Instant,
-    outcome: Outcome,
+    reply: Reply,
     /// The last message is whole, so further text starts a new one.
     message_ended: bool,
     /// The last error that no progress has followed.
-    error: Option<(FailureKind, String)>,
+    error: Option<(AgentFailureKind, String)>,
     /// The request that is being counted, and the count before it.
     counting: (String, Tokens),
     /// Where a program that never reached its model says why.
@@ -83,7 +83,7 @@ impl Transcript {
             },
             name: agent.to_string(),
             started: Instant::now(),
-            outcome: Outcome::default(),
+            reply: Reply::default(),
             message_ended: true,
             error: None,
             counting: Default::default(),
@@ -112,17 +112,17 @@ impl Transcript {
             Event::Summary(text) => drop(self.say(&text, true)),
             Event::Tool { name, detail } => return Some(self.use_tool(name, &detail)),
             Event::Applied(file) => {
-                self.outcome.summary = self.outcome.summary.as_deref().map(without_code);
+                self.reply.summary = self.reply.summary.as_deref().map(without_code);
                 return Some(self.use_tool("edit".to_owned(), &file));
             }
-            Event::Spent(tokens) => self.outcome.tokens = self.outcome.tokens + tokens,
+            Event::Spent(tokens) => self.reply.tokens = self.reply.tokens + tokens,
             Event::SpentOn(request, tokens) => {
                 if self.counting.0 != request {
-                    self.counting = (request, self.outcome.tokens);
+                    self.counting = (request, self.reply.tokens);
                 }
-                self.outcome.tokens = self.counting.1 + tokens;
+                self.reply.tokens = self.counting.1 + tokens;
             }
-            Event::Total(tokens) => self.outcome.tokens = tokens,
+            Event::Total(tokens) => self.reply.tokens = tokens,
             Event::Error(message) => return Some(self.fail(&message)),
             Event::Recovered => self.error = None,
         }
@@ -134,7 +134,7 @@ impl Transcript {
         if is_blank && (is_whole || self.message_ended) {
             return None;
         }
-        let summary = self.outcome.summary.get_or_insert_default();
+        let summary = self.reply.summary.get_or_insert_default();
         if std::mem::replace(&mut self.message_ended, is_whole) || is_whole {
             summary.clear();
         }
@@ -151,54 +151,55 @@ impl Transcript {
         let at_ms = self.started.elapsed().as_millis() as u64;
         let call = ToolCall { name, detail: clipped(detail, MAX_DETAIL_CHARS), at_ms };
         let shown = format!("> {} {}", call.name, call.detail);
-        if self.outcome.tool_calls.len() < MAX_TOOL_CALLS {
-            self.outcome.tool_calls.push(call);
+        if self.reply.tool_calls.len() < MAX_TOOL_CALLS {
+            self.reply.tool_calls.push(call);
         }
         shown
     }
 
     /// A last error often leaves out the status that an earlier one gave.
     fn fail(&mut self, message: &str) -> String {
-        let kind = classify(message).or(self.error.as_ref().map(|(kind, _)| *kind)).unwrap_or(FailureKind::Reported);
+        let kind =
+            classify(message).or(self.error.as_ref().map(|(kind, _)| *kind)).unwrap_or(AgentFailureKind::Reported);
         let (_, message) = self.error.insert((kind, clipped(message, MAX_MESSAGE_CHARS)));
         format!("error: {message}")
     }
 
     pub fn tokens(&self) -> Tokens {
-        self.outcome.tokens
+        self.reply.tokens
     }
 
     /// Whether it is signed out. Some agents would go on trying for minutes.
-    pub fn hopeless(&self) -> bool {
-        matches!(self.error, Some((FailureKind::Unavailable, _)))
+    pub fn is_signed_out(&self) -> bool {
+        matches!(self.error, Some((AgentFailureKind::Unavailable, _)))
     }
 
-    pub fn finish(self, exited_zero: bool) -> Outcome {
+    pub fn finish(self, exited_zero: bool) -> Reply {
         let name = &self.name;
         let cause = match self.error {
             Some(error) => Some(error),
             None if exited_zero => None,
             None => {
                 let telling = self.last_plain_lines.iter().find_map(|line| Some((classify(line)?, line.clone())));
-                telling.or(Some((FailureKind::Exit, self.last_plain_lines.front().cloned().unwrap_or_default())))
+                telling.or(Some((AgentFailureKind::Exit, self.last_plain_lines.front().cloned().unwrap_or_default())))
             }
         };
-        let failure = cause.map(|(kind, cause)| Failure {
+        let failure = cause.map(|(kind, cause)| AgentFailure {
             kind,
             message: match kind {
-                FailureKind::Unavailable => format!("{name} cannot be used until you sign in: {cause}"),
-                FailureKind::RateLimited => format!("{name} is rate limited: {cause}"),
+                AgentFailureKind::Unavailable => format!("{name} cannot be used until you sign in: {cause}"),
+                AgentFailureKind::RateLimited => format!("{name} is rate limited: {cause}"),
                 _ if cause.is_empty() => format!("{name} failed"),
-                FailureKind::Exit | FailureKind::Reported => format!("{name} failed: {cause}"),
+                AgentFailureKind::Exit | AgentFailureKind::Reported => format!("{name} failed: {cause}"),
             },
         });
-        let summary = self.outcome.summary.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
-        Outcome { failure, summary, ..self.outcome }
+        let summary = self.reply.summary.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
+        Reply { failure, summary, ..self.reply }
     }
 }
 
 /// Every agent passes on its provider's words, so one list serves them all.
-fn classify(error: &str) -> Option<FailureKind> {
+fn classify(error: &str) -> Option<AgentFailureKind> {
     const SIGNED_OUT: [&str; 12] = [
         "missing environment variable",
         "no llm model",
@@ -229,9 +230,9 @@ fn classify(error: &str) -> Option<FailureKind> {
         Err(_) => error.contains(phrase),
     };
     if LIMITED.iter().any(says) && !error.contains("insufficient_quota") {
-        Some(FailureKind::RateLimited)
+        Some(AgentFailureKind::RateLimited)
     } else {
-        SIGNED_OUT.iter().any(says).then_some(FailureKind::Unavailable)
+        SIGNED_OUT.iter().any(says).then_some(AgentFailureKind::Unavailable)
     }
 }
 
@@ -274,9 +275,9 @@ mod tests {
 
     #[test]
     fn an_error_is_classed_by_its_words_and_whole_status_codes() {
-        assert_eq!(classify("exceeded retry limit, last status: 429"), Some(FailureKind::RateLimited));
-        assert_eq!(classify("Not logged in · Please run /login"), Some(FailureKind::Unavailable));
-        assert_eq!(classify("429 insufficient_quota"), Some(FailureKind::Unavailable));
+        assert_eq!(classify("exceeded retry limit, last status: 429"), Some(AgentFailureKind::RateLimited));
+        assert_eq!(classify("Not logged in · Please run /login"), Some(AgentFailureKind::Unavailable));
+        assert_eq!(classify("429 insufficient_quota"), Some(AgentFailureKind::Unavailable));
         assert_eq!(classify("the prompt has 214290 tokens, over 204010"), None);
     }
 
@@ -286,12 +287,12 @@ mod tests {
         transcript.read(b"litellm.RateLimitError: busy");
         transcript.read(b"Tokens: 1.2k sent, 34 received.");
         transcript.read(b"Tokens: 12k sent, 2.0k cache hit, 1.1k received.");
-        let outcome = transcript.finish(true);
-        assert!(outcome.failure.is_none());
-        assert_eq!(outcome.tokens, Tokens { input: 13_200, output: 1134 });
+        let reply = transcript.finish(true);
+        assert!(reply.failure.is_none());
+        assert_eq!(reply.tokens, Tokens { input: 13_200, output: 1134 });
 
         let mut transcript = Transcript::new(&Program::Aider.into());
         transcript.read(b"litellm.RateLimitError: busy");
-        assert_eq!(transcript.finish(true).failure.unwrap().kind, FailureKind::RateLimited);
+        assert_eq!(transcript.finish(true).failure.unwrap().kind, AgentFailureKind::RateLimited);
     }
 }

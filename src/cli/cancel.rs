@@ -1,4 +1,4 @@
-use super::progress::Watcher;
+use super::progress::Progress;
 use super::{Exit, Output, RunArg};
 use crate::error::Result;
 use crate::fanout;
@@ -17,5 +17,5 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let (repo, run) = args.run.open_from_outside()?;
     let state = fanout::cancel(&repo, &run, &args.members)?;
     // A member that fails by being cancelled is what was asked for.
-    Watcher::new(out, &run).report(&repo, &state, |_| false).map(|_| Exit::Done)
+    Progress::new(out, &run).report(&repo, &state, |_| false).map(|_| Exit::Done)
 }

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::progress::Watcher;
+use super::progress::Progress;
 use super::{Exit, Output, RunArg};
 use crate::collect::{self, Options};
 use crate::error::Result;
@@ -33,12 +33,12 @@ pub struct Args {
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let (repo, run) = args.run.open_from_outside()?;
-    let run = if args.reload { collect::reload(&repo, &run, &mut Watcher::new(out, &run))? } else { run };
+    let run = if args.reload { collect::reload(&repo, &run, &mut Progress::new(out, &run))? } else { run };
     let Args { members, timeout, require_all, no_land, accept, .. } = args;
     let timeout = timeout.or(Some(run.plan.collect.timeout));
     let options = Options { members, timeout, require_all, no_land, accept };
-    let mut watcher = Watcher::new(out, &run);
-    let state = collect::collect(&repo, &run, &options, &mut watcher)?;
+    let mut progress = Progress::new(out, &run);
+    let state = collect::collect(&repo, &run, &options, &mut progress)?;
     let chosen = collect::chosen(&state, &options.members)?;
-    watcher.report(&repo, &state, |name| state.position(name).is_some_and(|position| chosen.contains(&position)))
+    progress.report(&repo, &state, |name| state.position(name).is_some_and(|position| chosen.contains(&position)))
 }

@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use super::progress::Watcher;
+use super::progress::Progress;
 use super::{Exit, Output, RunArg};
 use crate::error::{Error, Result};
 use crate::git::Repo;
@@ -30,7 +30,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let key = args.member.or(implied).ok_or_else(|| nobody_named(&run))?;
     let state = fanout::done(&repo, &run, &key)?;
     let has_failed = state.member(&key)?.failure().is_some();
-    Watcher::new(out, &run).report(&repo, &state, |_| false)?;
+    Progress::new(out, &run).report(&repo, &state, |_| false)?;
     Ok(if has_failed { Exit::Problem } else { Exit::Done })
 }
 

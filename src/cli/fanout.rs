@@ -1,7 +1,7 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use super::progress::Watcher;
+use super::progress::Progress;
 use super::{Exit, Output};
 use crate::error::Result;
 use crate::fanout::{self, Launched, Options};
@@ -25,5 +25,5 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let options = Options { reuse: false, remote: args.remote, terminal: std::io::stderr().is_terminal() };
     let Launched { run, warnings } = fanout::start(&repo, load(&repo, args.plan.as_deref())?, options)?;
     warnings.iter().for_each(|warning| out.warning(warning));
-    Watcher::new(out, &run).report_start(&repo, &run.initial_state())
+    Progress::new(out, &run).report_start(&repo, &run.initial_state())
 }

@@ -1,4 +1,4 @@
-use super::progress::Watcher;
+use super::progress::Progress;
 use super::{Exit, Output, RunArg};
 use crate::collect;
 use crate::error::Result;
@@ -15,7 +15,7 @@ pub struct Args {
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let (repo, run) = args.run.open_from_outside()?;
-    let mut watcher = Watcher::new(out, &run);
-    let state = collect::fix(&repo, &run, args.agent.as_deref(), &mut watcher)?;
-    watcher.report_start(&repo, &state)
+    let mut progress = Progress::new(out, &run);
+    let state = collect::fix(&repo, &run, args.agent.as_deref(), &mut progress)?;
+    progress.report_start(&repo, &state)
 }

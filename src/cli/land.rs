@@ -1,4 +1,4 @@
-use super::progress::Watcher;
+use super::progress::Progress;
 use super::{Exit, Output, RunArg};
 use crate::collect;
 use crate::error::Result;
@@ -12,8 +12,8 @@ pub struct Args {
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let (repo, run) = args.run.open_from_outside()?;
-    let mut watcher = Watcher::new(out, &run);
-    let state = collect::land(&repo, &run, &mut watcher)?;
-    let exit = watcher.report(&repo, &state, |_| true)?;
+    let mut progress = Progress::new(out, &run);
+    let state = collect::land(&repo, &run, &mut progress)?;
+    let exit = progress.report(&repo, &state, |_| true)?;
     Ok(if state.ledger.waiting().is_some() { Exit::Problem } else { exit.without_waiting() })
 }

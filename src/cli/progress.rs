@@ -5,31 +5,31 @@ use crate::collect::Observer;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::report::live::TeamView;
-use crate::report::run::Report;
+use crate::report::run::RunStatus;
 use crate::report::style;
 use crate::review::{Decision, Digest};
 use crate::store::{Run, State};
 
 /// Shows a job's progress on standard error.
-pub struct Watcher<'a> {
+pub struct Progress<'a> {
     out: &'a Output,
     run: &'a Run,
-    progress: Option<TeamView>,
+    view: Option<TeamView>,
 }
 
-impl<'a> Watcher<'a> {
+impl<'a> Progress<'a> {
     pub fn new(out: &'a Output, run: &'a Run) -> Self {
-        Self { out, run, progress: None }
+        Self { out, run, view: None }
     }
 
     /// Prints the report. A problem counts only if it is the landing's or that of a member that `matters`.
     pub fn report(mut self, repo: &Repo, state: &State, matters: impl Fn(&str) -> bool) -> Result<Exit> {
-        self.stop_progress();
-        let report = Report::of(repo, self.run, state)?;
+        self.close_view();
+        let report = RunStatus::of(repo, self.run, state)?;
         self.out.result(&report, || report.draw());
         Ok(if report.has_problem_among(&matters) {
             Exit::Problem
-        } else if report.pending.iter().any(|pending| matters(&pending.who.member)) {
+        } else if report.pending.iter().any(|pending| matters(&pending.common.member)) {
             Exit::Working
         } else {
             Exit::Done
@@ -41,8 +41,8 @@ impl<'a> Watcher<'a> {
         self.report(repo, state, |_| true).map(|_| Exit::Done)
     }
 
-    fn stop_progress(&mut self) {
-        self.progress = None;
+    fn close_view(&mut self) {
+        self.view = None;
     }
 }
 
@@ -53,18 +53,18 @@ impl Exit {
     }
 }
 
-impl Observer for Watcher<'_> {
+impl Observer for Progress<'_> {
     fn waiting(&mut self, state: &State) {
-        self.progress.get_or_insert_with(|| TeamView::progress(self.run)).update(state);
+        self.view.get_or_insert_with(|| TeamView::progress(self.run)).update(state);
     }
 
     fn step(&mut self, line: &str) {
-        self.stop_progress();
+        self.close_view();
         self.out.note(style::paint(style::DIM, style::plain(line)));
     }
 
     fn review(&mut self, digests: &[Digest]) -> Decision {
-        self.stop_progress();
+        self.close_view();
         super::ask_human(digests, self.out).decision
     }
 }

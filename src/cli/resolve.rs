@@ -1,11 +1,11 @@
 use serde::Serialize;
 
-use super::progress::Watcher;
+use super::progress::Progress;
 use super::{Exit, Output, RunArg};
 use crate::collect::{self, Resolving};
 use crate::error::Result;
 use crate::git::quote_for_terminal;
-use crate::report::run::{Commands, Report};
+use crate::report::run::{Commands, RunStatus};
 use crate::report::style::{HINT, paint, plain};
 
 /// Get a held member's worktree with the baseline merged in, conflict markers and all, to finish by hand
@@ -22,13 +22,13 @@ struct Document<'a> {
     #[serde(flatten)]
     resolving: &'a Resolving,
     #[serde(flatten)]
-    report: Report,
+    report: RunStatus,
 }
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let (repo, run) = args.run.open_from_outside()?;
-    let resolving = collect::resolve(&repo, &run, &args.member, &mut Watcher::new(out, &run))?;
-    let document = Document { resolving: &resolving, report: Report::of(&repo, &run, &run.state()?)? };
+    let resolving = collect::resolve(&repo, &run, &args.member, &mut Progress::new(out, &run))?;
+    let document = Document { resolving: &resolving, report: RunStatus::of(&repo, &run, &run.state()?)? };
     out.result(&document, || {
         let Resolving { member, worktree, conflicted, reason } = &resolving;
         let commands = Commands::of(&repo, &run);

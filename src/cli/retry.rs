@@ -1,4 +1,4 @@
-use super::progress::Watcher;
+use super::progress::Progress;
 use super::{Exit, Output, RunArg};
 use crate::collect;
 use crate::error::Result;
@@ -18,8 +18,8 @@ pub struct Args {
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let (repo, run) = args.run.open_from_outside()?;
-    let run = if args.reload { collect::reload(&repo, &run, &mut Watcher::new(out, &run))? } else { run };
-    let mut watcher = Watcher::new(out, &run);
-    let state = collect::retry(&repo, &run, &args.members, args.reload, &mut watcher)?;
-    watcher.report_start(&repo, &state)
+    let run = if args.reload { collect::reload(&repo, &run, &mut Progress::new(out, &run))? } else { run };
+    let mut progress = Progress::new(out, &run);
+    let state = collect::retry(&repo, &run, &args.members, args.reload, &mut progress)?;
+    progress.report_start(&repo, &state)
 }

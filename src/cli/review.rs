@@ -4,10 +4,10 @@ use std::io::IsTerminal;
 
 use super::Output;
 use crate::report::style;
-use crate::review::{Decision, Digest, Verdict};
+use crate::review::{Answer, Decision, Digest};
 
 /// Reads the answer from standard input. With none there, nothing lands.
-pub fn ask_human(digests: &[Digest], out: &Output) -> Verdict {
+pub fn ask_human(digests: &[Digest], out: &Output) -> Answer {
     for digest in digests {
         out.note(format_args!("{}\n", style::plain(&digest.to_string())));
     }

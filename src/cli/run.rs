@@ -1,7 +1,7 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use super::progress::Watcher;
+use super::progress::Progress;
 use super::{Exit, Output};
 use crate::collect::{self, Options};
 use crate::error::{Error, ErrorKind, Result};
@@ -33,14 +33,14 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         let (out, (repo, run)) = (Output { json }, shared);
         // The terminal has echoed ^C under the live view.
         out.note("");
-        if let Err(error) = state.and_then(|state| Watcher::new(&out, &run).report(&repo, &state, |_| true)) {
+        if let Err(error) = state.and_then(|state| Progress::new(&out, &run).report(&repo, &state, |_| true)) {
             out.error(&error);
         }
     })?;
 
-    let mut watcher = Watcher::new(out, &run);
+    let mut progress = Progress::new(out, &run);
     let options = Options { no_land: args.no_land, ..Options::default() };
-    let mut state = collect::collect(&repo, &run, &options, &mut watcher).map_err(|error| {
+    let mut state = collect::collect(&repo, &run, &options, &mut progress).map_err(|error| {
         Error { kind: ErrorKind::Failed, ..error }
             .hint("the members' work is kept; `git teams collect` goes on from here")
     })?;
@@ -54,5 +54,5 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         }
         state = run.state()?;
     }
-    watcher.report(&repo, &state, |_| true).map(Exit::without_waiting)
+    progress.report(&repo, &state, |_| true).map(Exit::without_waiting)
 }

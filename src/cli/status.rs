@@ -2,7 +2,7 @@ use super::{Exit, Output, RunArg};
 use crate::error::Result;
 use crate::fanout;
 use crate::report::live::{Stream, TeamView};
-use crate::report::run::Report;
+use crate::report::run::RunStatus;
 
 /// Show each member's state, time and files so far, and the conflicts that are forming
 #[derive(clap::Args)]
@@ -23,7 +23,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             !view.update(state) || !state.members.iter().any(|member| fanout::at_work(&run, state, member))
         })?;
     }
-    let report = Report::live(&repo, &run, &state)?;
+    let report = RunStatus::live(&repo, &run, &state)?;
     out.result(&report, || report.draw());
     Ok(if report.has_problem() {
         Exit::Problem

@@ -33,7 +33,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         remote: &args.remote,
         run_id: &args.run,
         member: &args.member,
-        patience: args.wait.unwrap_or_default(),
+        wait_for_task: args.wait.unwrap_or_default(),
         echo: |output| drop(std::io::stderr().write_all(plain(&String::from_utf8_lossy(output)).as_bytes())),
     };
     let worked = worker.work()?;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::hold::{self, Checker, Verdict};
-use super::order::{Lineup, Set};
+use super::hold::{self, Checker, Split};
+use super::order::{DependencyOrder, MemberSet};
 use crate::error::Result;
 
 /// How often `verify` must have failed with some members before they are blamed.
@@ -16,15 +16,15 @@ pub const PAIRS: usize = 8;
 
 pub trait Verifier: Checker {
     /// Runs `verify` on the base together with these members.
-    fn verify(&mut self, members: &Set) -> Result<bool>;
+    fn verify(&mut self, members: &MemberSet) -> Result<bool>;
 
     /// The same, even if the answer is known.
-    fn verify_again(&mut self, members: &Set) -> Result<bool> {
+    fn verify_again(&mut self, members: &MemberSet) -> Result<bool> {
         self.verify(members)
     }
 
     /// If these members failed only by a shortened time limit, runs them with the whole of it.
-    fn passes_given_time(&mut self, _members: &Set) -> Result<bool> {
+    fn passes_given_time(&mut self, _members: &MemberSet) -> Result<bool> {
         Ok(false)
     }
 
@@ -35,17 +35,17 @@ pub trait Verifier: Checker {
 #[derive(Debug, Clone)]
 pub struct Blame {
     /// The member or the pair at fault.
-    pub culprits: Set,
+    pub culprits: MemberSet,
     /// A combination in which they were seen to fail.
-    pub failing: Set,
+    pub failing: MemberSet,
 }
 
 pub type Blamed = BTreeMap<usize, Blame>;
 
 #[derive(Debug)]
-pub struct Outcome {
+pub struct Bisection {
     /// About the members that are not blamed. What it keeps has passed, unless `base_fails`.
-    pub verdict: Verdict,
+    pub split: Split,
     pub blamed: Blamed,
     pub base_fails: bool,
     /// The same combination was seen both to fail and to pass.
@@ -54,17 +54,17 @@ pub struct Outcome {
     pub undecided: bool,
 }
 
-/// Like `hold::judge`, and also holds the members that `verify` fails with.
+/// Like `hold::decide`, and also holds the members that `verify` fails with.
 /// `suspects` were blamed before. Trying without them first saves the search.
-pub fn judge(
-    lineup: &Lineup,
-    members: &Set,
+pub fn bisect(
+    dependencies: &DependencyOrder,
+    members: &MemberSet,
     mut suspects: Blamed,
     flaky: bool,
     verifier: &mut impl Verifier,
-) -> Result<Outcome> {
+) -> Result<Bisection> {
     let mut search = Search {
-        lineup,
+        dependencies,
         verifier,
         passed: HashSet::new(),
         failures: HashMap::new(),
@@ -83,13 +83,13 @@ pub fn judge(
             blamed = std::mem::take(&mut suspects);
             continue;
         }
-        if !search.passes(&Set::new())? {
+        if !search.passes(&MemberSet::new())? {
             base_fails = true;
             blamed.clear();
             break;
         }
         match search.find_culprits(&kept)? {
-            Some(blame) => blamed.extend(lineup.yielder(&blame.culprits).map(|member| (member, blame))),
+            Some(blame) => blamed.extend(dependencies.one_to_hold(&blame.culprits).map(|member| (member, blame))),
             // The command has shown itself to be flaky, so nothing that was concluded from it stands.
             None => blamed.clear(),
         }
@@ -97,48 +97,48 @@ pub fn judge(
             break;
         }
     }
-    search.acquit(members, &mut blamed)?;
-    let verdict = hold::judge(lineup, &without(members, &blamed), search.verifier)?;
+    search.free_bystanders(members, &mut blamed)?;
+    let split = hold::decide(dependencies, &without(members, &blamed), search.verifier)?;
     // A flaky command that fails on the base says nothing about the base.
     let undecided = search.undecided || (base_fails && search.flaky);
-    Ok(Outcome { verdict, blamed, base_fails, flaky: search.flaky, undecided })
+    Ok(Bisection { split, blamed, base_fails, flaky: search.flaky, undecided })
 }
 
-fn without(members: &Set, blamed: &Blamed) -> Set {
+fn without(members: &MemberSet, blamed: &Blamed) -> MemberSet {
     members.iter().copied().filter(|member| !blamed.contains_key(member)).collect()
 }
 
 struct Search<'a, V> {
-    lineup: &'a Lineup,
+    dependencies: &'a DependencyOrder,
     verifier: &'a mut V,
-    passed: HashSet<Set>,
-    failures: HashMap<Set, usize>,
+    passed: HashSet<MemberSet>,
+    failures: HashMap<MemberSet, usize>,
     /// What the latest run was on.
-    last: Option<Set>,
+    last: Option<MemberSet>,
     flaky: bool,
     undecided: bool,
 }
 
 impl<V: Verifier> Search<'_, V> {
     /// Those of `members` that the checks let through. One half of a rename would fail `verify` through no fault.
-    fn sound(&mut self, members: &Set) -> Result<Set> {
-        Ok(hold::judge(self.lineup, members, self.verifier)?.kept)
+    fn sound(&mut self, members: &MemberSet) -> Result<MemberSet> {
+        Ok(hold::decide(self.dependencies, members, self.verifier)?.kept)
     }
 
     fn tries(&self) -> usize {
         if self.flaky { FLAKY_TRIES } else { 1 }
     }
 
-    fn failures(&self, members: &Set) -> usize {
+    fn failures(&self, members: &MemberSet) -> usize {
         self.failures.get(members).copied().unwrap_or(0)
     }
 
-    fn passes(&mut self, members: &Set) -> Result<bool> {
+    fn passes(&mut self, members: &MemberSet) -> Result<bool> {
         self.passes_within(members, self.tries())
     }
 
     /// Runs `verify` until it has passed once or failed `limit` times in all.
-    fn passes_within(&mut self, members: &Set, limit: usize) -> Result<bool> {
+    fn passes_within(&mut self, members: &MemberSet, limit: usize) -> Result<bool> {
         while !self.passed.contains(members) && self.failures(members) < limit {
             self.last = Some(members.clone());
             if self.verifier.verify(members)? {
@@ -152,16 +152,16 @@ impl<V: Verifier> Search<'_, V> {
     }
 
     /// The member or pair that makes `failing` fail, or `None` if a failure does not repeat.
-    fn find_culprits(&mut self, failing: &Set) -> Result<Option<Blame>> {
-        let order = self.lineup.in_merge_order(failing);
-        let count = self.shortest_failing(&order, &Set::new())?;
+    fn find_culprits(&mut self, failing: &MemberSet) -> Result<Option<Blame>> {
+        let order = self.dependencies.in_merge_order(failing);
+        let count = self.shortest_failing(&order, &MemberSet::new())?;
         if count == order.len() && self.passes_within(failing, 2 * self.tries())? {
             return Ok(None);
         }
         let (last, earlier) = (order[count - 1], &order[..count - 1]);
-        let mut alone = self.lineup.follows(last) & failing;
+        let mut alone = self.dependencies.follows(last) & failing;
         alone.insert(last);
-        let mut blame = Blame { culprits: Set::from([last]), failing: self.sound(&alone)? };
+        let mut blame = Blame { culprits: MemberSet::from([last]), failing: self.sound(&alone)? };
         if !earlier.is_empty() && self.passes(&blame.failing)? {
             let count = self.shortest_failing(earlier, &alone)?;
             blame.culprits.insert(earlier[count - 1]);
@@ -172,7 +172,7 @@ impl<V: Verifier> Search<'_, V> {
     }
 
     /// How many of `order` it takes to fail together with `extra`, given that none pass and all fail.
-    fn shortest_failing(&mut self, order: &[usize], extra: &Set) -> Result<usize> {
+    fn shortest_failing(&mut self, order: &[usize], extra: &MemberSet) -> Result<usize> {
         let (mut passing, mut failing) = (0, order.len());
         while failing - passing > 1 {
             let middle = passing.midpoint(failing);
@@ -203,7 +203,7 @@ impl<V: Verifier> Search<'_, V> {
             if pairs >= if self.flaky { PAIRS } else { wanted } {
                 return Ok(true);
             }
-            let base_passes = self.verifier.verify_again(&Set::new())?;
+            let base_passes = self.verifier.verify_again(&MemberSet::new())?;
             self.flaky |= !base_passes;
             if self.passes_within(&blame.failing, self.failures(&blame.failing) + 1)? {
                 return Ok(false);
@@ -215,10 +215,10 @@ impl<V: Verifier> Search<'_, V> {
     }
 
     /// Frees members that failed only for the lack of another, or only beside one that is now held.
-    fn acquit(&mut self, members: &Set, blamed: &mut Blamed) -> Result<()> {
+    fn free_bystanders(&mut self, members: &MemberSet, blamed: &mut Blamed) -> Result<()> {
         let suspects = Vec::from_iter(blamed.keys().copied());
         for &suspect in &suspects {
-            let kept = self.sound(&(&without(members, blamed) | &Set::from([suspect])))?;
+            let kept = self.sound(&(&without(members, blamed) | &MemberSet::from([suspect])))?;
             if kept.contains(&suspect) && self.passes(&kept)? {
                 blamed.remove(&suspect);
             } else if kept.contains(&suspect) {
@@ -229,7 +229,7 @@ impl<V: Verifier> Search<'_, V> {
         // Two that need each other fail singly, and can only be freed together.
         for &suspect in &suspects {
             if blamed.len() > 2 && blamed.contains_key(&suspect) {
-                let kept = self.sound(&(members - &Set::from([suspect])))?;
+                let kept = self.sound(&(members - &MemberSet::from([suspect])))?;
                 if self.passes(&kept)? {
                     blamed.retain(|&member, _| member == suspect);
                 }
@@ -243,57 +243,57 @@ impl<V: Verifier> Search<'_, V> {
 mod tests {
     use proptest::prelude::*;
 
-    use super::super::fake_team::{Rule, World, config, rules, worlds};
+    use super::super::fake_team::{FakeTeam, Rule, config, rules, teams};
     use super::*;
 
-    fn run(world: &mut World) -> Outcome {
-        judge(&world.lineup(), &world.everyone(), Blamed::new(), false, world).unwrap()
+    fn run(team: &mut FakeTeam) -> Bisection {
+        bisect(&team.dependencies(), &team.everyone(), Blamed::new(), false, team).unwrap()
     }
 
-    fn blamed(world: &mut World) -> Vec<usize> {
-        run(world).blamed.into_keys().collect()
+    fn blamed(team: &mut FakeTeam) -> Vec<usize> {
+        run(team).blamed.into_keys().collect()
     }
 
     #[test]
     fn a_passing_command_runs_once() {
-        let mut world = World::new(8);
-        assert_eq!(run(&mut world).verdict.kept, world.everyone());
-        assert_eq!(world.runs, 1);
+        let mut team = FakeTeam::new(8);
+        assert_eq!(run(&mut team).split.kept, team.everyone());
+        assert_eq!(team.runs, 1);
     }
 
     #[test]
     fn a_failing_base_blames_nobody() {
-        let mut world = World::new(8).breaking(Rule::clash(&[]));
-        let outcome = run(&mut world);
+        let mut team = FakeTeam::new(8).breaking(Rule::clash(&[]));
+        let outcome = run(&mut team);
         assert!(outcome.base_fails && outcome.blamed.is_empty());
-        assert_eq!(world.runs, 2);
+        assert_eq!(team.runs, 2);
     }
 
     #[test]
     fn any_member_or_pair_is_named_in_a_logarithmic_number_of_runs() {
         for (size, log) in [(8, 3), (16, 4), (32, 5)] {
             for (first, second) in (0..size).flat_map(|second| (0..=second).map(move |first| (first, second))) {
-                let mut world = World::new(size).breaking(Rule::clash(&[first, second]));
-                let outcome = run(&mut world);
-                assert_eq!(outcome.blamed[&second].culprits, Set::from([first, second]));
-                assert_eq!(outcome.verdict.kept.len(), size - 1);
+                let mut team = FakeTeam::new(size).breaking(Rule::clash(&[first, second]));
+                let outcome = run(&mut team);
+                assert_eq!(outcome.blamed[&second].culprits, MemberSet::from([first, second]));
+                assert_eq!(outcome.split.kept.len(), size - 1);
                 let limit = if first == second { log + 6 } else { 2 * log + 7 };
-                assert!(world.runs <= limit, "{} runs for {first} and {second} of {size}", world.runs);
+                assert!(team.runs <= limit, "{} runs for {first} and {second} of {size}", team.runs);
             }
         }
     }
 
     #[test]
     fn an_earlier_culprit_needs_no_second_search() {
-        let mut world = World::new(16).breaking(Rule::clash(&[5]));
-        let suspects = run(&mut world.clone()).blamed;
-        let outcome = judge(&world.lineup(), &world.everyone(), suspects, false, &mut world).unwrap();
-        assert_eq!((outcome.verdict.kept.len(), world.runs), (15, 2));
+        let mut team = FakeTeam::new(16).breaking(Rule::clash(&[5]));
+        let suspects = run(&mut team.clone()).blamed;
+        let outcome = bisect(&team.dependencies(), &team.everyone(), suspects, false, &mut team).unwrap();
+        assert_eq!((outcome.split.kept.len(), team.runs), (15, 2));
     }
 
     #[test]
     fn halves_are_not_blamed_for_a_third_member() {
-        let bad = || World::new(4).breaking(Rule::clash(&[2]));
+        let bad = || FakeTeam::new(4).breaking(Rule::clash(&[2]));
         assert_eq!(blamed(&mut bad().breaking(Rule::half(0, 3))), [2]);
         assert_eq!(blamed(&mut bad().breaking(Rule::half(0, 3)).breaking(Rule::half(3, 0))), [2]);
         assert_eq!(blamed(&mut bad().with(Rule::half(0, 3)).breaking(Rule::half(0, 3))), [2]);
@@ -301,8 +301,8 @@ mod tests {
 
     #[test]
     fn a_member_that_lost_to_a_blamed_one_lands() {
-        let mut world = World::new(2).with(Rule::overlap(0, 1)).breaking(Rule::clash(&[0]));
-        assert_eq!(run(&mut world).verdict.kept, Set::from([1]));
+        let mut team = FakeTeam::new(2).with(Rule::overlap(0, 1)).breaking(Rule::clash(&[0]));
+        assert_eq!(run(&mut team).split.kept, MemberSet::from([1]));
     }
 
     #[test]
@@ -311,9 +311,9 @@ mod tests {
         for tenths in [2, 5, 7, 9] {
             let blames = |&size: &usize| {
                 let flakes = (0..64).map(|run| u64::from(random.u8(..10) < tenths) << run).sum();
-                !blamed(&mut World { flakes, pairs: PAIRS, ..World::new(size) }).is_empty()
+                !blamed(&mut FakeTeam { flakes, pairs: PAIRS, ..FakeTeam::new(size) }).is_empty()
             };
-            let mistakes = (0..2000).map(|trial| 1 + trial % 8).filter(blames).count();
+            let mistakes = (0..2000).map(|checkout| 1 + checkout % 8).filter(blames).count();
             assert!(mistakes <= 1, "{mistakes} of 2000 at {tenths} in 10");
         }
     }
@@ -322,22 +322,22 @@ mod tests {
         #![proptest_config(config(1000))]
 
         #[test]
-        fn what_is_kept_has_passed(mut world in worlds(true), breaks in rules(true), flakes in any::<u64>()) {
-            world.breaks = breaks;
-            world.flakes = flakes;
-            let outcome = run(&mut world);
-            let kept = outcome.verdict.kept;
-            prop_assert!(outcome.base_fails || outcome.undecided || kept.is_empty() || world.passed.contains(&kept));
-            prop_assert_eq!(world.faults(&kept).unwrap(), []);
+        fn what_is_kept_has_passed(mut team in teams(true), breaks in rules(true), flakes in any::<u64>()) {
+            team.breaks = breaks;
+            team.flakes = flakes;
+            let outcome = run(&mut team);
+            let kept = outcome.split.kept;
+            prop_assert!(outcome.base_fails || outcome.undecided || kept.is_empty() || team.passed.contains(&kept));
+            prop_assert_eq!(team.faults(&kept).unwrap(), []);
         }
 
         #[test]
         fn a_command_that_never_flakes_twice_in_a_row_blames_only_the_guilty(
             size in 1..20_usize, guilty in 0..40_usize, flakes in any::<u64>(),
         ) {
-            let mut world = World::new(size).breaking(Rule::clash(&[guilty]));
-            world.flakes = flakes & !(flakes << 1);
-            prop_assert!(blamed(&mut world).iter().all(|&member| member == guilty));
+            let mut team = FakeTeam::new(size).breaking(Rule::clash(&[guilty]));
+            team.flakes = flakes & !(flakes << 1);
+            prop_assert!(blamed(&mut team).iter().all(|&member| member == guilty));
         }
     }
 }

@@ -13,7 +13,7 @@ use super::presence::missing_from;
 use super::session::{Session, pin_name};
 use crate::error::Result;
 use crate::git::{Expect, Oid, Repo, branch_ref};
-use crate::store::ledger::{self, Entry};
+use crate::store::ledger::{AttemptId, CollectEvent};
 use crate::store::{Attempt, Event, MemberState, Run, State};
 use crate::{crash, fanout, worktree};
 
@@ -57,7 +57,7 @@ pub fn clean(repo: &Repo, run: &Run, force: bool) -> Result<Cleaned> {
     if !cancelled.is_empty() {
         session.state = fanout::cancel(repo, run, &cancelled)?;
     }
-    Ok(Cleaned { cancelled, ..Sweep::new(&mut session, force)?.end_run()? })
+    Ok(Cleaned { cancelled, ..Cleaner::new(&mut session, force)?.end_run()? })
 }
 
 /// Ends every run that has anything left; those with members at work only with `force`.
@@ -95,34 +95,34 @@ pub fn remove_landed(repo: &Repo, run: &Run) -> Result<Cleaned> {
     let mut quiet = Quiet;
     let mut session = Session::open(repo, run, &mut quiet)?;
     let members = session.state.members.clone();
-    let mut sweep = Sweep::new(&mut session, false)?;
-    let landed: Vec<_> = members.iter().filter(|member| sweep.has_landed(member)).map(MemberState::name).collect();
+    let mut cleaner = Cleaner::new(&mut session, false)?;
+    let landed: Vec<_> = members.iter().filter(|member| cleaner.has_landed(member)).map(MemberState::name).collect();
     if landed.len() == members.len() {
-        return sweep.end_run();
+        return cleaner.end_run();
     }
     // While members are at work, a landed one's checkout may be on its way to another.
-    if !members.iter().any(|member| fanout::at_work(run, &sweep.session.state, member)) {
+    if !members.iter().any(|member| fanout::at_work(run, &cleaner.session.state, member)) {
         fanout::release(repo, run)?;
-        sweep.remove_members(|member| landed.contains(&member.name()))?;
+        cleaner.remove_members(|member| landed.contains(&member.name()))?;
     }
-    Ok(sweep.done)
+    Ok(cleaner.done)
 }
 
-struct Sweep<'s, 'a> {
+struct Cleaner<'s, 'a> {
     session: &'s mut Session<'a>,
     force: bool,
     /// The members whose landing the base still holds.
-    landed: Vec<Entry>,
+    landed: Vec<AttemptId>,
     /// Those of them that another stood in for, and left something out of.
-    abridged: Vec<Entry>,
+    partly_landed: Vec<AttemptId>,
     /// The results of those landings.
     landed_commits: Vec<Oid>,
     done: Cleaned,
 }
 
-impl<'s, 'a> Sweep<'s, 'a> {
+impl<'s, 'a> Cleaner<'s, 'a> {
     fn new(session: &'s mut Session<'a>, force: bool) -> Result<Self> {
-        let (mut landed, mut abridged, mut landed_commits) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut landed, mut partly_landed, mut landed_commits) = (Vec::new(), Vec::new(), Vec::new());
         for landing in &session.state.ledger.landings {
             if landing.result().map_or(Ok(false), |result| session.has_landed(result))? {
                 landed.extend(landing.merged.iter().map(|merged| merged.entry.clone()));
@@ -138,21 +138,22 @@ impl<'s, 'a> Sweep<'s, 'a> {
                     let missing = work
                         .map(|work| missing_from(session.repo, work, session.repo.tree_of(merged.commit)?))
                         .transpose()?;
-                    abridged.extend(missing.is_some_and(|missing| !missing.is_empty()).then(|| merged.entry.clone()));
+                    partly_landed
+                        .extend(missing.is_some_and(|missing| !missing.is_empty()).then(|| merged.entry.clone()));
                 }
             }
         }
         let done = Cleaned { run_id: session.run.id.clone(), ..Cleaned::default() };
-        Ok(Self { session, force, landed, abridged, landed_commits, done })
+        Ok(Self { session, force, landed, partly_landed, landed_commits, done })
     }
 
     fn has_landed(&self, member: &MemberState) -> bool {
-        self.landed.contains(&Entry::of(member))
+        self.landed.contains(&AttemptId::of(member))
     }
 
     /// Whether all that it wrote is in the base.
-    fn is_spent(&self, member: &MemberState) -> bool {
-        self.has_landed(member) && !self.abridged.contains(&Entry::of(member))
+    fn is_all_in_base(&self, member: &MemberState) -> bool {
+        self.has_landed(member) && !self.partly_landed.contains(&AttemptId::of(member))
     }
 
     fn end_run(mut self) -> Result<Cleaned> {
@@ -162,11 +163,11 @@ impl<'s, 'a> Sweep<'s, 'a> {
         }
         // Recorded first: after a kill, nobody may start work on a run that is half removed.
         if !self.session.state.ledger.cleaned {
-            self.session.record(ledger::Event::Cleaned)?;
+            self.session.record(CollectEvent::Cleaned)?;
         }
         let state = &self.session.state;
         if self.force && !state.ledger.discarded && !state.members.iter().all(|member| self.has_landed(member)) {
-            self.session.record(ledger::Event::Discarded)?;
+            self.session.record(CollectEvent::Discarded)?;
         }
         worktree::remove_unfinished(repo, &run.worktrees)?;
         worktree::remove(repo, &checkout_path(run))?;
@@ -206,8 +207,8 @@ impl<'s, 'a> Sweep<'s, 'a> {
         let checked_out = self.session.checked_out()?;
         for member in &members {
             let starts = member.attempts.iter().filter_map(Attempt::start);
-            let is_spent = self.is_spent(member);
-            let landed = member.current().tips().filter(|_| is_spent);
+            let is_all_in_base = self.is_all_in_base(member);
+            let landed = member.current().tips().filter(|_| is_all_in_base);
             // A kill just before a hook ran leaves this one behind.
             let bases = member.attempts.iter().filter_map(Attempt::work).map(|work| work.start).chain(starts.clone());
             self.remove_branch(
@@ -247,7 +248,9 @@ impl<'s, 'a> Sweep<'s, 'a> {
                 let is_current = attempt.number == member.current().number;
                 let is_in_base =
                     || !self.session.state.ledger.reverted && self.session.has_landed(commit).unwrap_or(false);
-                !(attempt.start() == Some(commit) || (is_current && !is_aside && self.is_spent(member)) || is_in_base())
+                !(attempt.start() == Some(commit)
+                    || (is_current && !is_aside && self.is_all_in_base(member))
+                    || is_in_base())
             });
             if self.force || !(unlanded || result.is_some_and(|result| name == pin_name(run, result))) {
                 repo.delete_reference(&name, Expect::At(commit))?;

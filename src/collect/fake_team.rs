@@ -6,7 +6,7 @@ use proptest::test_runner::RngSeed;
 
 use super::blame::{Blame, Verifier};
 use super::hold::{Checker, Fault};
-use super::order::{Lineup, Set};
+use super::order::{DependencyOrder, MemberSet};
 use crate::error::Result;
 
 const SIZE: usize = 7;
@@ -14,7 +14,7 @@ const SIZE: usize = 7;
 /// A combination is broken if it has all of `members` and not `unless`.
 #[derive(Debug, Clone)]
 pub struct Rule {
-    members: Set,
+    members: MemberSet,
     unless: Option<usize>,
     /// Text that does not merge hides every other fault.
     textual: bool,
@@ -33,14 +33,14 @@ impl Rule {
         Self { unless: Some(other_half), ..Self::clash(&[member]) }
     }
 
-    fn applies(&self, members: &Set) -> bool {
+    fn applies(&self, members: &MemberSet) -> bool {
         self.members.is_subset(members) && !self.unless.is_some_and(|half| members.contains(&half))
     }
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct World {
-    pub needs: Vec<Set>,
+pub struct FakeTeam {
+    pub needs: Vec<MemberSet>,
     pub rules: Vec<Rule>,
     /// What only `verify` sees.
     pub breaks: Vec<Rule>,
@@ -49,12 +49,12 @@ pub struct World {
     /// How many pairs of runs a failure needs.
     pub pairs: usize,
     pub runs: u32,
-    pub passed: Vec<Set>,
+    pub passed: Vec<MemberSet>,
 }
 
-impl World {
+impl FakeTeam {
     pub fn new(size: usize) -> Self {
-        Self { needs: vec![Set::new(); size], ..Self::default() }
+        Self { needs: vec![MemberSet::new(); size], ..Self::default() }
     }
 
     pub fn with(mut self, rule: Rule) -> Self {
@@ -72,17 +72,17 @@ impl World {
         self
     }
 
-    pub fn everyone(&self) -> Set {
+    pub fn everyone(&self) -> MemberSet {
         (0..self.needs.len()).collect()
     }
 
-    pub fn lineup(&self) -> Lineup {
-        Lineup::new(&self.needs, &self.needs)
+    pub fn dependencies(&self) -> DependencyOrder {
+        DependencyOrder::new(&self.needs, &self.needs)
     }
 }
 
-impl Checker for World {
-    fn faults(&mut self, members: &Set) -> Result<Vec<Fault>> {
+impl Checker for FakeTeam {
+    fn faults(&mut self, members: &MemberSet) -> Result<Vec<Fault>> {
         let broken = || self.rules.iter().enumerate().filter(|(_, rule)| rule.applies(members));
         let textual = broken().any(|(_, rule)| rule.textual);
         let seen = broken().filter(|(_, rule)| rule.textual == textual);
@@ -90,8 +90,8 @@ impl Checker for World {
     }
 }
 
-impl Verifier for World {
-    fn verify(&mut self, members: &Set) -> Result<bool> {
+impl Verifier for FakeTeam {
+    fn verify(&mut self, members: &MemberSet) -> Result<bool> {
         let flaked = self.flakes.unbounded_shr(self.runs) & 1 == 1;
         self.runs += 1;
         let passed = !flaked && !self.breaks.iter().any(|rule| rule.applies(members));
@@ -121,11 +121,11 @@ pub fn rules(tangled: bool) -> impl Strategy<Value = Vec<Rule>> {
 }
 
 /// With `tangled`, members also depend on each other, up and down the plan.
-pub fn worlds(tangled: bool) -> impl Strategy<Value = World> {
+pub fn teams(tangled: bool) -> impl Strategy<Value = FakeTeam> {
     let links = vec((0..SIZE, 0..SIZE), 0..if tangled { 4 } else { 1 });
     let ranks = Just(Vec::from_iter(0..SIZE)).prop_shuffle();
     (rules(tangled), links, ranks).prop_map(|(rules, links, ranks)| {
         let acyclic = links.into_iter().filter(|&(member, on)| ranks[member] > ranks[on]);
-        acyclic.fold(World { rules, ..World::new(SIZE) }, |world, (member, on)| world.depending(member, on))
+        acyclic.fold(FakeTeam { rules, ..FakeTeam::new(SIZE) }, |team, (member, on)| team.depending(member, on))
     })
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::judge::candidates::{Bench, awaits_landing};
+use super::judge::candidates::{Candidates, awaits_landing};
 use super::session::Target;
 use crate::conflict::{Finding, Kind};
 use crate::error::Result;
@@ -34,8 +34,8 @@ pub fn forecast(repo: &Repo, run: &Run, state: &State) -> Result<Forecast> {
         Target::of(repo, run).ok().filter(|_| !state.ledger.cleaned && imagined.members.iter().any(is_unjudged));
     let Some(target) = target else { return Ok(Forecast { live, findings: Vec::new() }) };
 
-    let mut bench = Bench::new(repo, run, &imagined, target.onto, &(0..state.members.len()).collect())?;
-    let mut findings = bench.analysis(&bench.entrants())?.findings.clone();
+    let mut candidates = Candidates::new(repo, run, &imagined, target.onto, &(0..state.members.len()).collect())?;
+    let mut findings = candidates.analysis(&candidates.members())?.findings.clone();
     // A file that is being typed often does not parse.
     let is_live = |name: &String| state.position(name).is_some_and(|at| live.contains_key(&at));
     findings.retain(|finding| finding.kind != Kind::Syntax || !finding.modified_by.iter().any(is_live));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::order::{Lineup, Set};
+use super::order::{DependencyOrder, MemberSet};
 use crate::error::Result;
 
 /// A finding that is severe enough to hold a member.
@@ -10,12 +10,12 @@ use crate::error::Result;
 pub struct Fault {
     pub id: String,
     /// Every member that the fault needs. Sides that are never held are left out.
-    pub members: Set,
+    pub members: MemberSet,
 }
 
 pub trait Checker {
     /// The faults of the base together with these members.
-    fn faults(&mut self, members: &Set) -> Result<Vec<Fault>>;
+    fn faults(&mut self, members: &MemberSet) -> Result<Vec<Fault>>;
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -26,58 +26,63 @@ pub enum Reason {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Verdict {
-    pub kept: Set,
+pub struct Split {
+    pub kept: MemberSet,
     pub held: BTreeMap<usize, Reason>,
 }
 
 /// Splits `members` into a combination with no fault, and those that are held, each for a reason that still stands.
-pub fn judge(lineup: &Lineup, members: &Set, checker: &mut impl Checker) -> Result<Verdict> {
+pub fn decide(dependencies: &DependencyOrder, members: &MemberSet, checker: &mut impl Checker) -> Result<Split> {
     let mut ruled_out = BTreeMap::new();
     loop {
         let kept = members.iter().copied().filter(|member| !ruled_out.contains_key(member)).collect();
-        let mut verdict = Verdict { kept, held: ruled_out.clone() };
-        verdict.sift(lineup, &Set::new(), checker)?;
+        let mut split = Split { kept, held: ruled_out.clone() };
+        split.hold_until_sound(dependencies, &MemberSet::new(), checker)?;
         // Whoever lost to a member that was then held gets another hearing, without that member.
-        let Some(rival) = verdict.fallen_rival(lineup, &ruled_out) else {
+        let Some(rival) = split.held_rival(dependencies, &ruled_out) else {
             if !ruled_out.is_empty() {
-                verdict.readmit(lineup, checker)?;
+                split.readmit(dependencies, checker)?;
             }
-            return Ok(verdict);
+            return Ok(split);
         };
-        ruled_out.insert(rival, verdict.held[&rival].clone());
+        ruled_out.insert(rival, split.held[&rival].clone());
     }
 }
 
-impl Verdict {
+impl Split {
     /// Holds members, though none of `settled`, until the rest have no fault.
-    fn sift(&mut self, lineup: &Lineup, settled: &Set, checker: &mut impl Checker) -> Result<()> {
-        self.hold_dependents(lineup);
+    fn hold_until_sound(
+        &mut self,
+        dependencies: &DependencyOrder,
+        settled: &MemberSet,
+        checker: &mut impl Checker,
+    ) -> Result<()> {
+        self.hold_dependents(dependencies);
         while !self.kept.is_subset(settled) {
             let mut faults = checker.faults(&self.kept)?;
             if faults.is_empty() {
                 break;
             }
             // A member that is at fault by itself goes first, so that nobody is held for its sake.
-            faults.sort_by_key(|fault| (fault.members.len() > 1, lineup.yielder(&fault.members)));
+            faults.sort_by_key(|fault| (fault.members.len() > 1, dependencies.one_to_hold(&fault.members)));
             let newest = (&self.kept - settled).pop_last();
             for fault in faults {
-                let yielder = lineup.yielder(&(&fault.members - settled)).or(newest);
-                if let Some(member) = yielder
+                let one_to_hold = dependencies.one_to_hold(&(&fault.members - settled)).or(newest);
+                if let Some(member) = one_to_hold
                     && fault.members.is_subset(&self.kept)
                     && self.kept.remove(&member)
                 {
                     self.held.insert(member, Reason::Fault(fault));
-                    self.hold_dependents(lineup);
+                    self.hold_dependents(dependencies);
                 }
             }
         }
         Ok(())
     }
 
-    fn hold_dependents(&mut self, lineup: &Lineup) {
-        for member in lineup.in_merge_order(&self.kept) {
-            if let Some(&missing) = lineup.needs(member).difference(&self.kept).next() {
+    fn hold_dependents(&mut self, dependencies: &DependencyOrder) {
+        for member in dependencies.in_merge_order(&self.kept) {
+            if let Some(&missing) = dependencies.needs(member).difference(&self.kept).next() {
                 self.kept.remove(&member);
                 self.held.insert(member, Reason::Needs(missing));
             }
@@ -85,7 +90,7 @@ impl Verdict {
     }
 
     /// The held members that `member` was held for conflicting with.
-    fn fallen_rivals_of(&self, member: usize) -> impl Iterator<Item = usize> {
+    fn held_rivals_of(&self, member: usize) -> impl Iterator<Item = usize> {
         let rivals = match &self.held[&member] {
             Reason::Fault(fault) => Some(&fault.members),
             Reason::Needs(_) => None,
@@ -94,29 +99,29 @@ impl Verdict {
     }
 
     /// A held member that another was held for, by preference one whose own reason stands.
-    fn fallen_rival(&self, lineup: &Lineup, ruled_out: &BTreeMap<usize, Reason>) -> Option<usize> {
+    fn held_rival(&self, dependencies: &DependencyOrder, ruled_out: &BTreeMap<usize, Reason>) -> Option<usize> {
         let open = |member: &usize| self.held.contains_key(member) && !ruled_out.contains_key(member);
-        let rivals = self.held.keys().copied().filter(open).flat_map(|member| self.fallen_rivals_of(member));
+        let rivals = self.held.keys().copied().filter(open).flat_map(|member| self.held_rivals_of(member));
         // One that was held as a dependent stands for the member that it needs.
         let causes = rivals.map(|rival| match self.held[&rival] {
             Reason::Needs(_) => {
                 let at_fault = |needed: &usize| matches!(self.held.get(needed), Some(Reason::Fault(_)));
-                lineup.needs(rival).iter().copied().find(at_fault).unwrap_or(rival)
+                dependencies.needs(rival).iter().copied().find(at_fault).unwrap_or(rival)
             }
             Reason::Fault(_) => rival,
         });
-        causes.filter(open).min_by_key(|&rival| (self.fallen_rivals_of(rival).next().is_some(), rival))
+        causes.filter(open).min_by_key(|&rival| (self.held_rivals_of(rival).next().is_some(), rival))
     }
 
     /// Offers the held members to the kept ones, together and then singly, until no more of them fit.
     /// This leaves each with a reason that names only members that land.
-    fn readmit(&mut self, lineup: &Lineup, checker: &mut impl Checker) -> Result<()> {
+    fn readmit(&mut self, dependencies: &DependencyOrder, checker: &mut impl Checker) -> Result<()> {
         loop {
             let before = self.kept.len();
-            let held: Set = self.held.keys().copied().collect();
-            self.offer(lineup, &held, checker)?;
-            for member in lineup.in_merge_order(&(&held - &self.kept)) {
-                self.offer(lineup, &Set::from([member]), checker)?;
+            let held: MemberSet = self.held.keys().copied().collect();
+            self.offer(dependencies, &held, checker)?;
+            for member in dependencies.in_merge_order(&(&held - &self.kept)) {
+                self.offer(dependencies, &MemberSet::from([member]), checker)?;
             }
             if self.kept.len() == before {
                 return Ok(());
@@ -124,11 +129,11 @@ impl Verdict {
         }
     }
 
-    fn offer(&mut self, lineup: &Lineup, members: &Set, checker: &mut impl Checker) -> Result<()> {
+    fn offer(&mut self, dependencies: &DependencyOrder, members: &MemberSet, checker: &mut impl Checker) -> Result<()> {
         let settled = self.kept.clone();
         self.held.retain(|member, _| !members.contains(member));
         self.kept.extend(members);
-        self.sift(lineup, &settled, checker)
+        self.hold_until_sound(dependencies, &settled, checker)
     }
 }
 
@@ -136,82 +141,82 @@ impl Verdict {
 mod tests {
     use proptest::prelude::*;
 
-    use super::super::fake_team::{Rule, World, config, worlds};
+    use super::super::fake_team::{FakeTeam, Rule, config, teams};
     use super::*;
 
-    fn kept(mut world: World) -> Vec<usize> {
-        judge(&world.lineup(), &world.everyone(), &mut world).unwrap().kept.into_iter().collect()
+    fn kept(mut team: FakeTeam) -> Vec<usize> {
+        decide(&team.dependencies(), &team.everyone(), &mut team).unwrap().kept.into_iter().collect()
     }
 
     #[test]
     fn halves_that_are_right_together_land_together() {
-        assert_eq!(kept(World::new(2).with(Rule::half(0, 1)).with(Rule::half(1, 0))), [0, 1]);
+        assert_eq!(kept(FakeTeam::new(2).with(Rule::half(0, 1)).with(Rule::half(1, 0))), [0, 1]);
     }
 
     #[test]
     fn a_half_is_held_once_its_other_half_is() {
-        assert_eq!(kept(World::new(3).with(Rule::half(1, 2)).with(Rule::clash(&[0, 2]))), [0]);
+        assert_eq!(kept(FakeTeam::new(3).with(Rule::half(1, 2)).with(Rule::clash(&[0, 2]))), [0]);
     }
 
     #[test]
     fn the_later_of_two_is_held_with_its_dependents() {
-        assert_eq!(kept(World::new(4).with(Rule::clash(&[0, 1])).depending(3, 1)), [0, 2]);
+        assert_eq!(kept(FakeTeam::new(4).with(Rule::clash(&[0, 1])).depending(3, 1)), [0, 2]);
     }
 
     #[test]
     fn in_a_chain_of_conflicts_the_third_lands() {
-        assert_eq!(kept(World::new(3).with(Rule::clash(&[0, 1])).with(Rule::clash(&[1, 2]))), [0, 2]);
+        assert_eq!(kept(FakeTeam::new(3).with(Rule::clash(&[0, 1])).with(Rule::clash(&[1, 2]))), [0, 2]);
     }
 
     #[test]
     fn a_member_that_lost_to_a_held_one_gets_its_place_in_the_plan_back() {
-        let world = World::new(3).with(Rule::overlap(0, 1)).with(Rule::overlap(1, 2)).with(Rule::clash(&[0]));
-        assert_eq!(kept(world), [1]);
+        let team = FakeTeam::new(3).with(Rule::overlap(0, 1)).with(Rule::overlap(1, 2)).with(Rule::clash(&[0]));
+        assert_eq!(kept(team), [1]);
     }
 
     #[test]
     fn halves_come_back_together_when_their_rival_is_held() {
-        let halves = World::new(3).with(Rule::half(1, 2)).with(Rule::half(2, 1));
+        let halves = FakeTeam::new(3).with(Rule::half(1, 2)).with(Rule::half(2, 1));
         assert_eq!(kept(halves.with(Rule::overlap(0, 1)).with(Rule::clash(&[0]))), [1, 2]);
     }
 
     #[test]
     fn a_dependent_of_a_member_that_is_not_there_is_held() {
-        let mut world = World::new(2).depending(1, 0);
-        let verdict = judge(&world.lineup(), &Set::from([1]), &mut world).unwrap();
-        assert_eq!(verdict.held[&1], Reason::Needs(0));
+        let mut team = FakeTeam::new(2).depending(1, 0);
+        let split = decide(&team.dependencies(), &MemberSet::from([1]), &mut team).unwrap();
+        assert_eq!(split.held[&1], Reason::Needs(0));
     }
 
     proptest! {
         #![proptest_config(config(2000))]
 
         #[test]
-        fn what_is_kept_is_sound_and_every_hold_stands(mut world in worlds(true)) {
-            let (lineup, everyone) = (world.lineup(), world.everyone());
-            let Verdict { kept, held } = judge(&lineup, &everyone, &mut world).unwrap();
-            prop_assert_eq!(world.faults(&kept).unwrap(), []);
-            prop_assert_eq!(&everyone - &kept, held.keys().copied().collect::<Set>());
-            prop_assert!(kept.iter().all(|&member| lineup.needs(member).is_subset(&kept)));
-            prop_assert!(held.is_empty() || !world.faults(&everyone).unwrap().is_empty());
+        fn what_is_kept_is_sound_and_every_hold_stands(mut team in teams(true)) {
+            let (dependencies, everyone) = (team.dependencies(), team.everyone());
+            let Split { kept, held } = decide(&dependencies, &everyone, &mut team).unwrap();
+            prop_assert_eq!(team.faults(&kept).unwrap(), []);
+            prop_assert_eq!(&everyone - &kept, held.keys().copied().collect::<MemberSet>());
+            prop_assert!(kept.iter().all(|&member| dependencies.needs(member).is_subset(&kept)));
+            prop_assert!(held.is_empty() || !team.faults(&everyone).unwrap().is_empty());
             for (member, reason) in held {
-                let with_it = &kept | &Set::from([member]);
+                let with_it = &kept | &MemberSet::from([member]);
                 match reason {
-                    Reason::Needs(needed) => prop_assert!(lineup.needs(member).contains(&needed) && !kept.contains(&needed)),
+                    Reason::Needs(needed) => prop_assert!(dependencies.needs(member).contains(&needed) && !kept.contains(&needed)),
                     Reason::Fault(fault) => prop_assert!(fault.members.is_subset(&with_it), "{member} for {fault:?}"),
                 }
             }
         }
 
         #[test]
-        fn plain_conflicts_are_settled_in_plan_order(mut world in worlds(false)) {
-            let mut expected = Set::new();
-            for member in world.everyone() {
-                let with_it = &expected | &Set::from([member]);
-                if world.faults(&with_it).unwrap().is_empty() {
+        fn plain_conflicts_are_settled_in_plan_order(mut team in teams(false)) {
+            let mut expected = MemberSet::new();
+            for member in team.everyone() {
+                let with_it = &expected | &MemberSet::from([member]);
+                if team.faults(&with_it).unwrap().is_empty() {
                     expected = with_it;
                 }
             }
-            prop_assert_eq!(kept(world), Vec::from_iter(expected));
+            prop_assert_eq!(kept(team), Vec::from_iter(expected));
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Observer;
-use super::judge::Docket;
+use super::judge::Selection;
 use super::judge::test_checkout::checkout_path;
 use super::session::Session;
 use crate::crash;
@@ -13,8 +13,8 @@ use crate::error::{Error, Result};
 use crate::git::land::{self, Landing};
 use crate::git::{Oid, Repo, branch_ref};
 use crate::plan::Review;
-use crate::review::{self, Decision, Digest, Verdict};
-use crate::store::ledger::{Entry, Event, Judgement, Obstacle};
+use crate::review::{self, Answer, Decision, Digest};
+use crate::store::ledger::{AttemptId, CollectEvent, Judgement, Obstacle};
 use crate::store::{Run, State};
 use crate::worktree::{self, Spec, Worktree};
 
@@ -36,11 +36,11 @@ pub fn land(repo: &Repo, run: &Run, observer: &mut dyn Observer) -> Result<State
     let entries =
         waiting.entries().filter(|entry| waiting.has_merged(&entry.member) || entry.is_current(&session.state));
     let members = entries.filter_map(|entry| session.state.position(&entry.member)).collect();
-    let docket = Docket { members, required: waiting.required.clone(), ..Docket::default() };
+    let selection = Selection { members, required: waiting.required.clone(), ..Selection::default() };
     if waiting.is_unverified() || !session.is_up_to_date(&waiting)? {
-        session.judge(&docket)?;
+        session.judge(&selection)?;
     }
-    session.land(docket)?;
+    session.land(selection)?;
     Ok(session.state)
 }
 
@@ -52,7 +52,7 @@ pub fn is_on_target(repo: &Repo, run: &Run, commit: Oid) -> Result<bool> {
 
 impl Session<'_> {
     /// Lands the waiting result if it may land, judging `docket` again after a veto or a move of the base.
-    pub fn land(&mut self, mut docket: Docket) -> Result<()> {
+    pub fn land(&mut self, mut selection: Selection) -> Result<()> {
         let mut tries = 1;
         while let Some(waiting) = self.landable() {
             match self.review(&waiting)? {
@@ -66,13 +66,13 @@ impl Session<'_> {
                     self.step(format_args!("{} has moved; checking again", self.run.target));
                 }
                 Decision::Veto(vetoes) => {
-                    docket
+                    selection
                         .vetoes
                         .extend(vetoes.into_iter().filter_map(|(name, why)| Some((self.state.position(&name)?, why))));
                 }
                 Decision::Unclear(why) => return self.block(Error::failed(why)),
             }
-            self.judge(&docket)?;
+            self.judge(&selection)?;
         }
         Ok(())
     }
@@ -107,7 +107,7 @@ impl Session<'_> {
     }
 
     fn block(&mut self, error: Error) -> Result<()> {
-        self.record(Event::Blocked(Obstacle { message: error.message, hints: error.hints }))
+        self.record(CollectEvent::Blocked(Obstacle { message: error.message, hints: error.hints }))
     }
 
     /// Asks the plan's reviewer, unless it has approved all of this work before.
@@ -116,7 +116,7 @@ impl Session<'_> {
         if entries.clone().all(|entry| self.state.ledger.approved.contains(entry)) {
             return Ok(Decision::Approve);
         }
-        let Verdict { decision, tokens } = match &run.plan.collect.review {
+        let Answer { decision, tokens } = match &run.plan.collect.review {
             Review::None => return Ok(Decision::Approve),
             Review::Human => {
                 let digests = self.digests(waiting)?;
@@ -126,18 +126,18 @@ impl Session<'_> {
                 self.step("waiting for the review");
                 let (digests, folder) = (self.digests(waiting)?, checkout_path(run));
                 Worktree::create(self.repo, &Spec::new(&folder, waiting.result().unwrap_or(waiting.onto)))?;
-                let verdict = review::by_agent(agent, &run.plan, &digests, &folder, &run.trace_id);
+                let answer = review::by_agent(agent, &run.plan, &digests, &folder, &run.trace_id);
                 worktree::remove(self.repo, &folder)?;
-                verdict?
+                answer?
             }
         };
-        let passed = |entry: &&Entry| match &decision {
+        let passed = |entry: &&AttemptId| match &decision {
             Decision::Approve => true,
             Decision::Veto(vetoes) => vetoes.iter().all(|(name, _)| *name != entry.member),
             Decision::Unclear(_) => false,
         };
         let approved = entries.filter(passed).cloned().collect();
-        self.record(Event::Reviewed { approved, tokens })?;
+        self.record(CollectEvent::Reviewed { approved, tokens })?;
         Ok(decision)
     }
 

@@ -1,48 +1,71 @@
 //! Who rests on whom, with members known by their position in the plan.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-pub type Set = BTreeSet<usize>;
+use itertools::Itertools;
+
+use crate::store::{MemberState, State};
+
+pub type MemberSet = BTreeSet<usize>;
 
 #[derive(Debug, Clone)]
-pub struct Lineup {
+pub struct DependencyOrder {
     /// For each member, those that it cannot land without, directly or not.
-    needs: Vec<Set>,
+    needs: Vec<MemberSet>,
     /// For each member, those whose work it started from: what it needs, and a retry's baseline.
-    follows: Vec<Set>,
+    follows: Vec<MemberSet>,
     /// Plan order, but for members that must wait for those they follow.
     order: Vec<usize>,
 }
 
-impl Lineup {
+impl DependencyOrder {
+    /// A member in `carriers` is replaced by the one that stands in for it.
+    pub fn of(state: &State, carriers: &BTreeMap<usize, usize>) -> Self {
+        let unlanded =
+            |name: &String| if state.ledger.landing_of(name).is_some() { None } else { state.position(name) };
+        let needs = |(own, member): (usize, &MemberState)| {
+            let needed = member.spec.depends_on.iter().filter_map(unlanded);
+            needed.map(|at| carriers.get(&at).copied().unwrap_or(at)).filter(|&at| at != own).collect()
+        };
+        let baseline = |member: &MemberState| {
+            let attempt = member.current();
+            // A member that was retried since is no longer what the baseline held.
+            let unchanged =
+                |&at: &usize| state.members[at].current().finished_at.is_some_and(|end| end <= attempt.queued_at);
+            attempt.order.includes.iter().filter_map(unlanded).filter(unchanged).collect()
+        };
+        let members = || state.members.iter();
+        Self::new(&members().enumerate().map(needs).collect_vec(), &members().map(baseline).collect_vec())
+    }
+
     /// Both lists have an entry for each member, and need name direct links only.
-    pub fn new(needs: &[Set], baselines: &[Set]) -> Self {
-        let links: Vec<Set> = needs.iter().zip(baselines).map(|(needs, baseline)| needs | baseline).collect();
+    pub fn new(needs: &[MemberSet], baselines: &[MemberSet]) -> Self {
+        let links: Vec<MemberSet> = needs.iter().zip(baselines).map(|(needs, baseline)| needs | baseline).collect();
         let follows = transitive(&links);
         Self { needs: transitive(needs), order: merge_order(&follows), follows }
     }
 
-    pub fn in_merge_order(&self, members: &Set) -> Vec<usize> {
+    pub fn in_merge_order(&self, members: &MemberSet) -> Vec<usize> {
         self.order.iter().copied().filter(|member| members.contains(member)).collect()
     }
 
-    pub fn needs(&self, member: usize) -> &Set {
+    pub fn needs(&self, member: usize) -> &MemberSet {
         &self.needs[member]
     }
 
-    pub fn follows(&self, member: usize) -> &Set {
+    pub fn follows(&self, member: usize) -> &MemberSet {
         &self.follows[member]
     }
 
     /// Who of some conflicting members is held: the last in the plan, unless another of them had seen its work.
-    pub fn yielder(&self, members: &Set) -> Option<usize> {
+    pub fn one_to_hold(&self, members: &MemberSet) -> Option<usize> {
         let seen = |member: &usize| members.iter().any(|&other| self.follows[other].contains(member));
         members.iter().copied().rfind(|member| !seen(member)).or(members.last().copied())
     }
 }
 
-fn transitive(links: &[Set]) -> Vec<Set> {
-    let reach = |from: &Set| {
+fn transitive(links: &[MemberSet]) -> Vec<MemberSet> {
+    let reach = |from: &MemberSet| {
         let mut reached = from.clone();
         let mut queue = Vec::from_iter(from.iter().copied());
         while let Some(member) = queue.pop() {
@@ -53,8 +76,8 @@ fn transitive(links: &[Set]) -> Vec<Set> {
     links.iter().map(reach).collect()
 }
 
-fn merge_order(follows: &[Set]) -> Vec<usize> {
-    let mut left: Set = (0..follows.len()).collect();
+fn merge_order(follows: &[MemberSet]) -> Vec<usize> {
+    let mut left: MemberSet = (0..follows.len()).collect();
     std::iter::from_fn(|| {
         let next = *left.iter().find(|&&member| follows[member].is_disjoint(&left)).or(left.first())?;
         left.take(&next)
@@ -67,18 +90,18 @@ mod tests {
     use super::*;
 
     /// The first member depends on the third.
-    fn lineup() -> Lineup {
-        Lineup::new(&[Set::from([2]), Set::new(), Set::new()], &vec![Set::new(); 3])
+    fn dependencies() -> DependencyOrder {
+        DependencyOrder::new(&[MemberSet::from([2]), MemberSet::new(), MemberSet::new()], &vec![MemberSet::new(); 3])
     }
 
     #[test]
     fn a_member_is_merged_after_what_it_depends_on() {
-        assert_eq!(lineup().in_merge_order(&Set::from([0, 1, 2])), [1, 2, 0]);
+        assert_eq!(dependencies().in_merge_order(&MemberSet::from([0, 1, 2])), [1, 2, 0]);
     }
 
     #[test]
     fn the_later_member_yields_unless_the_other_built_on_it() {
-        assert_eq!(lineup().yielder(&Set::from([0, 1])), Some(1));
-        assert_eq!(lineup().yielder(&Set::from([0, 2])), Some(0));
+        assert_eq!(dependencies().one_to_hold(&MemberSet::from([0, 1])), Some(1));
+        assert_eq!(dependencies().one_to_hold(&MemberSet::from([0, 2])), Some(0));
     }
 }

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::session::Session;
 use crate::error::Result;
 use crate::git::{Change, Oid, Repo};
-use crate::store::ledger::{Event, Judgement, Merged};
+use crate::store::ledger::{CollectEvent, Judgement, Merged};
 use crate::store::{Work, commit_message};
 
 impl Session<'_> {
@@ -19,7 +19,7 @@ impl Session<'_> {
         let mut members = Vec::new();
         for landing in &ledger.landings {
             for merged in &landing.merged {
-                members.extend((!self.still_holds(target.onto, landing, merged)?).then(|| merged.entry.member.clone()));
+                members.extend((!self.still_has(target.onto, landing, merged)?).then(|| merged.entry.member.clone()));
             }
         }
         if members.is_empty() {
@@ -27,11 +27,11 @@ impl Session<'_> {
         }
         self.restore_branches(&members)?;
         self.step(format_args!("{} no longer has the work of {}", self.run.target, members.join(", ")));
-        self.record(Event::Withdrawn { members })
+        self.record(CollectEvent::Withdrawn { members })
     }
 
     /// A commit that was amended or rebased is known by its trailers, or else by what it changes.
-    fn still_holds(&self, tip: Oid, landing: &Judgement, merged: &Merged) -> Result<bool> {
+    fn still_has(&self, tip: Oid, landing: &Judgement, merged: &Merged) -> Result<bool> {
         let repo = self.repo;
         if merged.commit == landing.onto || !repo.contains(merged.commit) || repo.is_ancestor(merged.commit, tip)? {
             return Ok(true);

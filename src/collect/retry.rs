@@ -6,14 +6,13 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Observer;
-use super::judge::Docket;
-use super::judge::candidates::lineup;
-use super::order::Set;
+use super::judge::Selection;
+use super::order::{DependencyOrder, MemberSet};
 use super::session::Session;
 use crate::conflict::{Finding, Severity};
 use crate::error::{Error, Result};
 use crate::git::{Repo, quote};
-use crate::store::ledger::{Standing, Why, findings_about};
+use crate::store::ledger::{HoldReason, Standing, findings_about};
 use crate::store::{Event, FailureKind, MemberState, Order, Phase, Run, State};
 use crate::{fanout, worktree};
 
@@ -27,12 +26,12 @@ pub fn retry(repo: &Repo, run: &Run, keys: &[String], reloaded: bool, observer: 
     let named = state.select(keys)?;
     // A split member's name stands for those of its shards that need it.
     let asked_for = |member: &MemberState| keys.iter().any(|key| key == member.name() || *key == member.message_id);
-    if let Some(member) = named.iter().find(|member| !reloaded && asked_for(member) && !is_set_back(state, member)) {
-        return Err(not_set_back(state, member));
+    if let Some(member) = named.iter().find(|member| !reloaded && asked_for(member) && !can_retry(state, member)) {
+        return Err(cannot_retry(state, member));
     }
-    let mut members: Set = named
+    let mut members: MemberSet = named
         .iter()
-        .filter(|member| is_set_back(state, member))
+        .filter(|member| can_retry(state, member))
         .filter_map(|member| state.position(member.name()))
         .collect();
     if members.is_empty() {
@@ -72,8 +71,8 @@ pub fn resolve(repo: &Repo, run: &Run, key: &str, observer: &mut dyn Observer) -
     if member.is_finished() || !member.current().order.resolve {
         session.catch_up()?;
         let member = session.state.member(&name)?;
-        if !is_set_back(&session.state, member) {
-            return Err(not_set_back(&session.state, member));
+        if !can_retry(&session.state, member) {
+            return Err(cannot_retry(&session.state, member));
         }
         session.require_free_branch(member)?;
         let order = Order { resolve: true, ..session.order_for(member)? };
@@ -111,7 +110,7 @@ impl Session<'_> {
         let unjudged = |member| matches!(state.ledger.standing(member), Standing::Unjudged);
         let is_new = state.members.iter().any(|member| member.phase() == Phase::Succeeded && unjudged(member));
         if is_new || state.ledger.waiting().is_some_and(|waiting| waiting.onto != onto) {
-            self.judge(&Docket::new(state, (0..state.members.len()).collect(), self.run.plan.collect.require_all))?;
+            self.judge(&Selection::new(state, (0..state.members.len()).collect(), self.run.plan.collect.require_all))?;
         }
         Ok(())
     }
@@ -126,7 +125,7 @@ impl Session<'_> {
         }
     }
 
-    pub fn requeue(&mut self, members: &Set) -> Result<()> {
+    pub fn requeue(&mut self, members: &MemberSet) -> Result<()> {
         let members = members.iter().map(|&at| &self.state.members[at]).collect_vec();
         let queued = |member: &&MemberState| {
             Ok(Event::Queued { member: member.name().to_owned(), order: self.order_for(member)? })
@@ -153,11 +152,11 @@ impl Session<'_> {
     }
 }
 
-fn is_set_back(state: &State, member: &MemberState) -> bool {
+fn can_retry(state: &State, member: &MemberState) -> bool {
     member.phase() == Phase::Failed || matches!(state.ledger.standing(member), Standing::Held(..))
 }
 
-fn not_set_back(state: &State, member: &MemberState) -> Error {
+fn cannot_retry(state: &State, member: &MemberState) -> Error {
     let (name, standing) = (member.name(), state.ledger.standing(member));
     let (how, hint) = match standing {
         Standing::Landed => ("it has landed", "`git teams undo` takes the last landing back".to_owned()),
@@ -168,11 +167,11 @@ fn not_set_back(state: &State, member: &MemberState) -> Error {
 }
 
 /// The members that failed without starting because of one of these.
-fn never_started_for(state: &State, members: &Set) -> Set {
-    let lineup = lineup(state, &BTreeMap::new());
+fn never_started_for(state: &State, members: &MemberSet) -> MemberSet {
+    let dependencies = DependencyOrder::of(state, &BTreeMap::new());
     let stranded =
         |&at: &usize| state.members[at].failure().is_some_and(|failure| failure.kind == FailureKind::Dependency);
-    (0..state.members.len()).filter(stranded).filter(|&at| !lineup.needs(at).is_disjoint(members)).collect()
+    (0..state.members.len()).filter(stranded).filter(|&at| !dependencies.needs(at).is_disjoint(members)).collect()
 }
 
 /// Why a member failed or is held, for its next brief.
@@ -188,13 +187,15 @@ fn what_went_wrong(state: &State, member: &MemberState) -> Option<String> {
 }
 
 /// What there is to say about a hold besides its findings.
-pub fn remark(why: &Why) -> String {
+pub fn remark(why: &HoldReason) -> String {
     match why {
-        Why::Finding { .. } => String::new(),
-        Why::Verify { output, .. } => format!("The end of what verify printed:\n{}\n", output.tail),
-        Why::Dependency { member } => format!("It depends on {member}, which did not land.\n"),
-        Why::Message { output } => format!("The commit-msg hook refused its commit's message:\n{}\n", output.tail),
-        Why::Veto { message } => format!("The reviewer refused it: {message}\n"),
+        HoldReason::Finding { .. } => String::new(),
+        HoldReason::Verify { output, .. } => format!("The end of what verify printed:\n{}\n", output.tail),
+        HoldReason::Dependency { member } => format!("It depends on {member}, which did not land.\n"),
+        HoldReason::Message { output } => {
+            format!("The commit-msg hook refused its commit's message:\n{}\n", output.tail)
+        }
+        HoldReason::Veto { message } => format!("The reviewer refused it: {message}\n"),
     }
 }
 

@@ -5,9 +5,8 @@ use std::time::Instant;
 
 use rustc_hash::FxHashSet;
 
-use super::judge::Docket;
-use super::judge::candidates::lineup;
-use super::order::Set;
+use super::judge::Selection;
+use super::order::{DependencyOrder, MemberSet};
 use super::session::Session;
 use super::{Observer, Options};
 use crate::conflict::Severity;
@@ -19,43 +18,43 @@ use crate::store::ledger::{Standing, findings_about};
 use crate::store::{MemberState, Phase, Run, State};
 
 pub fn collect(repo: &Repo, run: &Run, options: &Options, observer: &mut dyn Observer) -> Result<State> {
-    let mut job = Job::new(run, options)?;
+    let mut rounds = Rounds::new(run, options)?;
     let mut is_first_round = true;
     loop {
-        fanout::wait(repo, run, job.deadline, |state| {
+        fanout::wait(repo, run, rounds.deadline, |state| {
             observer.waiting(state);
-            job.round_is_over(state)
+            rounds.round_is_over(state)
         })?;
-        job.run = job.run.reloaded()?.unwrap_or(job.run);
+        rounds.run = rounds.run.reloaded()?.unwrap_or(rounds.run);
         let open = if options.accept.is_empty() { Session::open } else { Session::open_unended };
-        let mut session = open(repo, &job.run, observer)?;
+        let mut session = open(repo, &rounds.run, observer)?;
         if session.state.ledger.cleaned {
             let state = &session.state;
             let is_ready = |member: &MemberState| {
                 member.phase() == Phase::Succeeded
                     && matches!(state.ledger.standing(member), Standing::Unjudged | Standing::Merged)
             };
-            return if job.any(state, is_ready) { Err(session.has_ended()) } else { Ok(session.state) };
+            return if rounds.any(state, is_ready) { Err(session.has_ended()) } else { Ok(session.state) };
         }
         // Another command may have begun a round while this one waited for its turn.
-        if job.is_in_time() && !job.round_is_over(&session.state) {
+        if rounds.is_in_time() && !rounds.round_is_over(&session.state) {
             continue;
         }
-        if job.end_round(&mut session, std::mem::take(&mut is_first_round))? {
+        if rounds.end_round(&mut session, std::mem::take(&mut is_first_round))? {
             return Ok(session.state);
         }
     }
 }
 
-struct Job<'a> {
+struct Rounds<'a> {
     run: Run,
     options: &'a Options,
     deadline: Option<Instant>,
     /// `None` for everyone, including members that `fix` adds meanwhile.
-    choice: Option<Set>,
+    choice: Option<MemberSet>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> Rounds<'a> {
     fn new(run: &Run, options: &'a Options) -> Result<Self> {
         let deadline = options.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         let choice = (!options.members.is_empty()).then(|| chosen(&run.state()?, &options.members)).transpose()?;
@@ -66,7 +65,7 @@ impl<'a> Job<'a> {
         self.deadline.is_none_or(|deadline| Instant::now() < deadline)
     }
 
-    fn positions(&self, state: &State) -> Set {
+    fn positions(&self, state: &State) -> MemberSet {
         self.choice.clone().unwrap_or_else(|| (0..state.members.len()).collect())
     }
 
@@ -93,24 +92,25 @@ impl<'a> Job<'a> {
     fn end_round(&self, session: &mut Session, is_first: bool) -> Result<bool> {
         let settled = self.is_settled(&session.state);
         let require_all = self.options.require_all || self.run.plan.collect.require_all;
-        let docket = Docket::new(&session.state, self.positions(&session.state), require_all);
+        let selection = Selection::new(&session.state, self.positions(&session.state), require_all);
         if is_first {
-            session.accept(&self.options.accept, &docket)?;
+            session.accept(&self.options.accept, &selection)?;
         }
         // If it has none, a result that waits is of members that this call was not asked to land.
-        let has_work = docket.entries(&session.state).next().is_some();
-        if has_work && (is_first || !session.has_judged(&docket)?) {
-            session.judge(&docket)?;
+        let has_work = selection.entries(&session.state).next().is_some();
+        if has_work && (is_first || !session.has_judged(&selection)?) {
+            session.judge(&selection)?;
         }
-        let due: Set = docket.members.iter().copied().filter(|&at| self.is_due(&session.state, at, settled)).collect();
+        let due: MemberSet =
+            selection.members.iter().copied().filter(|&at| self.is_due(&session.state, at, settled)).collect();
         let is_last = !self.is_in_time() || (settled && due.is_empty());
         if is_last && has_work && !self.options.no_land {
-            session.land(docket)?;
+            session.land(selection)?;
         }
         // The landing may have judged again, and freed some of them.
-        let due: Set = due.into_iter().filter(|&at| self.is_due(&session.state, at, settled)).collect();
+        let due: MemberSet = due.into_iter().filter(|&at| self.is_due(&session.state, at, settled)).collect();
         if !due.is_empty() {
-            session.requeue(&in_turn(session.repo, &session.state, &due)?)?;
+            session.requeue(&without_rivals(session.repo, &session.state, &due)?)?;
         }
         Ok(is_last)
     }
@@ -127,14 +127,14 @@ impl<'a> Job<'a> {
 }
 
 /// Leaves for a later round each held member that would only conflict again with one that starts now.
-fn in_turn(repo: &Repo, state: &State, due: &Set) -> Result<Set> {
-    let (mut starting, mut names, mut files) = (Set::new(), Vec::new(), FxHashSet::default());
+fn without_rivals(repo: &Repo, state: &State, due: &MemberSet) -> Result<MemberSet> {
+    let (mut starting, mut names, mut files) = (MemberSet::new(), Vec::new(), FxHashSet::default());
     for &at in due {
         let member = &state.members[at];
         if let (Standing::Held(_, judgement), Some(work)) = (state.ledger.standing(member), member.work()) {
-            let mut grave =
+            let mut serious =
                 findings_about(judgement, member.name()).filter(|finding| finding.severity > Severity::Note);
-            if grave.any(|finding| {
+            if serious.any(|finding| {
                 files.contains(&finding.file) || finding.modified_by.iter().any(|name| names.contains(&name))
             }) {
                 continue;
@@ -148,8 +148,8 @@ fn in_turn(repo: &Repo, state: &State, due: &Set) -> Result<Set> {
 }
 
 /// The positions of the members that `keys` name, and of those that they cannot land without.
-pub fn chosen(state: &State, keys: &[String]) -> Result<Set> {
-    let named: Set = state.select(keys)?.into_iter().filter_map(|member| state.position(member.name())).collect();
-    let lineup = lineup(state, &BTreeMap::new());
-    Ok(named.iter().flat_map(|&member| lineup.needs(member)).chain(&named).copied().collect())
+pub fn chosen(state: &State, keys: &[String]) -> Result<MemberSet> {
+    let named: MemberSet = state.select(keys)?.into_iter().filter_map(|member| state.position(member.name())).collect();
+    let dependencies = DependencyOrder::of(state, &BTreeMap::new());
+    Ok(named.iter().flat_map(|&member| dependencies.needs(member)).chain(&named).copied().collect())
 }

@@ -5,7 +5,8 @@ use std::fmt::Display;
 use super::Observer;
 use crate::error::{Error, Result};
 use crate::git::{Expect, Oid, Repo, branch_ref, checkout};
-use crate::store::{Event, Lock, Run, State, ledger};
+use crate::store::ledger::CollectEvent;
+use crate::store::{Event, Lock, Run, State};
 use crate::{crash, fanout};
 
 pub struct Session<'a> {
@@ -111,10 +112,10 @@ impl<'a> Session<'a> {
     pub fn note_landing(&mut self, result: Oid) -> Result<()> {
         self.point_result_branch(None)?;
         crash::point("collect-landed");
-        self.record(ledger::Event::Landed { result })
+        self.record(CollectEvent::Landed { result })
     }
 
-    pub fn record(&mut self, event: ledger::Event) -> Result<()> {
+    pub fn record(&mut self, event: CollectEvent) -> Result<()> {
         self.run.append([Event::Collect(event)])?;
         self.state = self.run.state()?;
         Ok(())

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Quiet;
-use super::judge::test_checkout::{Showing, Trial};
+use super::judge::test_checkout::{TestCheckout, VerifyResult};
 use super::retry::describe;
 use super::session::{Session, pin};
 use crate::conflict::{self, Request, Side, Standard};
@@ -12,7 +12,7 @@ use crate::crash;
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::land::{self, Landing};
 use crate::git::{NewCommit, Oid, Repo, quote_for_terminal};
-use crate::store::ledger::{Event, Judgement};
+use crate::store::ledger::{CollectEvent, Judgement};
 use crate::store::{Run, State, commit_message};
 
 #[derive(Debug, Serialize)]
@@ -51,7 +51,7 @@ pub fn undo(repo: &Repo, run: &Run) -> Result<Undone> {
     pin(repo, run, result)?;
     session.point_result_branch(Some(result))?;
     session.restore_branches(&members)?;
-    session.record(Event::Undoing { result, commit })?;
+    session.record(CollectEvent::Undoing { result, commit })?;
     crash::point("undo-work-kept");
     if commit != tip {
         match land::land(repo, &run.target, Some(tip), commit, &format!("git teams: undo {}", run.id))? {
@@ -90,7 +90,7 @@ impl Session<'_> {
         }
         let reverted = self.repo.contains(result) && self.repo.is_ancestor(result, commit)?;
         if reverted || !self.has_landed(result)? {
-            self.record(Event::Undone { result, revert: reverted.then_some(commit) })?;
+            self.record(CollectEvent::Undone { result, revert: reverted.then_some(commit) })?;
         }
         Ok(())
     }
@@ -125,14 +125,14 @@ fn revert(session: &Session, landing: &Judgement, result: Oid, tip: Oid) -> Resu
     }
     let names = landing.merged.iter().map(|merged| merged.entry.member.as_str()).collect_vec();
     let body = format!("This reverts {}..{result}.\n\n{}", landing.onto, commit_message::trailers(repo, run, &names));
-    let text = Trial::hold(repo, run, &session.state, tip, |trial| {
+    let text = TestCheckout::with(repo, run, &session.state, tip, |checkout| {
         // A tree that the base has had before needs no check.
         if merge.tree != before {
             check(repo, run, [result, tip, landing.onto])?;
-            verify(trial, run, [now, merge.tree])?;
+            verify(checkout, run, [now, merge.tree])?;
         }
         let subjects = ["Revert the landing of run", "revert: the landing of run"];
-        let text = trial.first_accepted(subjects.map(|subject| format!("{subject} {}\n\n{body}", run.id)))?;
+        let text = checkout.first_accepted(subjects.map(|subject| format!("{subject} {}\n\n{body}", run.id)))?;
         text.map_err(|output| {
             Error::failed(format!("the commit-msg hook refuses the revert's message:\n{}", output.tail))
         })
@@ -167,17 +167,17 @@ fn check(repo: &Repo, run: &Run, [result, tip, before]: [Oid; 3]) -> Result<()> 
 }
 
 /// A base that fails as it is may well be why the landing is taken back.
-fn verify(trial: &mut Trial, run: &Run, [now, reverted]: [Oid; 2]) -> Result<()> {
+fn verify(checkout: &mut TestCheckout, run: &Run, [now, reverted]: [Oid; 2]) -> Result<()> {
     let Some(command) = &run.plan.verify else { return Ok(()) };
-    let why = match trial.verify(reverted, command, run.plan.fanout.timeout)? {
-        Showing::Passed => return Ok(()),
-        Showing::Failed(output) | Showing::TimedOut(output) => output.tail,
-        Showing::Stale(files) => {
+    let why = match checkout.verify(reverted, command, run.plan.fanout.timeout)? {
+        VerifyResult::Passed => return Ok(()),
+        VerifyResult::Failed(output) | VerifyResult::TimedOut(output) => output.tail,
+        VerifyResult::Stale(files) => {
             format!("it rewrites {}", files.iter().map(|file| quote_for_terminal(file)).join(", "))
         }
     };
-    match trial.verify(now, command, run.plan.fanout.timeout)? {
-        Showing::Passed => {
+    match checkout.verify(now, command, run.plan.fanout.timeout)? {
+        VerifyResult::Passed => {
             Err(Error::failed(format!("without the landing, verify would fail on {}:\n{why}", run.target)))
         }
         _ => Ok(()),

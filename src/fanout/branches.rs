@@ -6,9 +6,9 @@ use super::control::hand_in_lock;
 use crate::error::Result;
 use crate::git::{Commit, NewCommit, Oid, Repo, branch_ref};
 use crate::store::{
-    Account, Assignment, Attempt, Event, Lock, MemberState, Order, Outcome, Run, State, Work, commit_message,
+    Assignment, Attempt, CaptureRecord, Event, Lock, MemberState, Order, Outcome, Run, State, Work, commit_message,
 };
-use crate::worktree::{Doubt, Ground};
+use crate::worktree::{Doubt, GivenBase};
 
 /// Records each such branch as one more attempt, which ended as the last did. No branch moves.
 pub fn take_up_branches(repo: &Repo, run: &Run, state: &State) -> Result<()> {
@@ -42,15 +42,15 @@ pub fn take_up_branches(repo: &Repo, run: &Run, state: &State) -> Result<()> {
 /// A branch that was reset to an earlier attempt is taken as it is too, if the last one is known to have moved it.
 fn is_new(run: &Run, member: &MemberState, tip: Oid) -> bool {
     let Some(outcome) = member.outcome().filter(|outcome| outcome.work.is_some()) else { return !member.knows(tip) };
-    let has_moved_it = run.remote.is_none() || outcome.account.tip.is_some();
-    let is_left_there = member.current().tips().any(|own| own == tip) || outcome.account.aside.contains(&tip);
+    let has_moved_it = run.remote.is_none() || outcome.capture.tip.is_some();
+    let is_left_there = member.current().tips().any(|own| own == tip) || outcome.capture.aside.contains(&tip);
     !is_left_there && (has_moved_it || !member.knows(tip))
 }
 
 fn outcome_at(repo: &Repo, run: &Run, member: &MemberState, start: Oid, tip: Oid) -> Result<Outcome> {
     let last = member.outcome().cloned().unwrap_or_default();
     let mut outcome = Outcome { failure: last.failure, summary: last.summary, risks: last.risks, ..Outcome::default() };
-    if let Some(failure) = outcome.failure.as_mut().filter(|_| last.account.tip.is_none()) {
+    if let Some(failure) = outcome.failure.as_mut().filter(|_| last.capture.tip.is_none()) {
         failure.message += &format!(
             ", with your commits; `git teams resolve {0}` and `git teams done {0}` hand them in",
             member.name()
@@ -69,8 +69,8 @@ fn outcome_at(repo: &Repo, run: &Run, member: &MemberState, start: Oid, tip: Oid
     if work.commit != tip {
         capture::pin(repo, &site.pin_for("head"), tip)?;
     }
-    outcome.account.doubts.extend(last.account.doubts);
-    Ok(Outcome { work: Some(work), account: Account { tip: Some(tip), ..outcome.account }, ..outcome })
+    outcome.capture.doubts.extend(last.capture.doubts);
+    Ok(Outcome { work: Some(work), capture: CaptureRecord { tip: Some(tip), ..outcome.capture }, ..outcome })
 }
 
 /// The person may have merged the base or the waiting result into the branch, or rebased it.
@@ -78,26 +78,26 @@ fn work_at(repo: &Repo, run: &Run, member: &MemberState, start: Oid, tip: Oid, o
     let commits = repo.commits_between(&[start], tip)?;
     let [of_base, own] = repo.split_by_reach(commits, start, &[tip], &base_tips(repo, run, member)?)?;
     let files = repo.tree_of(tip)?;
-    let ground = Ground::new(repo, start, of_base.last().map(|commit| commit.id))?;
-    let footing = ground.measure(repo, &[tip], &[], files)?;
-    outcome.account.message =
-        member.outcome().and_then(|last| last.account.message.clone()).filter(|_| !own.is_empty());
-    outcome.account.doubts.extend(Doubt::of_older_commit(&footing));
-    let commit = if footing.tree == files && repo.is_ancestor(footing.base, tip)? {
+    let given = GivenBase::new(repo, start, of_base.last().map(|commit| commit.id))?;
+    let measured = given.measure(repo, &[tip], &[], files)?;
+    outcome.capture.message =
+        member.outcome().and_then(|last| last.capture.message.clone()).filter(|_| !own.is_empty());
+    outcome.capture.doubts.extend(Doubt::of_older_commit(&measured));
+    let commit = if measured.tree == files && repo.is_ancestor(measured.base, tip)? {
         tip
     } else {
         let message =
-            commit_message::of_work(repo, run, member.name(), outcome.account.message.as_deref(), &outcome.summary);
+            commit_message::of_work(repo, run, member.name(), outcome.capture.message.as_deref(), &outcome.summary);
         let message = message.as_str().into();
         repo.write_commit(&NewCommit {
-            tree: footing.tree,
-            parents: &[footing.base],
+            tree: measured.tree,
+            parents: &[measured.base],
             message,
             author: None,
             sign: false,
         })?
     };
-    Ok(Work { start: footing.base, commit, tree: footing.tree })
+    Ok(Work { start: measured.base, commit, tree: measured.tree })
 }
 
 /// A result with the member's own work in it is no base for that work, unless it has landed and is still there.

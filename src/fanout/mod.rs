@@ -20,7 +20,7 @@ pub use control::{cancel, cancel_on_interrupt, done, refresh, release, submit, w
 pub use reload::reload;
 pub use remote::{Worked, Worker};
 pub use schedule::is_with_a_person;
-pub use start::{Launched, Options, destination, leftover, start};
+pub use start::{Launched, Options, destination, note_on_existing_target, start};
 pub use supervisor::supervise;
 
 use self::attempt::site::Site;

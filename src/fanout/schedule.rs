@@ -101,7 +101,7 @@ mod tests {
 
     use super::*;
     use crate::error::Result;
-    use crate::plan::{Draft, Project, Scope, Work};
+    use crate::plan::{Draft, Performer, Project, Scope};
     use crate::store::{Assignment, Order};
 
     struct NoFiles;
@@ -121,11 +121,11 @@ mod tests {
     }
 
     /// Members depend on earlier ones at random.
-    fn team(plan: &Plan, random: &mut fastrand::Rng) -> State {
+    fn context(plan: &Plan, random: &mut fastrand::Rng) -> State {
         let mut state = State::default();
         for n in 0..random.usize(1..9) {
             let mut member =
-                plan.extra_member(&format!("m{n}"), Work::Run("true".into()), String::new(), Scope::of_files([]));
+                plan.extra_member(&format!("m{n}"), Performer::Run("true".into()), String::new(), Scope::of_files([]));
             member.depends_on = (0..n).filter(|_| random.u8(..3) == 0).map(|other| format!("m{other}")).collect();
             state.apply(Timestamp::UNIX_EPOCH, &Event::member_added(member));
         }
@@ -159,7 +159,7 @@ mod tests {
         let plan = draft.check(&NoFiles).unwrap().plan;
         for seed in 0..500 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let mut state = team(&plan, &mut random);
+            let mut state = context(&plan, &mut random);
             loop {
                 let next = step(&plan, &state, &mut random);
                 assert_eq!(needs_supervisor(&plan, &state), next.is_some(), "seed {seed}");

@@ -36,7 +36,7 @@ pub fn start(repo: &Repo, loaded: Loaded, options: Options) -> Result<Launched> 
     let Loaded { mut plan, commit: snapshot, mut warnings, file: plan_file, .. } = loaded;
     repo.recover()?;
     let (base, target) = destination(repo, &plan)?;
-    warnings.extend(leftover(repo, &base, &target, snapshot)?);
+    warnings.extend(note_on_existing_target(repo, &base, &target, snapshot)?);
     find_launcher(repo, &mut plan)?;
     let tmux = options.remote.is_none() && uses_tmux(plan.fanout.mode, options.terminal)?;
     let folder = worktrees_folder(repo, &plan);
@@ -96,7 +96,7 @@ pub fn destination(repo: &Repo, plan: &Plan) -> Result<(String, String)> {
 }
 
 /// Says so if the `into` branch has commits that `base` lacks, as one that an earlier run left does.
-pub fn leftover(repo: &Repo, base: &str, target: &str, base_tip: Oid) -> Result<Option<String>> {
+pub fn note_on_existing_target(repo: &Repo, base: &str, target: &str, base_tip: Oid) -> Result<Option<String>> {
     let Some(tip) = repo.reference(&branch_ref(target))?.filter(|_| base != target) else { return Ok(None) };
     let own = repo.commits_between(&[base_tip], tip)?.len();
     Ok((own > 0).then(|| {

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::{Id, JoinSet};
 
-use super::attempt::local::{Team, Turn};
+use super::attempt::local::{LocalAttempt, RunContext};
 use super::remote::Dispatch;
 use super::{schedule, tmux};
 use crate::error::{Context, Error, Result};
@@ -57,7 +57,7 @@ pub fn supervise(repo: Repo, run: Run) -> Result<()> {
         dispatch: run.remote.as_ref().map(|_| Dispatch::default()),
         state: Arc::new(run.state()?),
         version: 0,
-        team: Arc::new(Team { repo, run, pool }),
+        context: Arc::new(RunContext { repo, run, pool }),
         tasks: JoinSet::new(),
         active: FxHashMap::default(),
         session: None,
@@ -67,13 +67,13 @@ pub fn supervise(repo: Repo, run: Run) -> Result<()> {
 }
 
 struct Supervisor {
-    team: Arc<Team>,
+    context: Arc<RunContext>,
     state: Arc<State>,
     /// The journal's version that `state` is of.
     version: u64,
     tasks: JoinSet<Result<()>>,
     /// The tasks that run a member, or its launcher.
-    active: FxHashMap<Id, Active>,
+    active: FxHashMap<Id, Supervised>,
     /// Opened for the first member. If that fails, the members run without windows.
     session: Option<Result<Arc<tmux::Session>>>,
     dispatch: Option<Dispatch>,
@@ -81,7 +81,7 @@ struct Supervisor {
     fault: Option<Error>,
 }
 
-pub struct Active {
+pub struct Supervised {
     pub position: usize,
     pub attempt: u32,
     pub stop: Stop,
@@ -91,7 +91,7 @@ pub struct Active {
     pub is_launcher: bool,
 }
 
-impl Active {
+impl Supervised {
     pub fn of(state: &State, member: &MemberState, is_launcher: bool) -> Self {
         let (position, attempt) = (state.position(member.name()).unwrap_or(0), member.current().number);
         Self { position, attempt, stop: Stop::default(), has_slot: Arc::new(true.into()), is_launcher }
@@ -125,14 +125,14 @@ impl Supervisor {
     /// Starts what can be started.
     fn advance(&mut self) -> Result<()> {
         self.read_state()?;
-        let team = self.team.clone();
-        let plan = &team.run.plan;
+        let context = self.context.clone();
+        let plan = &context.run.plan;
         if !schedule::failures(plan, &self.state).is_empty() {
-            team.run.update(|state| Ok(schedule::failures(plan, state)))?;
+            context.run.update(|state| Ok(schedule::failures(plan, state)))?;
             self.read_state()?;
         }
         let state = self.state.clone();
-        let is_local = |member: &&MemberState| team.run.remote.is_none() || member.is_manual();
+        let is_local = |member: &&MemberState| context.run.remote.is_none() || member.is_manual();
         for member in schedule::ready(plan, &state).filter(is_local) {
             if (member.is_manual() || self.has_free_slot()) && !self.is_active(member) {
                 self.start(member);
@@ -146,31 +146,31 @@ impl Supervisor {
         let Some(mut dispatch) = self.dispatch.take() else { return };
         let state = self.state.clone();
         for member in &state.members {
-            if dispatch.is_due(&self.team, member) && self.has_free_slot() && !self.is_active(member) {
-                let active = Active::of(&state, member, true);
-                let task = self.tasks.spawn_blocking(dispatch.launch(&self.team, &state, &active));
+            if dispatch.is_due(&self.context, member) && self.has_free_slot() && !self.is_active(member) {
+                let active = Supervised::of(&state, member, true);
+                let task = self.tasks.spawn_blocking(dispatch.launch(&self.context, &state, &active));
                 self.active.insert(task.id(), active);
             }
         }
-        if let Some(exchange) = dispatch.exchange_if_due(&self.team, &state, self.version) {
+        if let Some(exchange) = dispatch.exchange_if_due(&self.context, &state, self.version) {
             self.tasks.spawn_blocking(exchange);
         }
         self.dispatch = Some(dispatch);
     }
 
     fn start(&mut self, member: &MemberState) {
-        if self.team.run.tmux && self.session.is_none() && !member.is_manual() {
-            self.session = Some(tmux::Session::open(&self.team.run).map(Arc::new));
+        if self.context.run.tmux && self.session.is_none() && !member.is_manual() {
+            self.session = Some(tmux::Session::open(&self.context.run).map(Arc::new));
         }
-        let active = Active::of(&self.state, member, false);
-        let turn = Turn {
-            team: self.team.clone(),
+        let active = Supervised::of(&self.state, member, false);
+        let attempt = LocalAttempt {
+            context: self.context.clone(),
             state: self.state.clone(),
             position: active.position,
             stop: active.stop.clone(),
             session: self.session.clone(),
         };
-        let task = self.tasks.spawn_blocking(move || turn.take());
+        let task = self.tasks.spawn_blocking(move || attempt.run());
         self.active.insert(task.id(), active);
     }
 
@@ -184,9 +184,9 @@ impl Supervisor {
             session.say(&format!("{} {how}", member.name()));
         }
         // Checkouts that nobody will take are removed while the last members work.
-        if self.team.pool.is_some() && !self.state.members.iter().any(|member| member.phase() == Phase::Waiting) {
-            let team = self.team.clone();
-            self.tasks.spawn_blocking(move || team.pool.as_ref().map_or(Ok(()), Pool::drain));
+        if self.context.pool.is_some() && !self.state.members.iter().any(|member| member.phase() == Phase::Waiting) {
+            let context = self.context.clone();
+            self.tasks.spawn_blocking(move || context.pool.as_ref().map_or(Ok(()), Pool::drain));
         }
     }
 
@@ -196,7 +196,7 @@ impl Supervisor {
         for active in self.active.values() {
             let attempts = &self.state.members[active.position].attempts;
             let Some(attempt) = attempts.iter().rfind(|attempt| attempt.number == active.attempt) else { continue };
-            if if active.is_launcher { Dispatch::has_outstayed(attempt) } else { attempt.cancel_asked_at.is_some() } {
+            if if active.is_launcher { Dispatch::should_end(attempt) } else { attempt.cancel_asked_at.is_some() } {
                 active.stop.ask(FailureKind::Cancelled, "stopped on request");
             }
         }
@@ -204,7 +204,7 @@ impl Supervisor {
             self.session = None;
             self.abandon("its tmux session was closed");
         }
-        if !self.team.run.dir().exists() {
+        if !self.context.run.dir().exists() {
             self.abandon("its repository was deleted");
             self.fault = Some(Error::failed("the run's folder is gone"));
         }
@@ -220,12 +220,12 @@ impl Supervisor {
         let lost = |member: &MemberState| Event::finished(member.name(), Outcome::failed(FailureKind::Lost, why));
         let all_waiting =
             |state: &State| Ok(state.members.iter().filter(|it| it.phase() == Phase::Waiting).map(lost).collect());
-        self.fault = self.fault.take().or(self.team.run.update(all_waiting).err());
+        self.fault = self.fault.take().or(self.context.run.update(all_waiting).err());
     }
 
     /// With no task left, says in the journal that the supervisor stops, unless there is new work by now.
     fn retire(&mut self) -> Result<bool> {
-        let Team { run, pool, .. } = &*self.team;
+        let RunContext { run, pool, .. } = &*self.context;
         if self.fault.is_none() && schedule::needs_supervisor(&run.plan, &self.state) {
             return Ok(false);
         }
@@ -243,11 +243,12 @@ impl Supervisor {
     }
 
     fn read_state(&mut self) -> Result<()> {
-        let version = self.team.run.version()?;
+        let version = self.context.run.version()?;
         if version != self.version {
-            (self.version, self.state) = (version, Arc::new(self.team.run.state()?));
-            if let Some(run) = self.team.run.reloaded()? {
-                self.team = Arc::new(Team { repo: self.team.repo.clone(), run, pool: self.team.pool.clone() });
+            (self.version, self.state) = (version, Arc::new(self.context.run.state()?));
+            if let Some(run) = self.context.run.reloaded()? {
+                self.context =
+                    Arc::new(RunContext { repo: self.context.repo.clone(), run, pool: self.context.pool.clone() });
             }
         }
         Ok(())
@@ -259,6 +260,6 @@ impl Supervisor {
 
     fn has_free_slot(&self) -> bool {
         let taken = self.active.values().filter(|active| active.has_slot.load(Ordering::Relaxed)).count();
-        taken < self.team.run.plan.fanout.max_workers
+        taken < self.context.run.plan.fanout.max_workers
     }
 }

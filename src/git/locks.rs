@@ -15,9 +15,9 @@ const MOMENT: Duration = Duration::from_secs(1);
 const LONGEST_STEP: Duration = Duration::from_secs(60);
 
 /// The right to edit a ref. Its file names that ref meanwhile, so the next holder knows what a killed one had locked.
-pub(super) struct Turn(File);
+pub(super) struct RefEditLock(File);
 
-impl Turn {
+impl RefEditLock {
     pub fn to_edit(repo: &Repo, name: &str) -> Result<Self> {
         let mut turn = Self::take(repo)?;
         // On a full disk refs must still be deletable, even with no record.
@@ -38,7 +38,7 @@ impl Turn {
     }
 }
 
-impl Drop for Turn {
+impl Drop for RefEditLock {
     /// Closing alone would leave it locked while a child of another thread is between fork and exec.
     fn drop(&mut self) {
         let _ = self.0.set_len(0).and_then(|()| self.0.unlock());
@@ -53,7 +53,7 @@ impl Repo {
     /// Mends what a killed command left half done to refs or to a checkout. Costs two `stat`s if there is nothing.
     pub fn recover(&self) -> Result<()> {
         if folder(self).join("lock").metadata().is_ok_and(|record| record.len() > 0) {
-            Turn::take(self)?;
+            RefEditLock::take(self)?;
         }
         super::land::recover(self)
     }

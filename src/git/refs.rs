@@ -5,7 +5,7 @@ use gix::lock::acquire::Fail;
 use gix::refs::transaction::{PreviousValue, RefEdit};
 use gix::refs::{FullName, Target};
 
-use super::locks::Turn;
+use super::locks::RefEditLock;
 use super::{Oid, Repo, RunGit, fsync};
 use crate::crash;
 use crate::error::{Context, Result};
@@ -120,7 +120,7 @@ impl Repo {
 
     /// Left to git, because gix gives no chance to sync the new `packed-refs` before it replaces the old.
     fn delete_packed(&self, name: &str, expect: Expect) -> Result<bool> {
-        let _turn = Turn::to_edit(self, name)?;
+        let _turn = RefEditLock::to_edit(self, name)?;
         let mut git = self.git();
         git.args(["-c", "core.hooksPath=/dev/null", "update-ref", "--no-deref", "-d", name]);
         if let Expect::At(id) = expect {
@@ -134,7 +134,7 @@ impl Repo {
 
     fn edit_reference(&self, name: &str, expect: Expect, edit: impl FnOnce(FullName) -> RefEdit) -> Result<bool> {
         let edit = edit(FullName::try_from(name).context(format_args!("{name} is not a valid ref name"))?);
-        let _turn = Turn::to_edit(self, name)?;
+        let _turn = RefEditLock::to_edit(self, name)?;
         let gix = self.gix();
         let prepared = gix.refs.transaction().prepare([edit], LOCK_WAIT, LOCK_WAIT);
         crash::point("ref-locked");

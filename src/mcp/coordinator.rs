@@ -13,7 +13,7 @@ use crate::conflict::check;
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::plan::{self, Draft, Settings, parse_duration};
-use crate::report::run::Report;
+use crate::report::run::RunStatus;
 use crate::store::{Phase, Run};
 use crate::{fanout, report, review};
 
@@ -57,14 +57,14 @@ impl Coordinator {
         let loaded = team.settings.with_members(repo, json!(request.tasks))?.1.with_agents_installed()?;
         let fanout::Launched { run, warnings } = fanout::start(repo, loaded, fanout::Options::default())?;
         self.teams().entry(name).and_modify(|team| team.runs.push(run.id.clone()));
-        let mut document = report::to_value(&Report::of(repo, &run, &run.initial_state())?);
+        let mut document = report::to_value(&RunStatus::of(repo, &run, &run.initial_state())?);
         document["warnings"] = warnings.into();
         Ok(document)
     }
 
     pub fn status(&self, repo: &Repo, request: Status) -> Result<Value> {
         let run = self.run(repo, request.team, request.run_id, &[])?;
-        Ok(report::to_value(&Report::live(repo, &run, &fanout::refresh(repo, &run)?)?))
+        Ok(report::to_value(&RunStatus::live(repo, &run, &fanout::refresh(repo, &run)?)?))
     }
 
     pub fn collect(&self, repo: &Repo, request: Collect) -> Result<Value> {
@@ -80,7 +80,7 @@ impl Coordinator {
         let state = collect::collect(repo, &run, &options, &mut Quiet)?;
         let finished = state.select(&options.members)?.into_iter().filter(|member| member.phase() == Phase::Succeeded);
         let digests: Vec<_> = finished.map(|member| review::digest(repo, member)).try_collect()?;
-        let mut document = report::to_value(&Report::of(repo, &run, &state)?);
+        let mut document = report::to_value(&RunStatus::of(repo, &run, &state)?);
         document["digests"] = json!(digests);
         Ok(document)
     }
@@ -94,7 +94,7 @@ impl Coordinator {
     pub fn retry(&self, repo: &Repo, request: Retry) -> Result<Value> {
         let run = self.run(repo, request.team, request.run_id, &request.message_ids)?;
         let state = collect::retry(repo, &run, &request.message_ids, false, &mut Quiet)?;
-        Ok(report::to_value(&Report::of(repo, &run, &state)?))
+        Ok(report::to_value(&RunStatus::of(repo, &run, &state)?))
     }
 
     /// Unlike the other tools it has no fallback to the newest run, which may be someone else's.

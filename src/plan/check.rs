@@ -9,7 +9,8 @@ use itertools::Itertools;
 
 use super::document::{AgentChoice, CollectSection, CommitSection, FanoutSection, OutsideScope, Text};
 use super::model::{
-    Agent, Checkout, CollectSettings, CommitSettings, FanoutSettings, History, Mode, OnConflict, Plan, Review, Work,
+    Agent, Checkout, CollectSettings, CommitSettings, FanoutSettings, History, Mode, OnConflict, Performer, Plan,
+    Review,
 };
 use super::project::Project;
 use super::read::{Draft, Source, closest};
@@ -36,15 +37,15 @@ impl Draft {
     pub fn check(&self, project: &dyn Project) -> Result<Checked> {
         let document = &self.document;
         let mut checker = Checker { source: &self.source, project, warnings: Vec::new() };
-        let default_work = document.agent.as_ref().map(|agent| checker.work(agent)).transpose()?;
+        let default_performer = document.agent.as_ref().map(|agent| checker.performer(agent)).transpose()?;
         let mut plan = Plan {
             goal: text(&document.goal),
             base: text(&document.base),
             into: text(&document.into),
             setup: checker.shell_line(&document.setup)?,
             verify: checker.shell_line(&document.verify)?,
-            agent: default_work.as_ref().and_then(Work::agent).cloned(),
-            by_hand: default_work == Some(Work::Manual),
+            agent: default_performer.as_ref().and_then(Performer::agent).cloned(),
+            by_hand: default_performer == Some(Performer::Manual),
             context: Vec::new(),
             fanout: checker.fanout(document.fanout.as_ref().unwrap_or(&FanoutSection::default()))?,
             collect: checker.collect(document.collect.as_ref().unwrap_or(&CollectSection::default()))?,
@@ -59,7 +60,7 @@ impl Draft {
                 checker.error(line, "`verify`, and the `setup` before it, have no scope for `{files}` to stand for");
             return Err(error.hint("name the files, or use a member's `test`"));
         }
-        checker.add_members(&mut plan, document, default_work.as_ref())?;
+        checker.add_members(&mut plan, document, default_performer.as_ref())?;
         if let Some(FanoutSection { max_workers: Some(OrAuto(None)), .. }) = document.fanout {
             plan.fanout.max_workers = auto_workers(&plan, project.files());
         }
@@ -165,33 +166,35 @@ impl Checker<'_> {
         match &choice.value {
             TextOr::Text(word) if word == "none" => Ok(Review::None),
             TextOr::Text(word) if word == "human" => Ok(Review::Human),
-            _ => match self.work(choice).map_err(|error| error.hint("`review` also takes none or human"))? {
-                Work::Agent(agent) => Ok(Review::Agent(agent)),
+            _ => match self.performer(choice).map_err(|error| error.hint("`review` also takes none or human"))? {
+                Performer::Agent(agent) => Ok(Review::Agent(agent)),
                 _ => Err(self.error(choice, "`manual` cannot review").hint("did you mean `human`?")),
             },
         }
     }
 
-    pub fn work(&self, choice: &AgentChoice) -> Result<Work> {
-        let named = |name: &str| Work::named(name.trim()).map_err(|error| self.source.locate(choice, error));
+    pub fn performer(&self, choice: &AgentChoice) -> Result<Performer> {
+        let named = |name: &str| Performer::named(name.trim()).map_err(|error| self.source.locate(choice, error));
         let entry = match &choice.value {
             TextOr::Text(name) => return named(name),
             TextOr::Other(entry) => entry,
         };
         let (model, args) = (text(&entry.model), self.words(&entry.args)?);
-        let work = match (&entry.name, self.shell_line(&entry.command)?) {
+        let performer = match (&entry.name, self.shell_line(&entry.command)?) {
             (Some(name), None) => named(&name.value)?,
-            (None, Some(command)) => Work::Agent(Agent::Command(command)),
+            (None, Some(command)) => Performer::Agent(Agent::Command(command)),
             _ => {
                 let error = self.error(choice, "an agent needs either `name` or `command`");
                 return Err(error.hint("write {name: claude, model: …} or {command: \"…\"}"));
             }
         };
-        match work {
-            Work::Agent(Agent::Known { program, .. }) => Ok(Work::Agent(Agent::Known { program, model, args })),
-            _ if model.is_none() && args.is_empty() => Ok(work),
+        match performer {
+            Performer::Agent(Agent::Known { program, .. }) => {
+                Ok(Performer::Agent(Agent::Known { program, model, args }))
+            }
+            _ if model.is_none() && args.is_empty() => Ok(performer),
             _ => Err(self
-                .error(choice, format!("`model` and `args` mean nothing to a {work} agent"))
+                .error(choice, format!("`model` and `args` mean nothing to a {performer} agent"))
                 .hint("remove them; a `command` holds its own arguments")),
         }
     }

@@ -76,7 +76,8 @@ impl Loaded {
     pub(super) fn missing_agents(&self) -> Vec<Error> {
         let members = self.plan.members.iter().filter(|_| self.plan.fanout.launcher.is_empty());
         let reviewer = if let Review::Agent(agent) = &self.plan.collect.review { Some(agent) } else { None };
-        let agents = members.filter_map(|member| member.work.agent()).chain(reviewer).unique_by(ToString::to_string);
+        let agents =
+            members.filter_map(|member| member.performer.agent()).chain(reviewer).unique_by(ToString::to_string);
         agents.filter_map(|agent| agent.require_installed().err()).collect()
     }
 }

@@ -26,7 +26,7 @@ mod values;
 pub use duration::{format_duration, parse_duration};
 pub use load::{Loaded, default_path, find_default, load, load_at, load_for_run};
 pub use members::brief_tokens;
-pub use model::{Agent, Checkout, History, Member, Mode, OnConflict, Plan, Program, Review, Tool, Work};
+pub use model::{Agent, Checkout, History, Member, Mode, OnConflict, Performer, Plan, Program, Review, Tool};
 pub use preview::{MemberPreview, Preview};
 pub use project::{Project, tokens_in};
 pub use read::{Draft, read_data, schema};

@@ -90,7 +90,8 @@ pub struct Member {
     pub context: Vec<BString>,
     /// Direct dependencies only, with each split member replaced by its shards.
     pub depends_on: Vec<String>,
-    pub work: Work,
+    #[serde(rename = "work")]
+    pub performer: Performer,
     pub tools: Option<Vec<Tool>>,
     pub test: Option<String>,
     /// For one attempt, already tripled for `test`.
@@ -101,7 +102,7 @@ pub struct Member {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Work {
+pub enum Performer {
     Run(String),
     Agent(Agent),
     Manual,
@@ -197,15 +198,15 @@ impl Plan {
     }
 
     /// A member with this plan's defaults.
-    pub fn extra_member(&self, name: &str, work: Work, instruction: String, scope: Scope) -> Member {
+    pub fn extra_member(&self, name: &str, performer: Performer, instruction: String, scope: Scope) -> Member {
         Member {
             name: name.to_owned(),
             instruction: Some(instruction),
             scope,
             context: self.context.clone(),
             depends_on: Vec::new(),
-            timeout: (work != Work::Manual).then_some(self.fanout.timeout),
-            work,
+            timeout: (performer != Performer::Manual).then_some(self.fanout.timeout),
+            performer,
             tools: None,
             test: None,
             require_diff: self.collect.require_diff,
@@ -223,7 +224,7 @@ fn deserialize_members<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec
     Ok(members)
 }
 
-impl Work {
+impl Performer {
     /// `manual`, or one of the known agents with its own default model.
     pub fn named(name: &str) -> Result<Self> {
         if name == "manual" {
@@ -255,7 +256,7 @@ impl Work {
     }
 }
 
-impl Display for Work {
+impl Display for Performer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Run(_) => f.write_str("run"),

@@ -70,7 +70,7 @@ impl Loaded {
         let sizes = files.as_deref().map(|files| self.project.sizes(files)).transpose()?;
         Ok(MemberPreview {
             name: member.name.clone(),
-            work: member.work.to_string(),
+            work: member.performer.to_string(),
             depends_on: member.depends_on.clone(),
             scope: member.scope.to_string(),
             files: files.as_deref().map(quoted),

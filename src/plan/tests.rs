@@ -72,7 +72,7 @@ fn defaults_and_rules_are_applied() {
     assert_eq!(members.collect::<Vec<_>>(), expected);
     let claude =
         Agent::Known { program: Program::Claude, model: limit("big"), args: vec!["--max-turns".into(), "5".into()] };
-    assert_eq!(plan.members[2].work, Work::Agent(claude));
+    assert_eq!(plan.members[2].performer, Performer::Agent(claude));
     assert_eq!(plan.members[2].tools, Some(vec![Tool::Read, Tool::Edit]));
     assert_eq!((plan.context_budget(), plan.collect.timeout), (100_000, Duration::ZERO));
     assert_eq!(plan.fanout.keep, ["target"]);

@@ -7,7 +7,7 @@ use bstr::BString;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::model::{Agent, Member, Plan, Work};
+use super::model::{Agent, Member, Performer, Plan};
 use super::project::Project;
 use crate::error::Result;
 
@@ -59,7 +59,7 @@ pub fn triage(plan: &Plan, project: &dyn Project) -> Result<Vec<Advice>> {
 }
 
 fn is_agent(member: &Member) -> bool {
-    matches!(member.work, Work::Agent(_))
+    matches!(member.performer, Performer::Agent(_))
 }
 
 fn entry_name(member: &Member) -> &str {
@@ -178,7 +178,7 @@ impl<'a> Triage<'a> {
 
     fn provider(&self) -> Option<Advice> {
         let fanout = &self.plan.fanout;
-        let uses_provider = |member: &&&Member| matches!(member.work, Work::Agent(Agent::Known { .. }));
+        let uses_provider = |member: &&&Member| matches!(member.performer, Performer::Agent(Agent::Known { .. }));
         let widest = self.plan.waves().iter().map(|wave| wave.iter().filter(uses_provider).count()).max()?;
         let (at_once, limit) = (widest.min(fanout.max_workers), fanout.provider_concurrency);
         (at_once > limit).then(|| {

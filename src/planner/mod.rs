@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::error::{Context, Error, Result};
 use crate::git::Repo;
-use crate::plan::{self, Agent, Draft, Loaded, Project, Settings, Starter, Work};
+use crate::plan::{self, Agent, Draft, Loaded, Performer, Project, Settings, Starter};
 use crate::process::{self, Question};
 
 const PROMPT: &str = include_str!("prompt.md");
@@ -42,7 +42,7 @@ struct Planner<'a> {
     repo: &'a Repo,
     settings: &'a Settings,
     /// The settings, checked.
-    frame: &'a Loaded,
+    checked: &'a Loaded,
     agent: &'a Agent,
     record: Planning,
     show: fn(&str),
@@ -52,13 +52,13 @@ struct Planner<'a> {
 pub fn write_plan(repo: &Repo, request: &Request, show: fn(&str)) -> Result<Planned> {
     let path = request.path.map_or_else(|| plan::default_path(repo), Path::to_owned);
     let settings = settings(repo, &path, request)?;
-    let frame = settings.check(repo)?;
-    let agent = frame.plan.agent.as_ref().ok_or_else(|| {
+    let checked = settings.check(repo)?;
+    let agent = checked.plan.agent.as_ref().ok_or_else(|| {
         Error::refused("there is no agent to plan with").hint("install claude, codex, gemini, aider or opencode")
     })?;
     agent.require_installed()?;
     let mut planner =
-        Planner { repo, settings: &settings, frame: &frame, agent, record: Planning::begin(request.goal), show };
+        Planner { repo, settings: &settings, checked: &checked, agent, record: Planning::begin(request.goal), show };
     let answer = planner.converse();
     planner.record.finish(repo)?;
     match answer? {
@@ -90,7 +90,7 @@ fn settings(repo: &Repo, path: &Path, request: &Request) -> Result<Settings> {
     match (request.agent, settings.get("agent")) {
         // The file's model and arguments stay if they are for the same agent.
         (Some(name), theirs) if theirs.is_none_or(|agent| agent["name"] != name) => {
-            Work::named(name)?;
+            Performer::named(name)?;
             settings.set("agent", name);
         }
         (None, None) => settings.set("agent", starter.agent),
@@ -104,19 +104,19 @@ impl Planner<'_> {
     fn converse(&mut self) -> Result<Answer> {
         let prompt = self.prompt()?;
         let first = self.ask(&prompt)?;
-        self.judge(&first).or_else(|error| {
+        self.read_answer(&first).or_else(|error| {
             (self.show)(&format!("handing the answer back: {error}"));
             let why = format!("{error}\n{}", error.hints.join("\n"));
             let second =
                 self.ask(&format!("{prompt}\n# Your last answer\n{first}\n\n# Why it was refused\n{why}\n"))?;
-            self.judge(&second).map_err(|error| {
+            self.read_answer(&second).map_err(|error| {
                 Error::failed(format!("the planner's second answer is wrong too, so nothing was written: {error}"))
             })
         })
     }
 
     fn prompt(&self) -> Result<String> {
-        let Loaded { plan, project, .. } = self.frame;
+        let Loaded { plan, project, .. } = self.checked;
         let budget = plan.context_budget();
         let map = map::draw(project.files(), &project.sizes(project.files())?, budget / 4);
         let depth = plan.fanout.max_dependency_depth.to_string();
@@ -129,15 +129,15 @@ impl Planner<'_> {
             text,
             folder: self.repo.work_dir().unwrap_or(self.repo.git_dir()),
             trace_id: &self.record.trace_id,
-            timeout: self.frame.plan.fanout.timeout,
+            timeout: self.checked.plan.fanout.timeout,
             show: self.show,
         };
-        let outcome = process::ask(self.agent, &question)?;
-        self.record.tokens = self.record.tokens + outcome.tokens;
-        outcome.failure.map_or(Ok(outcome.summary.unwrap_or_default()), |failure| Err(Error::failed(failure.message)))
+        let reply = process::ask(self.agent, &question)?;
+        self.record.tokens = self.record.tokens + reply.tokens;
+        reply.failure.map_or(Ok(reply.summary.unwrap_or_default()), |failure| Err(Error::failed(failure.message)))
     }
 
-    fn judge(&self, answer: &str) -> Result<Answer> {
+    fn read_answer(&self, answer: &str) -> Result<Answer> {
         let answer = plan::read_data(&last_code_block(answer))?;
         match answer.iter().collect::<Vec<_>>()[..] {
             [(key, Value::String(why))] if key == "serial" => Ok(Answer::Serial(why.clone())),

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::log::{self, Log};
 use super::{Ending, Environment, Runner};
-use crate::agent::{self, Failure, FailureKind, Outcome, Task, Tokens, Transcript};
+use crate::agent::{self, AgentFailure, AgentFailureKind, Reply, Task, Tokens, Transcript};
 use crate::error::Result;
 use crate::plan::{Agent, Tool, format_duration};
 use crate::private;
@@ -23,21 +23,21 @@ pub struct Question<'a> {
 }
 
 /// The answer is the outcome's summary: a known agent's last message, or all that a command printed.
-pub fn ask(agent: &Agent, question: &Question) -> Result<Outcome> {
+pub fn ask(agent: &Agent, question: &Question) -> Result<Reply> {
     let mut spent = Tokens::default();
     let mut pauses = (0..).map_while(agent::backoff);
     loop {
-        let outcome = ask_once(agent, question)?;
-        spent = spent + outcome.tokens;
-        let is_limited = outcome.failure.as_ref().is_some_and(|failure| failure.kind == FailureKind::RateLimited);
+        let reply = ask_once(agent, question)?;
+        spent = spent + reply.tokens;
+        let is_limited = reply.failure.as_ref().is_some_and(|failure| failure.kind == AgentFailureKind::RateLimited);
         match pauses.next().filter(|_| is_limited) {
             Some(pause) => std::thread::sleep(pause),
-            None => return Ok(Outcome { tokens: spent, ..outcome }),
+            None => return Ok(Reply { tokens: spent, ..reply }),
         }
     }
 }
 
-fn ask_once(agent: &Agent, question: &Question) -> Result<Outcome> {
+fn ask_once(agent: &Agent, question: &Question) -> Result<Reply> {
     let Question { text, folder, trace_id, timeout, show } = *question;
     let private_folder = private::temp_dir()?;
     let scratch = private_folder.path();
@@ -60,13 +60,13 @@ fn ask_once(agent: &Agent, question: &Question) -> Result<Outcome> {
     drop(runner);
 
     let mut transcript = transcript.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut outcome = std::mem::replace(&mut *transcript, Transcript::new(agent)).finish(ending == Ending::Exited(0));
+    let mut reply = std::mem::replace(&mut *transcript, Transcript::new(agent)).finish(ending == Ending::Exited(0));
     if let Agent::Command(_) = agent {
-        outcome.summary = Some(log::tail(&output, MAX_ANSWER_BYTES));
+        reply.summary = Some(log::tail(&output, MAX_ANSWER_BYTES));
     }
     if ending == Ending::TimedOut {
         let message = format!("{agent} was stopped after {}", format_duration(timeout));
-        outcome.failure = Some(Failure { kind: FailureKind::Exit, message });
+        reply.failure = Some(AgentFailure { kind: AgentFailureKind::Exit, message });
     }
-    Ok(outcome)
+    Ok(reply)
 }

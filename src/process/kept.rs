@@ -25,7 +25,7 @@ const DRAIN: Duration = Duration::from_secs(5);
 pub type Reader = Box<dyn FnOnce(BufReader<PipeReader>) + Send>;
 
 /// Dropping it ends every process that the command started, and waits for that.
-pub struct Kept {
+pub struct KeptProcess {
     keeper: Child,
     lifeline: UnixStream,
     mark: String,
@@ -40,7 +40,7 @@ pub enum Progress {
     Vanished,
 }
 
-impl Kept {
+impl KeptProcess {
     /// `configure` sets the folder and the environment. With no reader for `errors`, they go to `output`, in order.
     pub fn start(
         argv: &[OsString],
@@ -92,7 +92,7 @@ impl Kept {
     }
 }
 
-impl Drop for Kept {
+impl Drop for KeptProcess {
     fn drop(&mut self) {
         let _ = self.lifeline.shutdown(Shutdown::Write);
         if !self.keeper.wait().is_ok_and(|status| status.success()) {

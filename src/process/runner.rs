@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use bstr::ByteSlice;
 
 use super::Environment;
-use super::kept::{Kept, Progress, Reader};
+use super::kept::{KeptProcess, Progress, Reader};
 use super::log::Log;
 use crate::agent::{Call, Tokens, Transcript};
 use crate::error::Result;
@@ -57,7 +57,7 @@ pub struct Runner {
     pub on_tokens: Option<Box<dyn Fn(Tokens) + Send>>,
     time_left: Option<Duration>,
     /// Before `log`, so that it is dropped first and its last words are logged.
-    lingering: Vec<Kept>,
+    lingering: Vec<KeptProcess>,
     log: Log,
 }
 
@@ -103,7 +103,7 @@ impl Runner {
     }
 
     /// Runs an agent, and logs its output, or what the transcript makes of it.
-    pub fn converse(&mut self, call: &Call, transcript: Option<&Shared>) -> Result<Ending> {
+    pub fn converse(&mut self, call: &Call, transcript: Option<&SharedTranscript>) -> Result<Ending> {
         let argv: Vec<_> = [&call.program].into_iter().chain(&call.args).cloned().collect();
         self.execute(&argv, Some((call, transcript))).map(|(ending, _)| ending)
     }
@@ -122,7 +122,7 @@ impl Runner {
         self.lingering.iter_mut().any(|kept| !kept.is_over())
     }
 
-    fn execute(&mut self, argv: &[OsString], agent: Option<Agent>) -> Result<(Ending, Option<Kept>)> {
+    fn execute(&mut self, argv: &[OsString], agent: Option<AgentCall>) -> Result<(Ending, Option<KeptProcess>)> {
         if self.stop.reason().is_some() {
             return Ok((Ending::Stopped, None));
         }
@@ -146,7 +146,7 @@ impl Runner {
         };
         let input: Option<&Path> = call.and_then(|call| call.stdin.as_deref());
         let mark = format!("{}-{}", self.mark, random_id(4));
-        let mut kept = Kept::start(&self.launched(argv), input, &mark, configure, readers)?;
+        let mut kept = KeptProcess::start(&self.launched(argv), input, &mark, configure, readers)?;
         let ending = self.watch(&mut kept, &began, transcript);
         if let (Some(left), Some(began)) = (&mut self.time_left, began.get()) {
             *left = left.saturating_sub(began.elapsed());
@@ -154,7 +154,12 @@ impl Runner {
         Ok((ending, Some(kept)))
     }
 
-    fn watch(&mut self, kept: &mut Kept, began: &OnceLock<Instant>, transcript: Option<&Shared>) -> Ending {
+    fn watch(
+        &mut self,
+        kept: &mut KeptProcess,
+        began: &OnceLock<Instant>,
+        transcript: Option<&SharedTranscript>,
+    ) -> Ending {
         let mut told = Tokens::default();
         loop {
             let progress = kept.progress();
@@ -173,7 +178,7 @@ impl Runner {
                 return Ending::TimedOut;
             }
             let Some(Ok(transcript)) = transcript.map(|transcript| transcript.lock()) else { continue };
-            if transcript.hopeless() {
+            if transcript.is_signed_out() {
                 return Ending::Exited(1);
             }
             if let Some(on_tokens) = self.on_tokens.as_ref().filter(|_| transcript.tokens() != told) {
@@ -194,12 +199,12 @@ impl Runner {
         if self.launcher.is_empty() {
             return argv.to_vec();
         }
-        let herald = format!("echo '{BEGAN}'; exec \"$@\"");
-        let words = self.launcher.iter().map(String::as_str).chain(["sh", "-c", &herald, "sh"]);
+        let announcement = format!("echo '{BEGAN}'; exec \"$@\"");
+        let words = self.launcher.iter().map(String::as_str).chain(["sh", "-c", &announcement, "sh"]);
         words.map(OsString::from).chain(argv.iter().cloned()).collect()
     }
 
-    fn reader(&self, transcript: Option<&Shared>, began: Option<&Arc<OnceLock<Instant>>>) -> Reader {
+    fn reader(&self, transcript: Option<&SharedTranscript>, began: Option<&Arc<OnceLock<Instant>>>) -> Reader {
         let (log, transcript, began) = (self.log.clone(), transcript.cloned(), began.cloned());
         Box::new(move |mut output| {
             let mut line = Vec::new();
@@ -225,8 +230,8 @@ impl Runner {
     }
 }
 
-type Shared = Arc<Mutex<Transcript>>;
-type Agent<'a> = (&'a Call, Option<&'a Shared>);
+type SharedTranscript = Arc<Mutex<Transcript>>;
+type AgentCall<'a> = (&'a Call, Option<&'a SharedTranscript>);
 
 fn read_line(output: &mut impl BufRead, line: &mut Vec<u8>) -> bool {
     line.clear();

@@ -20,13 +20,14 @@ pub fn draw(check: &Check) -> String {
 
 fn verdict(check: &Check) -> String {
     let Check { base, branches, conflicts, .. } = check;
-    let who = if branches.len() > NAMED_BRANCHES { format!("{} branches", branches.len()) } else { listed(branches) };
+    let branches_named =
+        if branches.len() > NAMED_BRANCHES { format!("{} branches", branches.len()) } else { listed(branches) };
     let verdict = match (check.tree, check.has_errors()) {
         _ if branches.is_empty() => format!("Nothing to check: there is no work that {base} lacks"),
-        (None, _) if branches.len() > 1 => format!("{who} would not merge into {base} together"),
-        (None, _) => format!("{who} would not merge into {base}"),
-        (Some(_), true) => format!("{who} would merge into {base}, but the result is broken"),
-        (Some(_), false) => format!("{who} would merge into {base} cleanly"),
+        (None, _) if branches.len() > 1 => format!("{branches_named} would not merge into {base} together"),
+        (None, _) => format!("{branches_named} would not merge into {base}"),
+        (Some(_), true) => format!("{branches_named} would merge into {base}, but the result is broken"),
+        (Some(_), false) => format!("{branches_named} would merge into {base} cleanly"),
     };
     plain(&if conflicts.is_empty() { format!("{verdict}.") } else { format!("{verdict}: {}.", tally(conflicts)) })
 }

@@ -16,7 +16,7 @@ const RULES: &str = "You review a team's work before it lands. It has merged and
     To hold members back, end it instead with one line for each, of the form `VETO member: reason`.";
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Verdict {
+pub struct Answer {
     pub decision: Decision,
     pub tokens: Tokens,
 }
@@ -30,24 +30,24 @@ pub enum Decision {
     Unclear(String),
 }
 
-impl From<Decision> for Verdict {
+impl From<Decision> for Answer {
     fn from(decision: Decision) -> Self {
         Self { decision, tokens: Tokens::default() }
     }
 }
 
 /// Runs the reviewer in `folder`, where it may only read.
-pub fn by_agent(agent: &Agent, plan: &Plan, digests: &[Digest], folder: &Path, trace_id: &str) -> Result<Verdict> {
+pub fn by_agent(agent: &Agent, plan: &Plan, digests: &[Digest], folder: &Path, trace_id: &str) -> Result<Answer> {
     let Some(text) = question_within(plan.context_budget(), plan.goal.as_deref(), digests) else {
         return Ok(Decision::Unclear("even the shortest digests are over the context budget".to_owned()).into());
     };
     let question = Question { text: &text, folder, trace_id, timeout: plan.fanout.timeout, show: |_| {} };
-    let outcome = process::ask(agent, &question)?;
-    let decision = match outcome.failure {
+    let reply = process::ask(agent, &question)?;
+    let decision = match reply.failure {
         Some(failure) => Decision::Unclear(format!("the reviewer gave no answer: {}", failure.message)),
-        None => Decision::from_agent(&outcome.summary.unwrap_or_default(), digests),
+        None => Decision::from_agent(&reply.summary.unwrap_or_default(), digests),
     };
-    Ok(Verdict { decision, tokens: outcome.tokens })
+    Ok(Answer { decision, tokens: reply.tokens })
 }
 
 /// Shortens every list alike until the question fits. Every member and every label stays.

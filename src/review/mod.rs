@@ -3,5 +3,5 @@
 mod answer;
 mod digest;
 
-pub use answer::{Decision, Verdict, by_agent};
+pub use answer::{Answer, Decision, by_agent};
 pub use digest::{Digest, digest};

@@ -18,11 +18,11 @@ pub fn of_work(repo: &Repo, run: &Header, member: &str, own: Option<&str>, summa
     static PLACEHOLDER: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\{(member|goal|summary)\}").expect("it is fixed"));
     let goal = run.plan.goal.as_deref().map(tidy).unwrap_or_default();
-    let account = own.map(tidy).into_iter().chain([goal.clone()]).find(|text| !text.is_empty());
-    let account = account.unwrap_or_else(|| format!("Apply the work of {member}"));
+    let description = own.map(tidy).into_iter().chain([goal.clone()]).find(|text| !text.is_empty());
+    let description = description.unwrap_or_else(|| format!("Apply the work of {member}"));
     let text = match &run.plan.commit.message {
         Some(template) => {
-            let summary = Some(tidy(summary)).filter(|summary| !summary.is_empty()).unwrap_or(account);
+            let summary = Some(tidy(summary)).filter(|summary| !summary.is_empty()).unwrap_or(description);
             let fill = |found: &Captures| {
                 let value = match &found[1] {
                     "member" => member,
@@ -34,10 +34,14 @@ pub fn of_work(repo: &Repo, run: &Header, member: &str, own: Option<&str>, summa
             };
             tidy(&PLACEHOLDER.replace_all(template, fill))
         }
-        None if own.is_some() => account,
+        None if own.is_some() => description,
         None => {
-            let subject = shortened(account.lines().next().unwrap_or_default(), SUBJECT_CHARS);
-            if subject == account { subject } else { format!("{subject}\n\n{}", shortened(&account, BODY_CHARS)) }
+            let subject = shortened(description.lines().next().unwrap_or_default(), SUBJECT_CHARS);
+            if subject == description {
+                subject
+            } else {
+                format!("{subject}\n\n{}", shortened(&description, BODY_CHARS))
+            }
         }
     };
     with_trailers(text.as_bytes(), &trailers(repo, run, &[member])).to_string()

@@ -7,7 +7,8 @@ use bstr::BString;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{PlanFile, ledger};
+use super::PlanFile;
+use super::ledger::CollectEvent;
 use crate::agent::{TestResult, Tokens, ToolCall};
 use crate::git::Oid;
 use crate::plan::{Member, Plan};
@@ -68,7 +69,7 @@ pub enum Event {
     },
     SupervisorStarted,
     SupervisorStopped,
-    Collect(ledger::Event),
+    Collect(CollectEvent),
 }
 
 impl Event {
@@ -120,13 +121,13 @@ pub struct Outcome {
     pub tool_calls: Vec<ToolCall>,
     /// What the report should say besides, such as that the shared config changed meanwhile.
     pub notes: Vec<String>,
-    #[serde(default)]
-    pub account: Account,
+    #[serde(default, rename = "account")]
+    pub capture: CaptureRecord,
 }
 
 /// What was seen in the worktree and cannot be seen in the work's commit.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Account {
+pub struct CaptureRecord {
     pub doubts: Vec<Doubt>,
     /// Those that the work or its commits hold.
     pub secrets: Vec<Secret>,

@@ -14,20 +14,20 @@ use crate::git::Oid;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Event {
+pub enum CollectEvent {
     Judged(Arc<Judgement>),
     /// The user overruled a finding, by which these attempts were held.
     Accepted {
         finding: Box<Finding>,
-        held: Vec<Entry>,
+        held: Vec<AttemptId>,
     },
     /// The attempt `by` starts with the edits of others, whose text conflicts, and stands in for them.
     Carries {
-        by: Entry,
-        carried: Vec<Entry>,
+        by: AttemptId,
+        carried: Vec<AttemptId>,
     },
     Reviewed {
-        approved: Vec<Entry>,
+        approved: Vec<AttemptId>,
         tokens: Tokens,
     },
     /// The latest judgement's result could not land.
@@ -56,12 +56,12 @@ pub enum Event {
 
 /// One attempt of one member.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Entry {
+pub struct AttemptId {
     pub member: String,
     pub attempt: u32,
 }
 
-impl Entry {
+impl AttemptId {
     pub fn of(member: &MemberState) -> Self {
         Self { member: member.name().to_owned(), attempt: member.current().number }
     }
@@ -97,30 +97,30 @@ pub struct Judgement {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Merged {
-    pub entry: Entry,
+    pub entry: AttemptId,
     /// The result up to and including this member.
     pub commit: Oid,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Held {
-    pub entry: Entry,
-    pub why: Why,
+    pub entry: AttemptId,
+    pub why: HoldReason,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "reason", rename_all = "kebab-case")]
-pub enum Why {
+pub enum HoldReason {
     Finding { finding: String },
-    Verify { finding: String, output: Output },
+    Verify { finding: String, output: CommandOutput },
     Dependency { member: String },
     Veto { message: String },
-    Message { output: Output },
+    Message { output: CommandOutput },
 }
 
 /// What a failed `verify` or hook printed.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Output {
+pub struct CommandOutput {
     pub log: String,
     pub tail: String,
 }
@@ -134,7 +134,7 @@ pub struct Verification {
     /// It both failed and passed on one tree.
     pub flaky: bool,
     /// It fails on the base too.
-    pub base_failure: Option<Output>,
+    pub base_failure: Option<CommandOutput>,
     /// It fails too often at random to tell whether the result passes.
     #[serde(default)]
     pub undecided: bool,
@@ -151,7 +151,7 @@ impl Judgement {
         self.merged.last().map(|merged| merged.commit)
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+    pub fn entries(&self) -> impl Iterator<Item = &AttemptId> {
         self.merged.iter().map(|merged| &merged.entry).chain(self.held.iter().map(|held| &held.entry))
     }
 
@@ -169,7 +169,7 @@ impl Judgement {
     }
 }
 
-impl Why {
+impl HoldReason {
     pub fn finding(&self) -> Option<&str> {
         match self {
             Self::Finding { finding } | Self::Verify { finding, .. } => Some(finding),
@@ -182,7 +182,7 @@ impl Why {
 #[derive(Debug, Clone, Copy)]
 pub enum Standing<'a> {
     Unjudged,
-    Held(&'a Why, &'a Judgement),
+    Held(&'a HoldReason, &'a Judgement),
     /// In a result that has not landed.
     Merged,
     Landed,
@@ -196,10 +196,10 @@ pub struct Ledger {
     pub blocked: Option<Obstacle>,
     pub accepted: FxHashSet<String>,
     /// The attempts that an accepted finding had held, each with that finding's id.
-    pub pardoned: FxHashSet<(Entry, String)>,
+    pub accepted_holds: FxHashSet<(AttemptId, String)>,
     /// For an attempt, the one that stands in for it.
-    carriers: FxHashMap<Entry, Entry>,
-    pub approved: FxHashSet<Entry>,
+    carriers: FxHashMap<AttemptId, AttemptId>,
+    pub approved: FxHashSet<AttemptId>,
     /// The trees on which `verify` has passed.
     pub verified: FxHashSet<Oid>,
     /// `verify` has both failed and passed on one tree.
@@ -211,36 +211,36 @@ pub struct Ledger {
     pub cleaned: bool,
     /// Work was deleted on purpose, so nothing may bring the run back to life.
     pub discarded: bool,
-    holds: FxHashMap<Entry, (Why, Arc<Judgement>)>,
+    holds: FxHashMap<AttemptId, (HoldReason, Arc<Judgement>)>,
     latest_landed: bool,
 }
 
 impl Ledger {
-    pub fn apply(&mut self, event: &Event) {
+    pub fn apply(&mut self, event: &CollectEvent) {
         match event {
-            Event::Judged(judgement) => self.note_judgement(judgement),
-            Event::Accepted { finding, held } => {
+            CollectEvent::Judged(judgement) => self.note_judgement(judgement),
+            CollectEvent::Accepted { finding, held } => {
                 self.accepted.insert(finding.id.clone());
-                self.pardoned.extend(held.iter().map(|entry| (entry.clone(), finding.id.clone())));
+                self.accepted_holds.extend(held.iter().map(|entry| (entry.clone(), finding.id.clone())));
             }
-            Event::Carries { by, carried } => {
+            CollectEvent::Carries { by, carried } => {
                 self.carriers.extend(carried.iter().map(|entry| (entry.clone(), by.clone())));
             }
-            Event::Reviewed { approved, .. } => self.approved.extend(approved.iter().cloned()),
-            Event::Blocked(obstacle) => self.blocked = Some(obstacle.clone()),
-            Event::Landed { .. } => {
+            CollectEvent::Reviewed { approved, .. } => self.approved.extend(approved.iter().cloned()),
+            CollectEvent::Blocked(obstacle) => self.blocked = Some(obstacle.clone()),
+            CollectEvent::Landed { .. } => {
                 self.landings.extend(self.latest.clone());
                 (self.latest_landed, self.blocked) = (true, None);
             }
-            Event::Undoing { result, commit } => self.undoing = Some((*result, *commit)),
-            Event::Undone { result, revert } => {
+            CollectEvent::Undoing { result, commit } => self.undoing = Some((*result, *commit)),
+            CollectEvent::Undone { result, revert } => {
                 self.reverted |= revert.is_some();
                 self.undoing = None;
                 self.landings.retain(|landing| landing.result() != Some(*result));
                 self.holds.clear();
                 (self.latest, self.blocked, self.cleaned) = (None, None, self.discarded);
             }
-            Event::Withdrawn { members } => {
+            CollectEvent::Withdrawn { members } => {
                 for landing in &mut self.landings {
                     Arc::make_mut(landing).merged.retain(|merged| !members.contains(&merged.entry.member));
                 }
@@ -248,8 +248,8 @@ impl Ledger {
                 self.holds.clear();
                 (self.latest, self.blocked) = (None, None);
             }
-            Event::Cleaned => self.cleaned = true,
-            Event::Discarded => {
+            CollectEvent::Cleaned => self.cleaned = true,
+            CollectEvent::Discarded => {
                 self.latest.take_if(|_| !self.latest_landed);
                 (self.discarded, self.blocked) = (true, None);
             }
@@ -265,7 +265,7 @@ impl Ledger {
     }
 
     /// The member that stands in for this attempt, in whichever attempt of its own.
-    pub fn carrier_of(&self, entry: &Entry) -> Option<&str> {
+    pub fn carrier_of(&self, entry: &AttemptId) -> Option<&str> {
         self.carriers.get(entry).map(|carrier| carrier.member.as_str())
     }
 
@@ -294,12 +294,12 @@ impl Ledger {
             Standing::Landed
         } else if self
             .waiting()
-            .is_some_and(|waiting| waiting.merged.iter().any(|merged| merged.entry == Entry::of(member)))
+            .is_some_and(|waiting| waiting.merged.iter().any(|merged| merged.entry == AttemptId::of(member)))
         {
             Standing::Merged
         } else {
             self.holds
-                .get(&Entry::of(member))
+                .get(&AttemptId::of(member))
                 .map_or(Standing::Unjudged, |(why, judgement)| Standing::Held(why, judgement))
         }
     }

@@ -11,7 +11,7 @@ mod lock;
 mod run;
 mod state;
 
-pub use event::{Account, Assignment, Event, Failure, FailureKind, Order, Outcome, Record, Work, random_id};
+pub use event::{Assignment, CaptureRecord, Event, Failure, FailureKind, Order, Outcome, Record, Work, random_id};
 pub use lock::Lock;
 pub use run::{Header, PlanFile, Run};
 pub use state::{Attempt, MemberState, MessageStatus, Phase, State};

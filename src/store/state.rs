@@ -15,7 +15,7 @@ use super::{Assignment, Event, Failure, FailureKind, Order, Outcome, PlanFile, W
 use crate::agent::Tokens;
 use crate::error::{Error, Result};
 use crate::git::Oid;
-use crate::plan::{self, Member, Plan};
+use crate::plan::{Member, Performer, Plan};
 use crate::worktree::Secret;
 
 #[derive(Debug, Clone, Default)]
@@ -117,7 +117,7 @@ impl State {
     pub fn changed_by_setup(&self) -> Option<BTreeSet<BString>> {
         let outcomes =
             self.members.iter().flat_map(|member| &member.attempts).filter_map(|attempt| attempt.outcome.as_ref());
-        let mut seen = outcomes.filter_map(|outcome| outcome.account.changed_by_setup.as_ref()).peekable();
+        let mut seen = outcomes.filter_map(|outcome| outcome.capture.changed_by_setup.as_ref()).peekable();
         seen.peek()?;
         Some(seen.flatten().cloned().collect())
     }
@@ -241,7 +241,7 @@ impl MemberState {
     /// Those seen in any attempt, whose edits may have been carried over.
     pub fn secrets(&self) -> Vec<Secret> {
         let outcomes = self.attempts.iter().filter_map(|attempt| attempt.outcome.as_ref());
-        outcomes.flat_map(|outcome| outcome.account.secrets.clone()).collect()
+        outcomes.flat_map(|outcome| outcome.capture.secrets.clone()).collect()
     }
 
     /// Whether an attempt began or ended at this commit.
@@ -251,19 +251,19 @@ impl MemberState {
 
     /// A person does the current attempt, and ends it with `done`.
     pub fn is_manual(&self) -> bool {
-        self.current().order.resolve || matches!(self.spec.work, plan::Work::Manual)
+        self.current().order.resolve || matches!(self.spec.performer, Performer::Manual)
     }
 
     /// It has failed, and the next collect gives it another attempt.
     pub fn will_retry(&self, plan: &Plan) -> bool {
         let may_pass = |kind| match kind {
             // A script would only do the same again.
-            FailureKind::Hook => self.spec.work.agent().is_some(),
+            FailureKind::Hook => self.spec.performer.agent().is_some(),
             kind => matches!(kind, FailureKind::Exit | FailureKind::Timeout | FailureKind::Test),
         };
         self.failure().is_some_and(|failure| may_pass(failure.kind))
             && !self.is_manual()
-            && self.outcome().is_some_and(|outcome| outcome.account.tip.is_none())
+            && self.outcome().is_some_and(|outcome| outcome.capture.tip.is_none())
             && self.current().cancel_asked_at.is_none()
             && self.current().number <= plan.collect.max_retries
     }
@@ -296,7 +296,7 @@ impl Attempt {
     pub fn tips(&self) -> impl Iterator<Item = Oid> {
         self.outcome
             .iter()
-            .flat_map(|outcome| outcome.work.map(|work| work.commit).into_iter().chain(outcome.account.tip))
+            .flat_map(|outcome| outcome.work.map(|work| work.commit).into_iter().chain(outcome.capture.tip))
     }
 
     /// From its start to its end, or until now.

@@ -7,10 +7,10 @@ mod make;
 mod nested;
 mod secrets;
 
-pub use capture::base::Ground;
+pub use capture::base::GivenBase;
 pub use capture::origins::OnBase;
 pub use capture::staging::{HOOK_BRANCH, recover_from_hook};
-pub use capture::work::{Bounds, Captured, Doubt};
+pub use capture::work::{Bounds, CapturedWork, Doubt};
 pub use make::disk_space::ensure_room;
 pub use make::include::included_copies;
 pub use make::leftovers::leftovers;

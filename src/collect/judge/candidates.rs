@@ -7,28 +7,28 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::collect::hold::{Checker, Fault};
-use crate::collect::order::{Lineup, Set};
+use crate::collect::order::{DependencyOrder, MemberSet};
 use crate::conflict::{self, Analysis, Finding, Given, Kind, Request, Severity, Side, Standard};
 use crate::error::Result;
 use crate::git::{Oid, Repo, branch_ref, quote_for_terminal};
-use crate::store::ledger::{Entry, Standing};
+use crate::store::ledger::{AttemptId, Standing};
 use crate::store::{MemberState, Phase, Run, State};
 
-pub struct Bench<'a> {
+pub struct Candidates<'a> {
     pub repo: &'a Repo,
     pub run: &'a Run,
     pub state: &'a State,
     pub onto: Oid,
-    pub lineup: Lineup,
+    pub dependencies: DependencyOrder,
     /// For a member, the one that stands in for it. Only that one is laid out.
     pub carriers: BTreeMap<usize, usize>,
     /// What is on the base already, which is never held.
     fixed: Vec<Side>,
-    entrants: BTreeMap<usize, Entrant>,
-    analyses: IndexMap<Set, Analysis>,
+    by_position: BTreeMap<usize, Candidate>,
+    analyses: IndexMap<MemberSet, Analysis>,
 }
 
-struct Entrant {
+struct Candidate {
     side: Side,
     /// What is wrong with its change whatever the others do.
     findings: Vec<Finding>,
@@ -43,29 +43,30 @@ pub fn awaits_landing(state: &State, member: &MemberState) -> bool {
     member.phase() == Phase::Succeeded && !matches!(state.ledger.standing(member), Standing::Landed)
 }
 
-impl<'a> Bench<'a> {
+impl<'a> Candidates<'a> {
     /// Lays out those of `members` that await landing.
-    pub fn new(repo: &'a Repo, run: &'a Run, state: &'a State, onto: Oid, members: &Set) -> Result<Self> {
-        let ready: Set = members.iter().copied().filter(|&at| awaits_landing(state, &state.members[at])).collect();
+    pub fn new(repo: &'a Repo, run: &'a Run, state: &'a State, onto: Oid, members: &MemberSet) -> Result<Self> {
+        let ready: MemberSet =
+            members.iter().copied().filter(|&at| awaits_landing(state, &state.members[at])).collect();
         let carriers = carriers(state, &ready);
         let own = ready.par_iter().filter(|at| !carriers.contains_key(at));
-        let entrants = own
-            .map(|&at| Ok((at, Entrant::new(repo, run, state, &state.members[at], onto)?)))
+        let by_position = own
+            .map(|&at| Ok((at, Candidate::new(repo, run, state, &state.members[at], onto)?)))
             .collect::<Result<_>>()?;
-        let (lineup, fixed) = (lineup(state, &carriers), fixed_sides(repo, run, state, onto)?);
-        Ok(Self { repo, run, state, onto, lineup, carriers, fixed, entrants, analyses: IndexMap::new() })
+        let (dependencies, fixed) = (DependencyOrder::of(state, &carriers), fixed_sides(repo, run, state, onto)?);
+        Ok(Self { repo, run, state, onto, dependencies, carriers, fixed, by_position, analyses: IndexMap::new() })
     }
 
-    pub fn entrants(&self) -> Set {
-        self.entrants.keys().copied().collect()
+    pub fn members(&self) -> MemberSet {
+        self.by_position.keys().copied().collect()
     }
 
     pub fn side(&self, member: usize) -> &Side {
-        &self.entrants[&member].side
+        &self.by_position[&member].side
     }
 
     pub fn own_findings(&self, member: usize) -> &[Finding] {
-        &self.entrants[&member].findings
+        &self.by_position[&member].findings
     }
 
     pub fn name(&self, member: usize) -> &'a str {
@@ -73,7 +74,7 @@ impl<'a> Bench<'a> {
     }
 
     /// The merge and the findings of the base with these members.
-    pub fn analysis(&mut self, members: &Set) -> Result<&Analysis> {
+    pub fn analysis(&mut self, members: &MemberSet) -> Result<&Analysis> {
         if !self.analyses.contains_key(members) {
             let mut analysis = self.combine(members, conflict::analyse)?;
             analysis.findings.retain(|finding| !self.involved(finding).is_empty());
@@ -84,25 +85,25 @@ impl<'a> Bench<'a> {
         Ok(&self.analyses[members])
     }
 
-    pub fn tree(&mut self, members: &Set) -> Result<Oid> {
+    pub fn tree(&mut self, members: &MemberSet) -> Result<Oid> {
         if members.is_empty() { self.repo.tree_of(self.onto) } else { Ok(self.analysis(members)?.tree) }
     }
 
     /// Whether the text of these members merges.
-    pub fn merges(&self, members: &Set) -> Result<bool> {
+    pub fn merges(&self, members: &MemberSet) -> Result<bool> {
         Ok(self.combine(members, conflict::merge)?.merged_all())
     }
 
     /// In what this returns, `after` is about the members alone, in merge order.
-    fn combine(&self, members: &Set, how: fn(&Request) -> Result<Analysis>) -> Result<Analysis> {
-        let in_order = self.lineup.in_merge_order(members).into_iter().map(|member| self.side(member));
+    fn combine(&self, members: &MemberSet, how: fn(&Request) -> Result<Analysis>) -> Result<Analysis> {
+        let in_order = self.dependencies.in_merge_order(members).into_iter().map(|member| self.side(member));
         let sides = self.fixed.iter().chain(in_order).cloned().collect_vec();
         let mut analysis = how(&Request {
             repo: self.repo,
             base_name: &self.run.base,
             base_tree: self.repo.tree_of(self.run.snapshot)?,
             sides: &sides,
-            absent: &self.entrants().difference(members).map(|&member| self.side(member)).collect_vec(),
+            absent: &self.members().difference(members).map(|&member| self.side(member)).collect_vec(),
             standard: Standard::Snapshot,
             union: self.run.plan.collect.union,
         })?;
@@ -111,9 +112,9 @@ impl<'a> Bench<'a> {
     }
 
     /// The members on the bench that a finding names.
-    pub fn involved(&self, finding: &Finding) -> Set {
+    pub fn involved(&self, finding: &Finding) -> MemberSet {
         let named = finding.modified_by.iter().filter_map(|name| self.state.position(name));
-        named.filter(|member| self.entrants.contains_key(member)).collect()
+        named.filter(|member| self.by_position.contains_key(member)).collect()
     }
 
     pub fn holds_members(&self, finding: &Finding) -> bool {
@@ -126,8 +127,8 @@ impl<'a> Bench<'a> {
     }
 }
 
-impl Checker for Bench<'_> {
-    fn faults(&mut self, members: &Set) -> Result<Vec<Fault>> {
+impl Checker for Candidates<'_> {
+    fn faults(&mut self, members: &MemberSet) -> Result<Vec<Fault>> {
         let whole = self.analysis(members)?.merged_all();
         // While a member is left out for its text, another may seem broken only for the lack of it.
         let counts = |finding: &&Finding| {
@@ -139,11 +140,11 @@ impl Checker for Bench<'_> {
     }
 }
 
-impl Entrant {
+impl Candidate {
     fn new(repo: &Repo, run: &Run, state: &State, member: &MemberState, onto: Oid) -> Result<Self> {
         let work = member.work().expect("a member that succeeded has work");
         // If the user has merged a held member's branch by hand, nothing of it is left to merge.
-        let by_hand = member.outcome().and_then(|outcome| outcome.account.tip);
+        let by_hand = member.outcome().and_then(|outcome| outcome.capture.tip);
         let was_held = matches!(state.ledger.standing(member), Standing::Held(..));
         let tip = by_hand.or(was_held.then_some(work.commit)).filter(|_| !state.ledger.reverted);
         let start =
@@ -152,7 +153,7 @@ impl Entrant {
         let in_scope = |change: &crate::git::Change| member.spec.scope.contains(change.path.as_ref());
         let mut findings = conflict::scope_findings(repo, &side, in_scope, run.plan.collect.outside_scope)?;
         findings.extend(strays(repo, run, member, &side)?);
-        for doubt in member.outcome().iter().flat_map(|outcome| &outcome.account.doubts) {
+        for doubt in member.outcome().iter().flat_map(|outcome| &outcome.capture.doubts) {
             let is_settled = doubt.commit.is_some_and(|commit| repo.is_ancestor(commit, onto).unwrap_or(false));
             findings.extend(conflict::doubt_finding(&side, doubt).filter(|_| !is_settled));
         }
@@ -180,7 +181,7 @@ fn stolen_stash(run: &Run, state: &State, member: &MemberState, side: &Side) -> 
             .iter()
             .filter(|theirs| theirs.finished_at > attempt.assigned_at && theirs.assigned_at < attempt.finished_at);
         let mut doubts =
-            meanwhile.filter_map(|theirs| theirs.outcome.as_ref()).flat_map(|outcome| &outcome.account.doubts);
+            meanwhile.filter_map(|theirs| theirs.outcome.as_ref()).flat_map(|outcome| &outcome.capture.doubts);
         let files = &doubts.find(|doubt| doubt.owner.as_ref() == Some(&branch))?.files;
         let file = files.iter().find(|file| side.changes.iter().all(|change| change.path != **file))?;
         let message = format!(
@@ -196,29 +197,12 @@ fn stolen_stash(run: &Run, state: &State, member: &MemberState, side: &Side) -> 
     })
 }
 
-fn carriers(state: &State, ready: &Set) -> BTreeMap<usize, usize> {
+fn carriers(state: &State, ready: &MemberSet) -> BTreeMap<usize, usize> {
     let carrier_of = |member: usize| {
-        state.position(state.ledger.carrier_of(&Entry::of(&state.members[member]))?).filter(|at| ready.contains(at))
+        state.position(state.ledger.carrier_of(&AttemptId::of(&state.members[member]))?).filter(|at| ready.contains(at))
     };
     let last_carrier = |member| std::iter::successors(carrier_of(member), |&carrier| carrier_of(carrier)).last();
     ready.iter().filter_map(|&member| Some((member, last_carrier(member)?))).collect()
-}
-
-pub fn lineup(state: &State, carriers: &BTreeMap<usize, usize>) -> Lineup {
-    let unlanded = |name: &String| state.position(name).filter(|_| state.ledger.landing_of(name).is_none());
-    let needs = |(own, member): (usize, &MemberState)| {
-        let needed = member.spec.depends_on.iter().filter_map(unlanded);
-        needed.map(|at| carriers.get(&at).copied().unwrap_or(at)).filter(|&at| at != own).collect()
-    };
-    let baseline = |member: &MemberState| {
-        let attempt = member.current();
-        // A member that was retried since is no longer what the baseline held.
-        let unchanged =
-            |&at: &usize| state.members[at].current().finished_at.is_some_and(|end| end <= attempt.queued_at);
-        attempt.order.includes.iter().filter_map(unlanded).filter(unchanged).collect()
-    };
-    let members = || state.members.iter();
-    Lineup::new(&members().enumerate().map(needs).collect_vec(), &members().map(baseline).collect_vec())
 }
 
 /// What leads from the snapshot to `onto`. Members that landed earlier keep their names, so that a later collect

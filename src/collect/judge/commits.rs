@@ -5,45 +5,51 @@ use bstr::{BString, ByteSlice};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::candidates::{Bench, strays};
-use super::test_checkout::Trial;
-use crate::collect::order::Set;
+use super::candidates::{Candidates, strays};
+use super::test_checkout::TestCheckout;
+use crate::collect::order::MemberSet;
 use crate::conflict::{Finding, Side};
 use crate::error::Result;
 use crate::git::{Commit, NewCommit, Oid, Repo, Signature, branch_ref};
 use crate::plan::History;
-use crate::store::ledger::{Entry, Merged, Output};
+use crate::store::ledger::{AttemptId, CommandOutput, Merged};
 use crate::store::{Attempt, MemberState, commit_message};
 use crate::worktree::SecretFinder;
 
 /// The message for a member's work, or what the commit-msg hook said against it. `prefix` goes before it.
-pub fn message_for(bench: &Bench, trial: &mut Trial, at: usize, prefix: &str) -> Result<Result<String, Output>> {
-    let member = &bench.state.members[at];
+pub fn message_for(
+    candidates: &Candidates,
+    checkout: &mut TestCheckout,
+    at: usize,
+    prefix: &str,
+) -> Result<Result<String, CommandOutput>> {
+    let member = &candidates.state.members[at];
     let outcome = member.outcome().expect("an entrant has an outcome");
-    let own = [outcome.account.message.as_deref(), None].into_iter();
-    let messages = own.map(|own| commit_message::of_work(bench.repo, bench.run, member.name(), own, &outcome.summary));
-    trial.first_accepted(messages.map(|message| format!("{prefix}{message}")))
+    let own = [outcome.capture.message.as_deref(), None].into_iter();
+    let messages =
+        own.map(|own| commit_message::of_work(candidates.repo, candidates.run, member.name(), own, &outcome.summary));
+    checkout.first_accepted(messages.map(|message| format!("{prefix}{message}")))
 }
 
 /// Writes a commit for each kept member that changes anything, on top of the base.
 pub fn write<'b>(
-    bench: &mut Bench<'b>,
-    trial: &mut Trial<'b>,
-    kept: &Set,
+    candidates: &mut Candidates<'b>,
+    checkout: &mut TestCheckout<'b>,
+    kept: &MemberSet,
     findings: &[Finding],
 ) -> Result<Vec<Merged>> {
     if kept.is_empty() {
         return Ok(Vec::new());
     }
-    let trees = bench.analysis(kept)?.after.iter().map(|tree| tree.expect("kept members merge")).collect_vec();
-    let mut writer = Writer { bench, trial, kept, findings, foreign: commits_of_others(bench, kept)? };
+    let trees = candidates.analysis(kept)?.after.iter().map(|tree| tree.expect("kept members merge")).collect_vec();
+    let mut writer = Writer { candidates, checkout, kept, findings, foreign: commits_of_others(candidates, kept)? };
     let mut merged = Vec::new();
-    let mut head = bench.onto;
-    for (member, tree) in bench.lineup.in_merge_order(kept).into_iter().zip(trees) {
-        let entry = |&at: &usize| Entry::of(&bench.state.members[at]);
-        let carried = bench.carriers.iter().filter(|&(_, &carrier)| carrier == member).map(|(carried, _)| carried);
+    let mut head = candidates.onto;
+    for (member, tree) in candidates.dependencies.in_merge_order(kept).into_iter().zip(trees) {
+        let entry = |&at: &usize| AttemptId::of(&candidates.state.members[at]);
+        let carried = candidates.carriers.iter().filter(|&(_, &carrier)| carrier == member).map(|(carried, _)| carried);
         let entries = carried.chain([&member]).map(entry).collect_vec();
-        if tree != bench.repo.tree_of(head)? {
+        if tree != candidates.repo.tree_of(head)? {
             head = match writer.written_before(&entry(&member), head, tree)? {
                 Some(commit) => commit,
                 None => writer.add(member, &entries, head, tree)?,
@@ -55,9 +61,9 @@ pub fn write<'b>(
 }
 
 struct Writer<'a, 'b> {
-    bench: &'a Bench<'b>,
-    trial: &'a mut Trial<'b>,
-    kept: &'a Set,
+    candidates: &'a Candidates<'b>,
+    checkout: &'a mut TestCheckout<'b>,
+    kept: &'a MemberSet,
     findings: &'a [Finding],
     /// Commits that must not land.
     foreign: FxHashSet<Oid>,
@@ -65,24 +71,26 @@ struct Writer<'a, 'b> {
 
 impl Writer<'_, '_> {
     /// The same commit in the waiting result. A retry may have started from it, and it is signed already.
-    fn written_before(&self, entry: &Entry, parent: Oid, tree: Oid) -> Result<Option<Oid>> {
+    fn written_before(&self, entry: &AttemptId, parent: Oid, tree: Oid) -> Result<Option<Oid>> {
         // If that result had a member that is now left out, this one's commits may hold some of its.
-        let stays =
-            |merged: &Merged| self.bench.state.position(&merged.entry.member).is_some_and(|at| self.kept.contains(&at));
-        let waiting = self.bench.state.ledger.waiting().filter(|waiting| waiting.merged.iter().all(stays));
+        let stays = |merged: &Merged| {
+            self.candidates.state.position(&merged.entry.member).is_some_and(|at| self.kept.contains(&at))
+        };
+        let waiting = self.candidates.state.ledger.waiting().filter(|waiting| waiting.merged.iter().all(stays));
         let Some(before) = waiting.and_then(|waiting| waiting.merged.iter().find(|merged| merged.entry == *entry))
         else {
             return Ok(None);
         };
-        let commit = self.bench.repo.commit(before.commit)?;
+        let commit = self.candidates.repo.commit(before.commit)?;
         Ok((commit.tree == tree && commit.parents.first() == Some(&parent)).then_some(commit.id))
     }
 
     /// Puts one member on top of `head`, giving `tree`. `entries` are its own and those that it stands in for.
-    fn add(&mut self, at: usize, entries: &[Entry], head: Oid, tree: Oid) -> Result<Oid> {
-        let Bench { repo, run, state, .. } = *self.bench;
+    fn add(&mut self, at: usize, entries: &[AttemptId], head: Oid, tree: Oid) -> Result<Oid> {
+        let Candidates { repo, run, state, .. } = *self.candidates;
         let member = &state.members[at];
-        let own = message_for(self.bench, self.trial, at, "")?.expect("a member whose message is refused is held");
+        let own =
+            message_for(self.candidates, self.checkout, at, "")?.expect("a member whose message is refused is held");
         let trailers = self.extra_trailers(member.name(), entries);
         let message = own.clone() + &trailers;
         if run.plan.collect.history == History::Squash {
@@ -92,14 +100,14 @@ impl Writer<'_, '_> {
             Some(tip) => tip,
             None => commit(repo, tree, &[head], message.as_bytes(), None)?,
         };
-        let merge = message_for(self.bench, self.trial, at, "Merge ")?.unwrap_or(own) + &trailers;
+        let merge = message_for(self.candidates, self.checkout, at, "Merge ")?.unwrap_or(own) + &trailers;
         commit(repo, tree, &[head, tip], merge.as_bytes(), None)
     }
 
-    fn extra_trailers(&self, member: &str, entries: &[Entry]) -> String {
+    fn extra_trailers(&self, member: &str, entries: &[AttemptId]) -> String {
         let carried = entries.iter().filter(|entry| entry.member != member);
         let accepted = self.findings.iter().filter(|finding| {
-            self.bench.state.ledger.accepted.contains(&finding.id)
+            self.candidates.state.ledger.accepted.contains(&finding.id)
                 && finding.modified_by.iter().any(|name| name == member)
         });
         let carried = carried.map(|entry| format!("Teams-Member: {}\n", entry.member));
@@ -111,7 +119,7 @@ impl Writer<'_, '_> {
     /// The last of the member's commits: as they are if they may land so, or else copies on top of `head`.
     /// `None` if they cannot be kept. Those that this run made get `message`.
     fn own_commits(&mut self, member: &MemberState, message: &str, head: Oid, tree: Oid) -> Result<Option<Oid>> {
-        let Bench { repo, run, .. } = *self.bench;
+        let Candidates { repo, run, .. } = *self.candidates;
         let work = member.work().expect("a kept member has work");
         let mut commits = repo.commits_between(&[work.start], work.commit)?;
         let mut is_reworded = false;
@@ -123,7 +131,7 @@ impl Writer<'_, '_> {
                 true => BString::from(message),
                 false => commit_message::signed_off(repo, run, &commit.message),
             };
-            if wording != message && self.trial.check_message(&wording.to_str_lossy())?.is_err() {
+            if wording != message && self.checkout.check_message(&wording.to_str_lossy())?.is_err() {
                 return Ok(None);
             }
             is_reworded |= std::mem::replace(&mut commit.message, wording) != commit.message;
@@ -138,7 +146,7 @@ impl Writer<'_, '_> {
 
     /// Whether a commit has something that must stay out of history. The work's own tree has been judged already.
     fn has_stray(&self, member: &MemberState, commit: &Commit) -> Result<bool> {
-        let Bench { repo, run, .. } = *self.bench;
+        let Candidates { repo, run, .. } = *self.candidates;
         let secrets = member.secrets();
         if SecretFinder::new(&secrets).is_some_and(|finder| finder.find(&commit.message).next().is_some()) {
             return Ok(true);
@@ -175,8 +183,8 @@ fn commit(repo: &Repo, tree: Oid, parents: &[Oid], message: &[u8], author: Optio
 }
 
 /// The commits of the members that are neither kept nor landed. A member may have pulled them into its branch.
-fn commits_of_others(bench: &Bench, kept: &Set) -> Result<FxHashSet<Oid>> {
-    let Bench { repo, run, state, .. } = *bench;
+fn commits_of_others(candidates: &Candidates, kept: &MemberSet) -> Result<FxHashSet<Oid>> {
+    let Candidates { repo, run, state, .. } = *candidates;
     let mut commits = FxHashSet::default();
     for (at, member) in state.members.iter().enumerate() {
         if kept.contains(&at) || state.ledger.landing_of(member.name()).is_some() {

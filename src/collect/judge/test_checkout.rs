@@ -15,14 +15,14 @@ use crate::git::{NewCommit, Oid, Repo};
 use crate::plan::format_duration;
 use crate::process::log::{self, Log};
 use crate::process::{Ending, Environment, Ports, Runner};
-use crate::store::ledger::Output;
+use crate::store::ledger::CommandOutput;
 use crate::store::{Run, State};
 use crate::worktree::{self, Spec, Worktree};
 use crate::{crash, private};
 
 const TAIL_BYTES: u64 = 2000;
 
-pub struct Trial<'a> {
+pub struct TestCheckout<'a> {
     repo: &'a Repo,
     run: &'a Run,
     state: &'a State,
@@ -34,15 +34,15 @@ pub struct Trial<'a> {
     has_hook: Option<bool>,
     /// The checkout, while it holds the base for the hook, and whether `setup` has run in it.
     for_hook: Option<(Worktree, bool)>,
-    messages: HashMap<String, Result<String, Output>>,
+    messages: HashMap<String, Result<String, CommandOutput>>,
 }
 
 /// What a run of `verify` showed about a tree.
 #[derive(Clone)]
-pub enum Showing {
+pub enum VerifyResult {
     Passed,
-    Failed(Output),
-    TimedOut(Output),
+    Failed(CommandOutput),
+    TimedOut(CommandOutput),
     /// It passed, but on other files: these tracked ones were rewritten, and on the base they are not.
     Stale(Vec<BString>),
 }
@@ -52,9 +52,9 @@ pub fn checkout_path(run: &Run) -> PathBuf {
     run.worktrees.join("result")
 }
 
-impl<'a> Trial<'a> {
+impl<'a> TestCheckout<'a> {
     /// Gives `act` a trial on the base `onto`, and then removes its checkout.
-    pub fn hold<T>(
+    pub fn with<T>(
         repo: &'a Repo,
         run: &'a Run,
         state: &'a State,
@@ -69,35 +69,35 @@ impl<'a> Trial<'a> {
     }
 
     /// Runs `setup` and then `command` on the tree, for `limit` at most.
-    pub fn verify(&mut self, tree: Oid, command: &str, limit: Duration) -> Result<Showing> {
+    pub fn verify(&mut self, tree: Oid, command: &str, limit: Duration) -> Result<VerifyResult> {
         let began = Instant::now();
         let worktree = self.check_out(tree)?;
         crash::point("verify-checked-out");
         let argv = shell(command);
-        let verdict = self.run_in(&worktree, true, ("verify", &argv), limit)?;
+        let result = self.run_in(&worktree, true, ("verify", &argv), limit)?;
         (self.runs, self.spent) = (self.runs + 1, self.spent + began.elapsed());
         let mut rewritten = if worktree.path().is_dir() { worktree.rewritten()? } else { Vec::new() };
         let base = self.repo.tree_of(self.onto)?;
         if tree == base {
             self.rewritten_on_base = Some(rewritten.into_iter().collect());
-            return Ok(verdict);
+            return Ok(result);
         }
         let by_setup = self.state.changed_by_setup().unwrap_or_default();
         rewritten.retain(|path| !by_setup.contains(path));
-        if rewritten.is_empty() || !matches!(verdict, Showing::Passed) {
-            return Ok(verdict);
+        if rewritten.is_empty() || !matches!(result, VerifyResult::Passed) {
+            return Ok(result);
         }
         if self.rewritten_on_base.is_none() {
             self.verify(base, command, limit)?;
         }
         rewritten.retain(|path| self.rewritten_on_base.as_ref().is_some_and(|on_base| !on_base.contains(path)));
-        Ok(if rewritten.is_empty() { verdict } else { Showing::Stale(rewritten) })
+        Ok(if rewritten.is_empty() { result } else { VerifyResult::Stale(rewritten) })
     }
 
     /// The message as the commit-msg hook leaves it, or what the hook said against it.
-    pub fn check_message(&mut self, message: &str) -> Result<Result<String, Output>> {
+    pub fn check_message(&mut self, message: &str) -> Result<Result<String, CommandOutput>> {
         let (repo, run) = (self.repo, self.run);
-        let home = run.checkout.as_deref().filter(|checkout| checkout.exists()).or(repo.work_dir());
+        let home = run.checkout.as_deref().filter(|users_checkout| users_checkout.exists()).or(repo.work_dir());
         let has_hook = || {
             run.plan.commit.hooks
                 && hooks::command(repo, "commit-msg", home.unwrap_or(repo.common_dir()), None, &run.saved_hooks())
@@ -122,14 +122,14 @@ impl<'a> Trial<'a> {
         };
         // A hook that only `setup` installs may pass in silence without it.
         let needs_setup = !is_set_up && home.is_some_and(|home| repo.hook("commit-msg", home).is_none());
-        let mut verdict = ask(needs_setup)?;
+        let mut result = ask(needs_setup)?;
         is_set_up |= needs_setup;
         // Most hooks need nothing that `setup` installs, so it runs only for one that fails without.
-        if !matches!(verdict, Showing::Passed) && !is_set_up && run.plan.setup.is_some() {
-            (verdict, is_set_up) = (ask(true)?, true);
+        if !matches!(result, VerifyResult::Passed) && !is_set_up && run.plan.setup.is_some() {
+            (result, is_set_up) = (ask(true)?, true);
         }
-        let answer = match verdict {
-            Showing::Failed(output) | Showing::TimedOut(output) => Err(output),
+        let answer = match result {
+            VerifyResult::Failed(output) | VerifyResult::TimedOut(output) => Err(output),
             _ => Ok(std::fs::read_to_string(&file)
                 .context("cannot read the message that the hook left")?
                 .trim_end()
@@ -142,8 +142,11 @@ impl<'a> Trial<'a> {
     }
 
     /// The first of the messages that the hook takes, or what it said against the last.
-    pub fn first_accepted(&mut self, messages: impl IntoIterator<Item = String>) -> Result<Result<String, Output>> {
-        let mut answer = Err(Output::default());
+    pub fn first_accepted(
+        &mut self,
+        messages: impl IntoIterator<Item = String>,
+    ) -> Result<Result<String, CommandOutput>> {
+        let mut answer = Err(CommandOutput::default());
         for message in messages {
             answer = self.check_message(&message)?;
             if answer.is_ok() {
@@ -173,7 +176,7 @@ impl<'a> Trial<'a> {
         set_up: bool,
         (name, argv): (&str, &[OsString]),
         limit: Duration,
-    ) -> Result<Showing> {
+    ) -> Result<VerifyResult> {
         let (run, log) = (self.run, self.new_log()?);
         let lines = run.plan.setup.iter().chain(&run.plan.verify).map(String::as_str).collect_vec();
         let members = self.state.members.len();
@@ -185,8 +188,8 @@ impl<'a> Trial<'a> {
         let mut runner = Runner::new(environment, Log::open(&log)?, Some(limit));
         let relink = || {
             Hooks::restore(self.repo, &run.saved_hooks(), &run.worktrees, run.checkout.as_deref())?;
-            let checkout = run.checkout.as_deref().filter(|_| worktree.path().is_dir());
-            checkout.map_or(Ok(Vec::new()), |checkout| worktree.relink(checkout))
+            let users_checkout = run.checkout.as_deref().filter(|_| worktree.path().is_dir());
+            users_checkout.map_or(Ok(Vec::new()), |users_checkout| worktree.relink(users_checkout))
         };
         let setup = run.plan.setup.as_deref().filter(|_| set_up);
         let prepared = setup.map(|line| runner.prepare(&shell(line))).transpose()?;
@@ -201,16 +204,18 @@ impl<'a> Trial<'a> {
         drop(runner);
         let output = |how: String| {
             let tail = format!("{}\n({name} {how})", log::tail(&log, TAIL_BYTES).trim_end()).trim_start().to_owned();
-            Output { log: log.display().to_string(), tail }
+            CommandOutput { log: log.display().to_string(), tail }
         };
         Ok(match (ending, relink()?.first()) {
-            (Ending::Exited(0), None) => Showing::Passed,
-            (Ending::Exited(0), Some(link)) => Showing::Failed(output(format!(
+            (Ending::Exited(0), None) => VerifyResult::Passed,
+            (Ending::Exited(0), Some(link)) => VerifyResult::Failed(output(format!(
                 "made {} lead to your own checkout, so it may have tested that; make the link in `setup`",
                 link.display()
             ))),
-            (Ending::Exited(code), _) => Showing::Failed(output(format!("exited with {code}"))),
-            (Ending::TimedOut, _) => Showing::TimedOut(output(format!("was stopped after {}", format_duration(limit)))),
+            (Ending::Exited(code), _) => VerifyResult::Failed(output(format!("exited with {code}"))),
+            (Ending::TimedOut, _) => {
+                VerifyResult::TimedOut(output(format!("was stopped after {}", format_duration(limit))))
+            }
             (Ending::Stopped, _) => return Err(Error::failed(format!("{name} was interrupted"))),
         })
     }

@@ -6,124 +6,124 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use super::candidates::Bench;
-use super::test_checkout::{Showing, Trial};
+use super::candidates::Candidates;
+use super::test_checkout::{TestCheckout, VerifyResult};
 use crate::collect::Observer;
 use crate::collect::blame::{Blame, PAIRS, Verifier};
 use crate::collect::hold::{Checker, Fault};
-use crate::collect::order::Set;
+use crate::collect::order::MemberSet;
 use crate::error::Result;
 use crate::git::{Oid, split_path};
 
 /// How long a failure that points at nobody may be tested for chance.
-const TIME_FOR_DOUBT: Duration = Duration::from_secs(120);
+const TIME_FOR_FLAKE_TESTS: Duration = Duration::from_secs(120);
 
-pub struct Rig<'a, 'b> {
-    pub bench: &'a mut Bench<'b>,
-    trial: &'a mut Trial<'b>,
+pub struct VerifyRunner<'a, 'b> {
+    pub candidates: &'a mut Candidates<'b>,
+    checkout: &'a mut TestCheckout<'b>,
     observer: &'a mut dyn Observer,
     command: &'a str,
     /// The latest on each tree. Members that changed nothing make different combinations into one tree.
-    showings: HashMap<Oid, Showing>,
-    failures: HashMap<Set, Showing>,
+    results: HashMap<Oid, VerifyResult>,
+    failures: HashMap<MemberSet, VerifyResult>,
     slowest_pass: Option<Duration>,
     /// The combinations that have used up the whole timeout.
-    hung: Vec<Set>,
+    timed_out: Vec<MemberSet>,
 }
 
-impl<'a, 'b> Rig<'a, 'b> {
+impl<'a, 'b> VerifyRunner<'a, 'b> {
     pub fn new(
-        bench: &'a mut Bench<'b>,
-        trial: &'a mut Trial<'b>,
+        candidates: &'a mut Candidates<'b>,
+        checkout: &'a mut TestCheckout<'b>,
         observer: &'a mut dyn Observer,
         command: &'a str,
     ) -> Self {
-        let (showings, failures, slowest_pass, hung) = Default::default();
-        Self { bench, trial, observer, command, showings, failures, slowest_pass, hung }
+        let (results, failures, slowest_pass, timed_out) = Default::default();
+        Self { candidates, checkout, observer, command, results, failures, slowest_pass, timed_out }
     }
 
     /// How these members last failed.
-    pub fn failure(&self, members: &Set) -> Option<&Showing> {
+    pub fn failure(&self, members: &MemberSet) -> Option<&VerifyResult> {
         self.failures.get(members)
     }
 
     /// Once a run has hung, others are given only a few times as long as it takes to pass.
     fn limit(&self) -> Duration {
-        let timeout = self.bench.run.plan.fanout.timeout;
+        let timeout = self.candidates.run.plan.fanout.timeout;
         let enough = |pass: Duration| Duration::from_secs((pass * 4).max(timeout / 20).as_secs() + 1);
-        self.slowest_pass.filter(|_| !self.hung.is_empty()).map_or(timeout, |pass| timeout.min(enough(pass)))
+        self.slowest_pass.filter(|_| !self.timed_out.is_empty()).map_or(timeout, |pass| timeout.min(enough(pass)))
     }
 
-    fn run(&mut self, members: &Set, limit: Duration) -> Result<bool> {
+    fn run(&mut self, members: &MemberSet, limit: Duration) -> Result<bool> {
         self.announce(members);
-        let (tree, before) = (self.bench.tree(members)?, self.trial.spent);
-        let showing = self.trial.verify(tree, self.command, limit)?;
-        if matches!(showing, Showing::TimedOut(_)) && limit == self.bench.run.plan.fanout.timeout {
-            self.hung.push(members.clone());
+        let (tree, before) = (self.candidates.tree(members)?, self.checkout.spent);
+        let result = self.checkout.verify(tree, self.command, limit)?;
+        if matches!(result, VerifyResult::TimedOut(_)) && limit == self.candidates.run.plan.fanout.timeout {
+            self.timed_out.push(members.clone());
         }
-        self.showings.insert(tree, showing.clone());
-        if let Showing::Passed = showing {
-            self.slowest_pass = self.slowest_pass.max(Some(self.trial.spent - before));
+        self.results.insert(tree, result.clone());
+        if let VerifyResult::Passed = result {
+            self.slowest_pass = self.slowest_pass.max(Some(self.checkout.spent - before));
             return Ok(true);
         }
-        self.failures.insert(members.clone(), showing);
+        self.failures.insert(members.clone(), result);
         Ok(false)
     }
 
-    fn announce(&mut self, members: &Set) {
+    fn announce(&mut self, members: &MemberSet) {
         let with = match members.len() {
             0 => "alone, as a control".to_owned(),
-            1..=4 => format!("with {}", members.iter().map(|&member| self.bench.name(member)).join(", ")),
+            1..=4 => format!("with {}", members.iter().map(|&member| self.candidates.name(member)).join(", ")),
             count => format!("with {count} members"),
         };
-        self.observer.step(&format!("verifying {} {with}", self.bench.run.target));
+        self.observer.step(&format!("verifying {} {with}", self.candidates.run.target));
     }
 
     /// Whether the output has the name of a file that a culprit changed, with or without its ending.
-    fn points_at(&self, output: &str, culprits: &Set) -> bool {
+    fn points_at(&self, output: &str, culprits: &MemberSet) -> bool {
         let words = output.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').collect_vec();
-        let changes = culprits.iter().flat_map(|&member| &self.bench.side(member).changes);
+        let changes = culprits.iter().flat_map(|&member| &self.candidates.side(member).changes);
         let mut stems = changes.filter_map(|change| split_path(&change.path).1.to_str().ok()?.split('.').next());
         stems.any(|stem| stem.len() > 1 && words.contains(&stem))
     }
 }
 
-impl Checker for Rig<'_, '_> {
-    fn faults(&mut self, members: &Set) -> Result<Vec<Fault>> {
-        self.bench.faults(members)
+impl Checker for VerifyRunner<'_, '_> {
+    fn faults(&mut self, members: &MemberSet) -> Result<Vec<Fault>> {
+        self.candidates.faults(members)
     }
 }
 
-impl Verifier for Rig<'_, '_> {
-    fn verify(&mut self, members: &Set) -> Result<bool> {
-        let tree = self.bench.tree(members)?;
-        match self.showings.get(&tree) {
-            Some(Showing::Passed) => Ok(true),
-            Some(stale @ Showing::Stale(_)) => {
+impl Verifier for VerifyRunner<'_, '_> {
+    fn verify(&mut self, members: &MemberSet) -> Result<bool> {
+        let tree = self.candidates.tree(members)?;
+        match self.results.get(&tree) {
+            Some(VerifyResult::Passed) => Ok(true),
+            Some(stale @ VerifyResult::Stale(_)) => {
                 self.failures.insert(members.clone(), stale.clone());
                 Ok(false)
             }
             // The control is there to find out whether the command still works, so no earlier pass will do for it.
-            _ if !members.is_empty() && self.bench.state.ledger.verified.contains(&tree) => Ok(true),
+            _ if !members.is_empty() && self.candidates.state.ledger.verified.contains(&tree) => Ok(true),
             _ => self.verify_again(members),
         }
     }
 
-    fn verify_again(&mut self, members: &Set) -> Result<bool> {
+    fn verify_again(&mut self, members: &MemberSet) -> Result<bool> {
         self.run(members, self.limit())
     }
 
-    fn passes_given_time(&mut self, members: &Set) -> Result<bool> {
+    fn passes_given_time(&mut self, members: &MemberSet) -> Result<bool> {
         let is_cut_short =
-            matches!(self.failures.get(members), Some(Showing::TimedOut(_))) && !self.hung.contains(members);
-        Ok(is_cut_short && self.run(members, self.bench.run.plan.fanout.timeout)?)
+            matches!(self.failures.get(members), Some(VerifyResult::TimedOut(_))) && !self.timed_out.contains(members);
+        Ok(is_cut_short && self.run(members, self.candidates.run.plan.fanout.timeout)?)
     }
 
     fn pairs_wanted(&self, blame: &Blame) -> usize {
         match self.failures.get(&blame.failing) {
-            Some(Showing::Failed(output)) if !self.points_at(&output.tail, &blame.culprits) => {
-                let pair = 2 * self.trial.spent / self.trial.runs.max(1);
-                (TIME_FOR_DOUBT.div_duration_f64(pair) as usize).clamp(1, PAIRS)
+            Some(VerifyResult::Failed(output)) if !self.points_at(&output.tail, &blame.culprits) => {
+                let pair = 2 * self.checkout.spent / self.checkout.runs.max(1);
+                (TIME_FOR_FLAKE_TESTS.div_duration_f64(pair) as usize).clamp(1, PAIRS)
             }
             _ => 0,
         }

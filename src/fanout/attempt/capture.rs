@@ -10,9 +10,9 @@ use super::site::Site;
 use crate::error::Result;
 use crate::git::{Expect, Oid, Repo, quote_for_terminal};
 use crate::plan::Scope;
-use crate::store::{Account, Header, MemberState, Outcome, Run, State, Work, commit_message, format};
+use crate::store::{CaptureRecord, Header, MemberState, Outcome, Run, State, Work, commit_message, format};
 use crate::text::some_of;
-use crate::worktree::{self, Bounds, Captured, Worktree};
+use crate::worktree::{self, Bounds, CapturedWork, Worktree};
 use crate::{crash, private};
 
 impl Bounds for Scope {
@@ -55,10 +55,10 @@ pub fn keep(repo: &Repo, job: &Job, site: &Site, worktree: &mut Worktree, outcom
     }
     for (aside, what) in left {
         outcome.notes.push(format!("{} left {what}, which are no part of its work: see {}", job.name(), aside.short()));
-        outcome.account.aside.push(aside);
+        outcome.capture.aside.push(aside);
     }
-    pin_aside(repo, site, &outcome.account)?;
-    if found.base != job.start || !(outcome.account.doubts.is_empty() && outcome.account.secrets.is_empty()) {
+    pin_aside(repo, site, &outcome.capture)?;
+    if found.base != job.start || !(outcome.capture.doubts.is_empty() && outcome.capture.secrets.is_empty()) {
         private::write(&site.captured(), format::encode(outcome)?)?;
     }
     worktree.account_for(&found, commit, head)?;
@@ -75,7 +75,7 @@ pub fn commit(
     run: &Header,
     name: &str,
     worktree: &Worktree,
-    found: &Captured,
+    found: &CapturedWork,
     outcome: &mut Outcome,
 ) -> Result<Committed> {
     let own = worktree.own_commits(found)?;
@@ -87,12 +87,12 @@ pub fn commit(
     let work = Work { start: found.base, commit: worktree.commit(parent, found.tree, &message)?, tree: found.tree };
     outcome.work = Some(work);
     outcome.notes.extend(found.notes.iter().map(|note| format!("{name} {note}")));
-    outcome.account = Account {
+    outcome.capture = CaptureRecord {
         doubts: found.doubts.clone(),
         secrets,
         message: wording,
         changed_by_setup: worktree.changed_by_setup(),
-        ..Account::default()
+        ..CaptureRecord::default()
     };
     Ok(Committed { work, parent, message })
 }
@@ -102,7 +102,7 @@ pub fn recall(repo: &Repo, job: &Job, site: &Site, commit: Oid, outcome: &mut Ou
     shelve(repo, site, commit)?;
     let earlier: Outcome = std::fs::read(site.captured())
         .map_or(Ok(Outcome::default()), |text| format::decode(&text, site.captured().display()))?;
-    (outcome.account, outcome.notes) = (earlier.account, earlier.notes);
+    (outcome.capture, outcome.notes) = (earlier.capture, earlier.notes);
     Ok(Work { start: earlier.work.map_or(job.start, |work| work.start), commit, tree: repo.tree_of(commit)? })
 }
 
@@ -126,8 +126,8 @@ fn move_refs(repo: &Repo, site: &Site, commit: Oid, with_branch: bool) -> Result
     site.branch_ref().filter(|_| with_branch).map_or(Ok(()), |branch| pin(repo, &branch, commit))
 }
 
-pub fn pin_aside(repo: &Repo, site: &Site, account: &Account) -> Result<()> {
-    account.aside.iter().try_for_each(|&commit| pin(repo, &site.pin_aside(commit), commit))
+pub fn pin_aside(repo: &Repo, site: &Site, record: &CaptureRecord) -> Result<()> {
+    record.aside.iter().try_for_each(|&commit| pin(repo, &site.pin_aside(commit), commit))
 }
 
 pub fn pin(repo: &Repo, name: &str, commit: Oid) -> Result<()> {
@@ -140,7 +140,7 @@ pub fn pin(repo: &Repo, name: &str, commit: Oid) -> Result<()> {
 /// The later edits are pinned, because the next attempt resets the worktree.
 pub fn earlier_edits(repo: &Repo, run: &Run, member: &MemberState) -> Result<Option<(Oid, Oid)>> {
     let began = member.attempts.iter().rev().filter(|attempt| attempt.started_at.is_some());
-    let last = began.filter_map(|attempt| Some((*attempt.work()?, &attempt.outcome.as_ref()?.account))).next();
+    let last = began.filter_map(|attempt| Some((*attempt.work()?, &attempt.outcome.as_ref()?.capture))).next();
     let mut edits = last.map(|(work, _)| (work.start, work.tree));
     if let Some((worktree, found)) = later_edits(repo, member)? {
         let message = format!("{}: edits made after its attempt had ended\n", member.name());
@@ -152,7 +152,7 @@ pub fn earlier_edits(repo: &Repo, run: &Run, member: &MemberState) -> Result<Opt
     }
     let Some((start, tree)) = edits else { return Ok(None) };
     let start = repo.tree_of(start)?;
-    let doubts = last.iter().filter(|_| !member.is_manual()).flat_map(|(_, account)| &account.doubts);
+    let doubts = last.iter().filter(|_| !member.is_manual()).flat_map(|(_, record)| &record.doubts);
     let files: BTreeSet<_> = doubts.flat_map(|doubt| &doubt.files).collect();
     let mut doubted = repo.changes(start, tree)?;
     doubted.retain(|change| files.contains(&change.path));
@@ -160,7 +160,7 @@ pub fn earlier_edits(repo: &Repo, run: &Run, member: &MemberState) -> Result<Opt
 }
 
 /// The member's worktree, if it holds anything that no attempt's commit does.
-pub fn later_edits(repo: &Repo, member: &MemberState) -> Result<Option<(Worktree, Captured)>> {
+pub fn later_edits(repo: &Repo, member: &MemberState) -> Result<Option<(Worktree, CapturedWork)>> {
     let Some(worktree) = open(repo, member)? else { return Ok(None) };
     let found = worktree.work(&member.spec.scope)?;
     let mut captured = member.attempts.iter().filter_map(|attempt| attempt.work()).peekable();

@@ -12,7 +12,7 @@ use crate::conflict::Finding;
 use crate::error::Result;
 use crate::fanout::schedule;
 use crate::git::{Oid, Repo};
-use crate::plan::{self, Checkout, FILES, Member, Plan};
+use crate::plan::{Checkout, FILES, Member, Performer, Plan};
 use crate::process::{Environment, log};
 use crate::store::{Assignment, Event, FailureKind, Header, MemberState, Outcome, Phase, Run, State, random_id};
 use crate::worktree::OnBase;
@@ -155,7 +155,7 @@ impl Job {
 
     /// A script starts clean. An agent gets its edits back in the files where they merge, and a person in all.
     fn carry_over(&self, repo: &Repo, member: &MemberState, (from, to): (Oid, Oid)) -> Result<Option<Oid>> {
-        if matches!(self.member.work, plan::Work::Run(_)) && !member.is_manual() {
+        if matches!(self.member.performer, Performer::Run(_)) && !member.is_manual() {
             return Ok(None);
         }
         let start = repo.tree_of(self.start)?;

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use super::capture;
 use super::job::{Job, record_if_still_waiting};
 use super::site::Site;
-use super::steps::{Attempt, check_out};
+use super::steps::{RunningAttempt, check_out};
 use crate::crash;
 use crate::error::Result;
 use crate::fanout::{schedule, tmux};
@@ -16,7 +16,7 @@ use crate::store::{Event, Failure, FailureKind, MemberState, Outcome, Phase, Run
 use crate::worktree::{self, Pool, Worktree};
 
 /// What a supervisor's attempts share.
-pub struct Team {
+pub struct RunContext {
     pub repo: Repo,
     pub run: Run,
     /// Present if checkouts are handed on.
@@ -24,19 +24,19 @@ pub struct Team {
 }
 
 /// One member's turn, from its start commit to its outcome, or to the point where a person takes over.
-pub struct Turn {
-    pub team: Arc<Team>,
+pub struct LocalAttempt {
+    pub context: Arc<RunContext>,
     pub state: Arc<State>,
     pub position: usize,
     pub stop: Stop,
     pub session: Option<Result<Arc<tmux::Session>>>,
 }
 
-impl Turn {
+impl LocalAttempt {
     /// An error means that not even a failure could be recorded.
-    pub fn take(&self) -> Result<()> {
-        let Team { repo, run, .. } = &*self.team;
-        let Err(error) = self.try_take() else { return Ok(()) };
+    pub fn run(&self) -> Result<()> {
+        let RunContext { repo, run, .. } = &*self.context;
+        let Err(error) = self.try_run() else { return Ok(()) };
         let state = run.state()?;
         let member = &state.members[self.position];
         let kind = if member.current().started_at.is_some() { FailureKind::Lost } else { FailureKind::Setup };
@@ -47,8 +47,8 @@ impl Turn {
         &self.state.members[self.position]
     }
 
-    fn try_take(&self) -> Result<()> {
-        let (Team { repo, run, pool }, member) = (&*self.team, self.member());
+    fn try_run(&self) -> Result<()> {
+        let (RunContext { repo, run, pool }, member) = (&*self.context, self.member());
         let Some(job) = Job::prepare(repo, run, &self.state, member)? else { return Ok(()) };
         let site = Site::current(run, member);
         let assignment = job.assignment(Some(site.worktree.clone()));
@@ -81,10 +81,10 @@ impl Turn {
 
     /// `None` if the worktree is now a person's.
     fn attempt(&self, job: &Job, site: &Site, worktree: &mut Worktree, mark: String) -> Result<Option<Ended>> {
-        let Team { repo, run, .. } = &*self.team;
+        let RunContext { repo, run, .. } = &*self.context;
         crash::point("member-checked-out");
         site.remove_scratch();
-        let mut attempt = Attempt::new(repo, job, site)?;
+        let mut attempt = RunningAttempt::new(repo, job, site)?;
         (attempt.runner.stop, attempt.runner.mark) = (self.stop.clone(), mark);
         attempt.runner.launcher = launcher(run);
         if let Some(session) = self.session.as_ref().filter(|_| !self.member().is_manual()) {
@@ -112,10 +112,10 @@ impl Turn {
     }
 
     fn record(&self, ended: Ended, handed_on: bool) -> Result<()> {
-        let (run, member) = (&self.team.run, self.member());
+        let (run, member) = (&self.context.run, self.member());
         crash::point("member-captured");
         run.update(|state| {
-            let mut events = if ended.agent_unavailable { spare_the_others(state, member) } else { Vec::new() };
+            let mut events = if ended.agent_unavailable { fail_waiting_members_of(state, member) } else { Vec::new() };
             events.extend(handed_on.then(|| Event::WorktreeGone { member: member.name().into() }));
             events.push(finished(run, member, ended.outcome));
             Ok(events)
@@ -134,11 +134,11 @@ fn launcher(run: &Run) -> Vec<String> {
 }
 
 /// Fails the waiting members of an agent that is signed out, so that it is reported once and not tried for each.
-fn spare_the_others(state: &State, failed: &MemberState) -> Vec<Event> {
-    let agent = failed.spec.work.to_string();
+fn fail_waiting_members_of(state: &State, failed: &MemberState) -> Vec<Event> {
+    let agent = failed.spec.performer.to_string();
     let message = format!("not started, because {agent} could not be used for {}", failed.name());
     let waiting = state.members.iter().filter(|other| other.phase() == Phase::Waiting && !other.is_manual());
-    let alike = waiting.filter(|other| other.spec.work.to_string() == agent);
+    let alike = waiting.filter(|other| other.spec.performer.to_string() == agent);
     alike.map(|other| Event::finished(other.name(), Outcome::failed(FailureKind::Agent, &message))).collect()
 }
 
@@ -169,7 +169,7 @@ pub fn hand_in(repo: &Repo, run: &Run, state: &State, member: &MemberState) -> R
     };
     let mut job = Job::bare(run, state, member, worktree.start());
     job.choose_files(repo)?;
-    let mut attempt = Attempt::new(repo, &job, &site)?;
+    let mut attempt = RunningAttempt::new(repo, &job, &site)?;
     attempt.runner.launcher = launcher(run);
     let outcome = attempt.conclude(&mut worktree, Ok(()))?;
     settle(&worktree, &outcome)?;
@@ -183,7 +183,8 @@ pub fn salvage(repo: &Repo, run: &Run, state: &State, member: &MemberState, fail
         terminate_marked(&assignment.agent_id);
         let site = Site::current(run, member);
         site.remove_scratch();
-        if let Err(error) = remains(repo, &Job::bare(run, state, member, assignment.start), &site, member, &mut outcome)
+        if let Err(error) =
+            capture_remains(repo, &Job::bare(run, state, member, assignment.start), &site, member, &mut outcome)
         {
             outcome.work = None;
             outcome.notes.push(format!("{} is not captured yet: {error}", site.worktree.display()));
@@ -202,12 +203,13 @@ pub fn recapture(repo: &Repo, run: &Run, state: &State, member: &MemberState) ->
     let start = member.current().assignment.as_ref()?.start;
     member.worktree.as_ref().filter(|worktree| worktree.exists())?;
     let mut outcome = Outcome { failure: Some(failure.clone()), ..Outcome::default() };
-    remains(repo, &Job::bare(run, state, member, start), &Site::current(run, member), member, &mut outcome).ok()?;
+    capture_remains(repo, &Job::bare(run, state, member, start), &Site::current(run, member), member, &mut outcome)
+        .ok()?;
     outcome.work?;
     Some(Event::Recaptured { member: member.name().into(), outcome: with_whereabouts(run, member, outcome).into() })
 }
 
-fn remains(repo: &Repo, job: &Job, site: &Site, member: &MemberState, outcome: &mut Outcome) -> Result<()> {
+fn capture_remains(repo: &Repo, job: &Job, site: &Site, member: &MemberState, outcome: &mut Outcome) -> Result<()> {
     site.restore_hooks(repo)?;
     // Whatever ended the member may have ended its git too, in the middle of a commit.
     if let Some((branch, began)) = site.branch_ref().zip(member.current().started_at)

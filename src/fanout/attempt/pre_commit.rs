@@ -5,7 +5,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use super::capture::{self, Committed};
-use super::steps::{Attempt, Step};
+use super::steps::{RunningAttempt, Step};
 use crate::error::Result;
 use crate::fanout::hooks;
 use crate::process::Ending;
@@ -15,7 +15,7 @@ use crate::worktree::Worktree;
 /// How often a hook may mend files and fail, as formatters do, before its failure stands.
 const ROUNDS: usize = 3;
 
-impl Attempt<'_> {
+impl RunningAttempt<'_> {
     /// What the hook stages, and what it changes in the member's files, becomes part of the work.
     pub(super) fn pre_commit(&mut self, worktree: &mut Worktree, kept: &mut Committed) -> Step {
         let (repo, job, site) = (self.repo, self.job, self.site);
@@ -27,7 +27,9 @@ impl Attempt<'_> {
         else {
             return Ok(());
         };
-        let Some(_turn) = self.wait_for_turn()? else { return self.judge(Ending::Stopped, FailureKind::Hook, "") };
+        let Some(_turn) = self.wait_for_turn()? else {
+            return self.require_success(Ending::Stopped, FailureKind::Hook, "");
+        };
         let (mut step, tracing) = (Ok(()), worktree.tracing());
         for _ in 0..ROUNDS {
             let Work { start, tree, .. } = kept.work;
@@ -37,7 +39,7 @@ impl Attempt<'_> {
                     |runner| runner.run(&hook),
                 )
             })?;
-            step = self.judge(ending?, FailureKind::Hook, "the pre-commit hook ");
+            step = self.require_success(ending?, FailureKind::Hook, "the pre-commit hook ");
             let mut found = worktree.work(&job.member.scope)?;
             found.notes.clear();
             worktree.mend_stash(&mut found)?;

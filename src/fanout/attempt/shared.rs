@@ -13,13 +13,13 @@ use crate::store::{Run, State};
 use crate::text::some_of;
 use crate::worktree::Worktree;
 
-pub struct Shared {
+pub struct SharedState {
     config: Vec<u8>,
     hooks: Hooks,
     base: Option<Oid>,
 }
 
-impl Shared {
+impl SharedState {
     pub fn read(repo: &Repo, job: &Job) -> Self {
         Self {
             config: fs::read(repo.common_dir().join("config")).unwrap_or_default(),

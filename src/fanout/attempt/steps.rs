@@ -9,12 +9,14 @@ use serde_json::json;
 
 use super::capture;
 use super::job::Job;
-use super::shared::Shared;
+use super::shared::SharedState;
 use super::site::Site;
-use crate::agent::{self, Brief, MemberResult, Setback, Status, Task, TestResult, Transcript};
+use crate::agent::{
+    self, AgentFailure, AgentFailureKind, Brief, MemberResult, Setback, Status, Task, TestResult, Transcript,
+};
 use crate::error::{Error, Result};
 use crate::git::{Oid, Repo};
-use crate::plan::{self, Agent, format_duration, shell_batches};
+use crate::plan::{Agent, Performer, format_duration, shell_batches};
 use crate::process::log::{self, Log};
 use crate::process::{Ending, Environment, Ports, Runner};
 use crate::store::{Failure, FailureKind, Outcome, Work};
@@ -31,7 +33,7 @@ impl From<Error> for Failure {
     }
 }
 
-pub struct Attempt<'a> {
+pub struct RunningAttempt<'a> {
     pub runner: Runner,
     /// As far as it is known.
     pub outcome: Outcome,
@@ -42,7 +44,7 @@ pub struct Attempt<'a> {
     pub(super) site: &'a Site,
     /// The variables under which the member itself runs.
     tracing: Vec<(&'static str, OsString)>,
-    shared: Shared,
+    shared: SharedState,
     _ports: Ports,
 }
 
@@ -60,12 +62,12 @@ pub fn check_out<T>(repo: &Repo, job: &Job, site: &Site, make: impl FnOnce(&Spec
     })
 }
 
-impl<'a> Attempt<'a> {
+impl<'a> RunningAttempt<'a> {
     /// The site's worktree must be there.
     pub fn new(repo: &'a Repo, job: &'a Job, site: &'a Site) -> Result<Self> {
         private::create_dir(&site.records)?;
         private::create_dir(&site.scratch())?;
-        let lines = [job.run.plan.setup.as_deref(), job.member.work.shell_line(), job.member.test.as_deref()];
+        let lines = [job.run.plan.setup.as_deref(), job.member.performer.shell_line(), job.member.test.as_deref()];
         let lines: Vec<_> = lines.into_iter().flatten().collect();
         let mut environment = Environment::in_worktree(&site.worktree, site.checkout.as_deref(), &lines);
         let ports = Ports::lease(&job.run.id, job.position.0, job.position.1);
@@ -74,7 +76,7 @@ impl<'a> Attempt<'a> {
         environment.set("GIT_TEAMS_BRIEF", site.brief());
         environment.set("GIT_TEAMS_RESULT", site.result());
         let runner = Runner::new(environment, Log::open(&site.log())?, job.member.timeout);
-        let (outcome, shared) = (Outcome::default(), Shared::read(repo, job));
+        let (outcome, shared) = (Outcome::default(), SharedState::read(repo, job));
         Ok(Self {
             runner,
             agent_unavailable: false,
@@ -97,7 +99,7 @@ impl<'a> Attempt<'a> {
         }
         let step = plan.setup.iter().flat_map(|line| batches(line, &job.files)).try_for_each(|argv| {
             let ending = self.runner.prepare(&argv)?;
-            self.judge(ending, FailureKind::Setup, "setup ")
+            self.require_success(ending, FailureKind::Setup, "setup ")
         });
         self.site.restore_hooks(self.repo)?;
         if is_intact(worktree) {
@@ -106,7 +108,7 @@ impl<'a> Attempt<'a> {
             worktree.note_setup(job.initial_tree(self.repo)?, &job.member.scope, on_base)?;
         }
         // `setup` is the user's own, and often installs hooks.
-        self.shared = Shared::read(self.repo, job);
+        self.shared = SharedState::read(self.repo, job);
         match step {
             // Conflict markers, or the very fault that this attempt is to mend, may be what it fails on.
             Err(Failure { kind: FailureKind::Setup, message }) if job.seed.is_some() => {
@@ -120,13 +122,13 @@ impl<'a> Attempt<'a> {
     /// Runs the member itself.
     pub fn perform(&mut self, worktree: &Worktree) -> Step {
         self.tracing = worktree.tracing();
-        match &self.job.member.work {
-            plan::Work::Run(line) => batches(line, &self.job.files).try_for_each(|argv| {
+        match &self.job.member.performer {
+            Performer::Run(line) => batches(line, &self.job.files).try_for_each(|argv| {
                 let ending = self.runner.with_variables(self.tracing.clone(), |runner| runner.run(&argv))?;
-                self.judge(ending, FailureKind::Exit, "")
+                self.require_success(ending, FailureKind::Exit, "")
             }),
-            plan::Work::Agent(agent) => self.ask(agent),
-            plan::Work::Manual => Ok(()),
+            Performer::Agent(agent) => self.ask(agent),
+            Performer::Manual => Ok(()),
         }
     }
 
@@ -193,11 +195,11 @@ impl<'a> Attempt<'a> {
         agent::calls(agent, &task)?.iter().try_for_each(|call| {
             for limits in 0.. {
                 let Some(failure) = self.converse(agent, call)? else { break };
-                let pause = agent::backoff(limits).filter(|_| failure.kind == agent::FailureKind::RateLimited);
+                let pause = agent::backoff(limits).filter(|_| failure.kind == AgentFailureKind::RateLimited);
                 let Some(pause) = pause else {
-                    self.agent_unavailable = failure.kind == agent::FailureKind::Unavailable;
+                    self.agent_unavailable = failure.kind == AgentFailureKind::Unavailable;
                     let kind =
-                        if failure.kind == agent::FailureKind::Exit { FailureKind::Exit } else { FailureKind::Agent };
+                        if failure.kind == AgentFailureKind::Exit { FailureKind::Exit } else { FailureKind::Agent };
                     return Err(Failure::new(kind, failure.message));
                 };
                 self.runner.log().line(format_args!("{}; trying again in {}s", failure.message, pause.as_secs()));
@@ -208,7 +210,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// One call of the agent. Returns the agent's own failure, if it ended by itself with one.
-    fn converse(&mut self, agent: &Agent, call: &agent::Call) -> Result<Option<agent::Failure>, Failure> {
+    fn converse(&mut self, agent: &Agent, call: &agent::Call) -> Result<Option<AgentFailure>, Failure> {
         let transcript = Arc::new(Mutex::new(Transcript::new(agent)));
         let (tally, earlier) = (self.site.tally(), self.outcome.tokens);
         self.runner.on_tokens =
@@ -221,8 +223,8 @@ impl<'a> Attempt<'a> {
         self.outcome.tool_calls.extend(said.tool_calls);
         self.outcome.summary = said.summary.unwrap_or_default();
         match (ending, said.failure) {
-            (Ending::Exited(_), Some(failure)) if failure.kind != agent::FailureKind::Exit => Ok(Some(failure)),
-            _ => self.judge(ending, FailureKind::Exit, "").map(|()| None),
+            (Ending::Exited(_), Some(failure)) if failure.kind != AgentFailureKind::Exit => Ok(Some(failure)),
+            _ => self.require_success(ending, FailureKind::Exit, "").map(|()| None),
         }
     }
 
@@ -256,7 +258,7 @@ impl<'a> Attempt<'a> {
         let began = Instant::now();
         let step = batches(line, &self.files_in(work.tree)?).try_for_each(|argv| {
             let ending = self.runner.run(&argv)?;
-            self.judge(ending, FailureKind::Test, "its test ")
+            self.require_success(ending, FailureKind::Test, "its test ")
         });
         let duration_ms = began.elapsed().as_millis() as u64;
         self.outcome.test_results.push(TestResult { name: line.clone(), passed: step.is_ok(), duration_ms });
@@ -280,7 +282,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// `subject` begins the message, and `kind` is for a non-zero exit.
-    pub(super) fn judge(&self, ending: Ending, kind: FailureKind, subject: &str) -> Step {
+    pub(super) fn require_success(&self, ending: Ending, kind: FailureKind, subject: &str) -> Step {
         Err(match ending {
             Ending::Exited(0) => return Ok(()),
             Ending::Exited(code) => {

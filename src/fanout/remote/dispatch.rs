@@ -14,10 +14,10 @@ use super::is_away;
 use super::mailbox::{Address, Slot};
 use crate::error::Result;
 use crate::fanout::attempt::job::Job;
-use crate::fanout::attempt::local::Team;
+use crate::fanout::attempt::local::RunContext;
 use crate::fanout::attempt::site::Site;
 use crate::fanout::schedule;
-use crate::fanout::supervisor::Active;
+use crate::fanout::supervisor::Supervised;
 use crate::private;
 use crate::process::log::{self, Log};
 use crate::process::{Ending, Environment, Runner, this_program_path};
@@ -46,7 +46,7 @@ impl Default for Dispatch {
 
 impl Dispatch {
     /// Whether the member's task is on the remote, and nobody has taken or submitted it.
-    pub fn is_due(&self, Team { repo, run, .. }: &Team, member: &MemberState) -> bool {
+    pub fn is_due(&self, RunContext { repo, run, .. }: &RunContext, member: &MemberState) -> bool {
         let attempt = member.current();
         !run.plan.fanout.launcher.is_empty()
             && is_away(attempt)
@@ -59,16 +59,16 @@ impl Dispatch {
     /// A task that runs the launcher, and lasts as long as any process of it does.
     pub fn launch(
         &mut self,
-        team: &Arc<Team>,
+        context: &Arc<RunContext>,
         state: &Arc<State>,
-        active: &Active,
+        active: &Supervised,
     ) -> impl FnOnce() -> Result<()> + use<> {
-        let (team, state, position) = (team.clone(), state.clone(), active.position);
+        let (context, state, position) = (context.clone(), state.clone(), active.position);
         let (stop, has_slot) = (active.stop.clone(), active.has_slot.clone());
         self.launched.insert((state.members[position].name().to_owned(), active.attempt));
         move || {
-            let (Team { repo, run, .. }, member) = (&*team, &state.members[position]);
-            let mut runner = launcher_runner(&team, &state, member)?;
+            let (RunContext { repo, run, .. }, member) = (&*context, &state.members[position]);
+            let mut runner = launcher_runner(&context, &state, member)?;
             runner.stop = stop;
             let ending = runner.prepare(&command(run, member))?;
             has_slot.store(false, Ordering::Relaxed);
@@ -85,7 +85,7 @@ impl Dispatch {
     /// A task that exchanges with the remote, if it is time for one.
     pub fn exchange_if_due(
         &mut self,
-        team: &Arc<Team>,
+        context: &Arc<RunContext>,
         state: &State,
         version: u64,
     ) -> Option<impl FnOnce() -> Result<()> + use<>> {
@@ -97,17 +97,17 @@ impl Dispatch {
             return None;
         }
         let pause = (self.quiet.1.elapsed() / 10).clamp(PAUSE.0, PAUSE.1);
-        if self.exchanged.elapsed() < pause || !schedule::needs_supervisor(&team.run.plan, state) {
+        if self.exchanged.elapsed() < pause || !schedule::needs_supervisor(&context.run.plan, state) {
             return None;
         }
         self.exchanged = Instant::now();
         self.exchanging.store(true, Ordering::Relaxed);
-        let (team, exchanging) = (team.clone(), self.exchanging.clone());
-        Some(move || exchange(&team.repo, &team.run).map(|()| exchanging.store(false, Ordering::Relaxed)))
+        let (context, exchanging) = (context.clone(), self.exchanging.clone());
+        Some(move || exchange(&context.repo, &context.run).map(|()| exchanging.store(false, Ordering::Relaxed)))
     }
 
     /// Whether a launcher is to be ended: at once if its attempt was given up, and otherwise after time to tidy up.
-    pub fn has_outstayed(attempt: &Attempt) -> bool {
+    pub fn should_end(attempt: &Attempt) -> bool {
         let has_had_time = |finished| Timestamp::now().duration_since(finished).unsigned_abs() > TIDYING;
         attempt.finished_at.is_some_and(|finished| attempt.work().is_none() || has_had_time(finished))
     }
@@ -119,7 +119,7 @@ fn command(run: &Run, member: &MemberState) -> Vec<OsString> {
     run.plan.fanout.launcher.iter().map(String::as_str).chain(work).map(OsString::from).collect()
 }
 
-fn launcher_runner(Team { repo, run, .. }: &Team, state: &State, member: &MemberState) -> Result<Runner> {
+fn launcher_runner(RunContext { repo, run, .. }: &RunContext, state: &State, member: &MemberState) -> Result<Runner> {
     let site = Site::current(run, member);
     private::create_dir(&site.records)?;
     let mut environment = Environment::plain(repo.work_dir().unwrap_or(repo.common_dir()));

@@ -129,7 +129,7 @@ fn receive(repo: &Repo, run: &Run, member: &MemberState, result: Oid) -> Result<
     let outcome = payload::unpack_result(repo, result, start, &site.log());
     let outcome =
         outcome.unwrap_or_else(|it| Outcome::failed(FailureKind::Lost, format!("its result is unusable: {it}")));
-    capture::pin_aside(repo, &site, &outcome.account)?;
+    capture::pin_aside(repo, &site, &outcome.capture)?;
     outcome.work.map_or(Ok(()), |work| capture::shelve(repo, &site, work.commit))?;
     crash::point("result-received");
     Ok(outcome)

@@ -40,7 +40,7 @@ pub fn unpack_result(repo: &Repo, payload: Oid, start: Oid, log: &Path) -> Resul
     let outcome: Outcome = from_json(repo, payload, RESULT)?;
     let is_sound = match outcome.work {
         Some(work) => {
-            let mut aside = outcome.account.aside.iter();
+            let mut aside = outcome.capture.aside.iter();
             repo.is_ancestor(start, work.start)?
                 && repo.is_ancestor(work.start, work.commit)?
                 && repo.tree_of(work.commit)? == work.tree

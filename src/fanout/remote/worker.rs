@@ -7,12 +7,12 @@ use serde::Serialize;
 
 use super::mailbox::{Address, Mailbox, Slot};
 use super::payload;
-use super::worker_folder::Desk;
+use super::worker_folder::WorkerFolder;
 use crate::crash;
 use crate::error::{Error, Result};
 use crate::fanout::attempt::job::Job;
 use crate::fanout::attempt::site::Site;
-use crate::fanout::attempt::steps::{Attempt, check_out};
+use crate::fanout::attempt::steps::{RunningAttempt, check_out};
 use crate::git::{Oid, Repo, is_valid_branch_name};
 use crate::process::{self, Stop};
 use crate::store::{Failure, FailureKind, Outcome};
@@ -29,7 +29,7 @@ pub struct Worker<'a> {
     /// A name or a message id.
     pub member: &'a str,
     /// How long to wait for a task that is not there yet.
-    pub patience: Duration,
+    pub wait_for_task: Duration,
     /// Gets the member's output as it is logged.
     pub echo: fn(&[u8]),
 }
@@ -50,8 +50,8 @@ impl Worker<'_> {
             return Err(Error::refused(format!("{} and {} do not name a run and a member", self.run_id, self.member)));
         }
         let stop = Stop::default();
-        let desk = Desk::take(self.repo)?;
-        let mailbox = Mailbox::new(self.repo, self.remote, self.run_id, desk.pin("fetched/"));
+        let folder = WorkerFolder::take(self.repo)?;
+        let mailbox = Mailbox::new(self.repo, self.remote, self.run_id, folder.pin("fetched/"));
         let worked = self.find_task(&mailbox).and_then(|(address, task)| {
             let job = payload::unpack_task(self.repo, task)?;
             let mut worked = Worked { member: job.name().into(), attempt: job.attempt, pushed: false, outcome: None };
@@ -60,16 +60,16 @@ impl Worker<'_> {
             }
             // Another worker's claim is no reason to stand back: it may be dead, and only one result will count.
             // Nor is a claim that cannot be pushed, as when a killed push left its lock: the result has another ref.
-            let _ = persist(|| mailbox.post(&[(address.slot(Slot::Claim), task)]));
+            let _ = with_retries(|| mailbox.post(&[(address.slot(Slot::Claim), task)]));
             let on_signal = stop.clone();
             process::on_interrupt(move |_| on_signal.ask(FailureKind::Timeout, "its worker was told to end"))?;
-            let site = desk.site_for(&job)?;
+            let site = folder.site_for(&job)?;
             let outcome = watching(&mailbox, &address, &job, &stop, || self.attempt(&job, &site, &stop))?;
             crash::point("worker-finished");
             worked.pushed = self.hand_in(&mailbox, &address, &job, &site, &outcome)?;
             Ok(Worked { outcome: Some(outcome), ..worked })
         });
-        desk.clear(worked.is_err())?;
+        folder.clear(worked.is_err())?;
         worked
     }
 
@@ -86,7 +86,7 @@ impl Worker<'_> {
             }
             match task {
                 Some(task) => return Ok(task),
-                None if began.elapsed() < self.patience => std::thread::sleep(pause(began)),
+                None if began.elapsed() < self.wait_for_task => std::thread::sleep(pause(began)),
                 None => {
                     let Self { remote, member, run_id, .. } = self;
                     return Err(Error::refused(format!("{remote} has no task for {member} in run {run_id}"))
@@ -105,7 +105,7 @@ impl Worker<'_> {
             Ok(worktree) => worktree,
             Err(error) => return Ok(Outcome { failure: Some(Failure::from(error)), ..Outcome::default() }),
         };
-        let mut attempt = Attempt::new(self.repo, job, site)?;
+        let mut attempt = RunningAttempt::new(self.repo, job, site)?;
         attempt.runner.stop = stop.clone();
         attempt.runner.log().mirror(self.echo);
         let step = attempt.set_up(&mut worktree).and_then(|()| attempt.perform(&worktree));
@@ -117,7 +117,7 @@ impl Worker<'_> {
         let kept = self.repo.references(&site.pin[..=site.pin.rfind('/').unwrap_or(0)])?;
         let others: Vec<_> = kept.iter().filter(|(name, _)| *name != site.pin).map(|(_, commit)| *commit).collect();
         let result = payload::pack_result(self.repo, job, outcome, &site.log(), &others)?;
-        persist(|| {
+        with_retries(|| {
             let listing = mailbox.fetch(Some(job.name()))?;
             match (listing.get(address, Slot::Task), listing.get(address, Slot::Result)) {
                 (None, _) => Ok(false),
@@ -156,7 +156,7 @@ fn pause(began: Instant) -> Duration {
 }
 
 /// Tries a few times: many workers push at once, and a network has its moments.
-fn persist<T>(attempt: impl Fn() -> Result<T>) -> Result<T> {
+fn with_retries<T>(attempt: impl Fn() -> Result<T>) -> Result<T> {
     for nth in 0..PUSH_TRIES - 1 {
         match attempt() {
             Err(_) => std::thread::sleep(Duration::from_millis(100 << (2 * nth)).mul_f64(1.0 + fastrand::f64())),

@@ -13,14 +13,14 @@ use crate::private;
 use crate::store::{Lock, Run, random_id};
 use crate::worktree::{self, Worktree};
 
-pub struct Desk<'a> {
+pub struct WorkerFolder<'a> {
     repo: &'a Repo,
     id: String,
     dir: PathBuf,
     _lock: Lock,
 }
 
-impl<'a> Desk<'a> {
+impl<'a> WorkerFolder<'a> {
     pub fn take(repo: &'a Repo) -> Result<Self> {
         let all = repo.state_dir().join("workers");
         private::create_dir(&all)?;

@@ -15,7 +15,7 @@ use crate::git::{Blob, EntryKind, Oid, Repo, RunGit, git_in, join_path, split_pa
 /// Says whether an untracked file counts, or a folder is looked into, given the topmost part of it that git ignores.
 type Admits<'a> = &'a dyn Fn(&BStr, &Stamp, Option<&BStr>) -> bool;
 
-pub struct Capture<'a> {
+pub struct EditFinder<'a> {
     pub repo: &'a Repo,
     pub disk: &'a Disk,
     pub manifest: &'a Manifest,
@@ -34,7 +34,7 @@ struct Found {
     untracked: Vec<(BString, Stamp)>,
 }
 
-impl<'a> Capture<'a> {
+impl<'a> EditFinder<'a> {
     /// As git sees it, without nested repositories.
     pub fn new(repo: &'a Repo, disk: &'a Disk, manifest: &'a Manifest) -> Self {
         Self { repo, disk, manifest, admits: &|_, _, ignored| ignored.is_none(), excludes: None, nested: None }
@@ -137,7 +137,7 @@ fn nested_entry(repo: &Repo, folder: &Path, start: Option<Oid>) -> Result<Blob> 
         Some(commit) => commit,
         None => {
             let (disk, nothing) = (Disk::open(folder)?, Manifest::new(Vec::new()));
-            let files = Capture { nested: Some(&nothing), ..Capture::new(repo, &disk, &nothing) }.edits()?;
+            let files = EditFinder { nested: Some(&nothing), ..EditFinder::new(repo, &disk, &nothing) }.edits()?;
             apply(repo, repo.empty_tree(), &files)?
         }
     };

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::disk::Disk;
-use super::edits::{self, Capture};
+use super::edits::{self, EditFinder};
 use super::index::Index;
 use super::manifest::Manifest;
 use crate::error::{Context, Result};
@@ -80,7 +80,7 @@ pub fn capture_listed(repo: &Repo, worktree: &Listed) -> Result<Oid> {
         None => Index::of(repo, []),
     };
     let (disk, manifest) = (&Disk::open(&worktree.path)?, &index.to_manifest());
-    let mut on_disk = Capture::new(repo, disk, manifest).edits()?;
+    let mut on_disk = EditFinder::new(repo, disk, manifest).edits()?;
     on_disk.retain(|path, _| !index.overlooks(path.as_bstr()));
     let mut edits = Manifest::of_tree(repo, head, None)?.edits_to(manifest);
     edits.retain(|path, blob| blob.is_some() || !index.overlooks(path.as_bstr()));
@@ -106,6 +106,6 @@ pub fn unstaged_files(repo: &Repo, since: Timestamp) -> Result<Vec<PathBuf>> {
         folder.stamp = disk.stamp(&folder.path).ok().flatten().filter(|stamp| stamp.changed < since)
     });
     let edited =
-        Capture::new(repo, &disk, &manifest).edits()?.into_keys().filter(|path| !index.overlooks(path.as_bstr()));
+        EditFinder::new(repo, &disk, &manifest).edits()?.into_keys().filter(|path| !index.overlooks(path.as_bstr()));
     Ok(edited.map(|path| here.path.join(path.to_path_lossy())).collect())
 }

@@ -10,7 +10,7 @@ use super::index::Index;
 use super::manifest::Tracked;
 use super::rules::Rules;
 use super::scan;
-use super::write::Checkout;
+use super::write::CheckoutWriter;
 use crate::error::Result;
 use crate::git::{EntryKind, Repo};
 
@@ -18,10 +18,10 @@ use crate::git::{EntryKind, Repo};
 const WORTH_CLONING: u64 = 8 << 10;
 
 /// Clones the files that the user has unchanged, and gives them their stamps. It leaves the others as they are.
-pub fn clone_files(checkout: &Checkout<'_>, files: &mut [&mut Tracked]) -> Result<()> {
+pub fn clone_files(checkout: &CheckoutWriter<'_>, files: &mut [&mut Tracked]) -> Result<()> {
     const FEW: usize = 16;
     let Some(users) = checkout.clone_from else { return Ok(()) };
-    let Checkout { repo, disk, .. } = *checkout;
+    let CheckoutWriter { repo, disk, .. } = *checkout;
     if files.len() <= FEW || !can_clone(repo, disk) {
         return Ok(());
     }
@@ -44,7 +44,7 @@ fn can_clone(repo: &Repo, disk: &Disk) -> bool {
     reflink_copy::reflink(repo.common_dir().join("HEAD"), disk.full_path(PROBE)).is_ok() && disk.remove(PROBE).is_ok()
 }
 
-fn clone_file(checkout: &Checkout<'_>, source: &Disk, file: &mut Tracked, indexed: Stamp) -> Result<()> {
+fn clone_file(checkout: &CheckoutWriter<'_>, source: &Disk, file: &mut Tracked, indexed: Stamp) -> Result<()> {
     let (disk, path) = (checkout.disk, &file.path);
     // Git also calls a file unchanged whose line endings it would convert.
     let is_exact = checkout.repo.blob_size(file.blob.id)? == indexed.size;

@@ -17,7 +17,7 @@ use crate::crash;
 use crate::error::{Error, Result};
 use crate::git::{EntryKind, Repo, quote_for_terminal, split_path};
 
-pub struct Checkout<'a> {
+pub struct CheckoutWriter<'a> {
     pub repo: &'a Repo,
     pub disk: &'a Disk,
     /// The mode of a folder that was just made here.
@@ -28,7 +28,7 @@ pub struct Checkout<'a> {
     pub clone_from: Option<&'a Listed>,
 }
 
-impl Checkout<'_> {
+impl CheckoutWriter<'_> {
     /// Turns what was `old`, and is now as `scan` says, into `new`, and gives `new` its stamps. Says whether anything stayed for `keep`.
     pub fn switch(&self, old: &Manifest, scan: Scan, new: &mut Manifest) -> Result<bool> {
         for (folder, now) in old.folders.iter().zip(&scan.folders) {

@@ -13,7 +13,7 @@ use std::process::Command;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use self::touched::{Obstacle, Touched};
+use self::touched::{FileInTheWay, Touched};
 use super::checkout::{self, Listed};
 use super::command::stdout_of;
 use super::{Change, Expect, Oid, Repo, branch_ref, quote_for_terminal};
@@ -137,7 +137,7 @@ impl Move {
     }
 }
 
-fn in_the_way(checkout: &Listed, obstacles: &[Obstacle]) -> Error {
+fn in_the_way(checkout: &Listed, obstacles: &[FileInTheWay]) -> Error {
     const SHOWN: usize = 10;
     let named = obstacles.iter().map(|found| format!("{} ({})", quote_for_terminal(&found.path), found.state));
     let more = (obstacles.len() > SHOWN).then(|| format!("and {} more", obstacles.len() - SHOWN));

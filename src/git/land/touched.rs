@@ -12,7 +12,7 @@ use crate::git::{Blob, Change, EntryKind, Repo};
 
 /// Something of the user's that a landing would overwrite.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Obstacle {
+pub struct FileInTheWay {
     pub path: BString,
     /// As in "the file is ignored".
     pub state: &'static str,
@@ -42,12 +42,12 @@ impl<'a> Touched<'a> {
         Ok(Self { repo, disk: Disk::open(&worktree.path)?, manifest: index.to_manifest(), index, changes })
     }
 
-    pub fn obstacles(&self) -> Result<Vec<Obstacle>> {
+    pub fn obstacles(&self) -> Result<Vec<FileInTheWay>> {
         let (mut obstacles, mut untracked) = (Vec::new(), Vec::new());
         for (change, found) in self.changes.iter().zip(self.look()?) {
             let indexed = self.manifest.file(&change.path);
             let is_sparse = indexed.map_or(self.index.overlooks(change.path.as_bstr()), |file| file.sparse);
-            let mut blocks = |state| obstacles.push(Obstacle { path: change.path.clone(), state });
+            let mut blocks = |state| obstacles.push(FileInTheWay { path: change.path.clone(), state });
             match (change.old, found) {
                 (_, Found::Nothing) if is_sparse => {}
                 (old, _) if indexed.map(|file| file.blob) != old => blocks("staged"),
@@ -68,7 +68,7 @@ impl<'a> Touched<'a> {
             let mut rules = Ignores::on_disk(self.repo, self.disk.root(), &self.manifest, None)?;
             for path in untracked {
                 let state = if rules.ignores(path.as_bstr(), false)? { "ignored" } else { "untracked" };
-                obstacles.push(Obstacle { path, state });
+                obstacles.push(FileInTheWay { path, state });
             }
         }
         obstacles.sort();

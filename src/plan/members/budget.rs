@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{Entry, MAX_MEMBERS};
 use crate::error::Result;
 use crate::plan::check::Checker;
-use crate::plan::model::{Member, Plan, Work};
+use crate::plan::model::{Member, Performer, Plan};
 use crate::plan::project::{Project, tokens_in};
 use crate::plan::split::Clusters;
 use crate::plan::values::{At, OrAuto};
@@ -52,7 +52,7 @@ impl Checker<'_> {
             let hint = "shorten the context, or raise `fanout.context_window` or `fanout.context_budget_ratio`";
             return Err(self.source.error(line, message).hint(hint));
         }
-        let reads_its_scope = matches!(member.work, Work::Agent(_)) && !member.scope.is_everything();
+        let reads_its_scope = matches!(member.performer, Performer::Agent(_)) && !member.scope.is_everything();
         if entry.value.split.is_none() && !reads_its_scope {
             return Ok(vec![member]);
         }
@@ -64,7 +64,7 @@ impl Checker<'_> {
             None => vec![(0..files.len()).collect()],
         };
         let heaviest = heaviest(&groups, &sizes);
-        if matches!(member.work, Work::Agent(_)) && heaviest > budget {
+        if matches!(member.performer, Performer::Agent(_)) && heaviest > budget {
             let fitting = fitting_groups(&Clusters::new(&files, &sizes, &[]), &sizes, budget).len();
             let advice = if fitting > groups.len() {
                 format!("`split: {fitting}` or `split: auto` would share them out")
@@ -98,7 +98,7 @@ impl Checker<'_> {
         budget: u64,
     ) -> Result<Vec<Vec<usize>>> {
         let is_large_codemod =
-            matches!(member.work, Work::Run(_)) && sizes.iter().sum::<u64>() > MAX_CODEMOD_BYTES_TO_PARSE;
+            matches!(member.performer, Performer::Run(_)) && sizes.iter().sum::<u64>() > MAX_CODEMOD_BYTES_TO_PARSE;
         let imports = if is_large_codemod { Vec::new() } else { self.project.imports(files)? };
         let clusters = Clusters::new(files, sizes, &imports);
         let Some(asked) = split.value.0.map(|count| count as usize) else {

@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::check::{Checker, text};
 use super::document::{Document, MemberEntry};
-use super::model::{Agent, Member, Plan, Tool, Work};
+use super::model::{Agent, Member, Performer, Plan, Tool};
 use super::read::suggest;
 use super::scope::{Pattern, Scope};
 use super::shell::FILES;
@@ -30,14 +30,19 @@ const MAX_GUESSES: usize = 20;
 type Entry = At<MemberEntry>;
 
 impl Checker<'_> {
-    pub fn add_members(&mut self, plan: &mut Plan, document: &Document, default_work: Option<&Work>) -> Result<()> {
+    pub fn add_members(
+        &mut self,
+        plan: &mut Plan,
+        document: &Document,
+        default_performer: Option<&Performer>,
+    ) -> Result<()> {
         let entries = document.members.as_deref().unwrap_or_default();
         if entries.is_empty() {
             let error = self.source.error(1, "the plan has no members");
             return Err(error.hint("add `members:` and under it `- {name: NAME, run: COMMAND}`"));
         }
         self.limit_members(&entries[entries.len() - 1], entries.len())?;
-        let members: Vec<_> = entries.iter().map(|entry| self.member(entry, plan, default_work)).try_collect()?;
+        let members: Vec<_> = entries.iter().map(|entry| self.member(entry, plan, default_performer)).try_collect()?;
         self.unique_names(entries.iter().zip(&members))?;
 
         let needed: HashSet<&str> = members.iter().flat_map(|it| &it.depends_on).map(String::as_str).collect();
@@ -65,35 +70,35 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn member(&mut self, entry: &Entry, plan: &Plan, default_work: Option<&Work>) -> Result<Member> {
+    fn member(&mut self, entry: &Entry, plan: &Plan, default_performer: Option<&Performer>) -> Result<Member> {
         let keys = &entry.value;
         let name = self.name(entry)?;
-        let work = self.member_work(entry, &name, default_work)?;
+        let performer = self.member_performer(entry, &name, default_performer)?;
         let instruction = text(&keys.instruction);
-        if matches!(work, Work::Agent(Agent::Known { .. })) && instruction.is_none() && plan.goal.is_none() {
-            let error = self.error(entry, format!("nothing tells {work} what `{name}` is to do"));
+        if matches!(performer, Performer::Agent(Agent::Known { .. })) && instruction.is_none() && plan.goal.is_none() {
+            let error = self.error(entry, format!("nothing tells {performer} what `{name}` is to do"));
             return Err(error.hint("give the member an `instruction`, or the plan a `goal`"));
         }
-        if let (Work::Manual, Some(timeout)) = (&work, &keys.timeout) {
+        if let (Performer::Manual, Some(timeout)) = (&performer, &keys.timeout) {
             self.warn(timeout, "a manual member has no time limit, so `timeout` does not apply");
         }
         let test = self.shell_line(&keys.test)?;
         let timeout = keys.timeout.as_ref().map_or(plan.fanout.timeout, |it| it.value.0);
         // A codemod often finds nothing to change in some of its shards.
-        let may_idle = keys.split.is_some() && matches!(work, Work::Run(_));
+        let may_idle = keys.split.is_some() && matches!(performer, Performer::Run(_));
         let depends_on = keys.depends_on.iter().flat_map(List::names).map(|it| it.value.to_owned()).collect_vec();
-        let needs_files = keys.split.is_some() || work.shell_line().is_some_and(|line| line.contains(FILES));
+        let needs_files = keys.split.is_some() || performer.shell_line().is_some_and(|line| line.contains(FILES));
         Ok(Member {
             scope: self.scope(entry, needs_files, !depends_on.is_empty())?,
             context: Vec::new(),
-            tools: keys.tools.as_ref().map(|tools| self.tools(tools, &work)).transpose()?,
-            timeout: (work != Work::Manual).then_some(if test.is_some() { timeout * 3 } else { timeout }),
+            tools: keys.tools.as_ref().map(|tools| self.tools(tools, &performer)).transpose()?,
+            timeout: (performer != Performer::Manual).then_some(if test.is_some() { timeout * 3 } else { timeout }),
             require_diff: keys.require_diff.map_or(plan.collect.require_diff && !may_idle, |it| it.0),
             shard_of: None,
             name,
             instruction,
             depends_on,
-            work,
+            performer,
             test,
         })
     }
@@ -136,21 +141,21 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn member_work(&self, entry: &Entry, name: &str, default_work: Option<&Work>) -> Result<Work> {
-        match (self.shell_line(&entry.value.run)?, &entry.value.agent, default_work) {
+    fn member_performer(&self, entry: &Entry, name: &str, default_performer: Option<&Performer>) -> Result<Performer> {
+        match (self.shell_line(&entry.value.run)?, &entry.value.agent, default_performer) {
             (Some(_), Some(agent), _) => {
                 Err(self.error(agent, format!("`{name}` has both `run` and `agent`")).hint("remove one of them"))
             }
-            (Some(line), None, _) => Ok(Work::Run(line)),
-            (None, Some(agent), _) => self.work(agent),
-            (None, None, Some(work)) if entry.value.run.is_none() => Ok(work.clone()),
+            (Some(line), None, _) => Ok(Performer::Run(line)),
+            (None, Some(agent), _) => self.performer(agent),
+            (None, None, Some(performer)) if entry.value.run.is_none() => Ok(performer.clone()),
             (None, None, _) => Err(self
                 .error(entry, format!("`{name}` has neither a `run` line nor an `agent`"))
                 .hint("add `run: COMMAND` or `agent: claude`; an `agent` at the top serves every member")),
         }
     }
 
-    fn tools(&self, list: &List, work: &Work) -> Result<Vec<Tool>> {
+    fn tools(&self, list: &List, performer: &Performer) -> Result<Vec<Tool>> {
         let parse = |name: &At<&str>| {
             Tool::ALL.into_iter().find(|tool| tool.name() == name.value).ok_or_else(|| {
                 let hint = suggest(name.value, &Tool::ALL.map(Tool::name));
@@ -158,9 +163,9 @@ impl Checker<'_> {
             })
         };
         let tools: Vec<Tool> = list.names().iter().map(parse).try_collect()?;
-        let (who, fixed) = match work {
-            Work::Agent(Agent::Known { program, .. }) => (program.name().to_owned(), program.fixed_tools()),
-            _ => (format!("a {work} member"), &Tool::ALL[..]),
+        let (who, fixed) = match performer {
+            Performer::Agent(Agent::Known { program, .. }) => (program.name().to_owned(), program.fixed_tools()),
+            _ => (format!("a {performer} member"), &Tool::ALL[..]),
         };
         let loose = fixed.iter().filter(|tool| !tools.contains(tool)).map(|tool| tool.name()).join(", ");
         if !loose.is_empty() {

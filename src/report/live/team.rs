@@ -6,12 +6,12 @@ use console::{Alignment, pad_str};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lookout::Lookout;
+use super::poller::StatusPoller;
 use super::screen::{Screen, Stream, first_lines};
 use crate::conflict::{Finding, Severity};
 use crate::fanout;
 use crate::process::log;
-use crate::report::run::Report;
+use crate::report::run::RunStatus;
 use crate::report::stage::Stage;
 use crate::report::style::{BOLD, DIM, ERROR, GOOD, HINT, one_line, paint, plain};
 use crate::report::{figures, findings};
@@ -24,7 +24,7 @@ const FIRST_LOOK: Duration = Duration::from_secs(1);
 pub struct TeamView {
     run: Run,
     screen: Screen,
-    lookout: Option<Lookout>,
+    poller: Option<StatusPoller>,
     /// What the lookout saw last: how many files each member has changed, and the errors and warnings.
     files: FxHashMap<String, usize>,
     faults: Vec<Finding>,
@@ -37,19 +37,19 @@ impl TeamView {
     /// For a command that waits for members. It looks into their worktrees only for a terminal.
     pub fn progress(run: &Run) -> Self {
         let mut view = Self::new(run, Stream::Stderr);
-        view.lookout = view.screen.is_terminal().then(|| Lookout::post(run, FIRST_LOOK));
+        view.poller = view.screen.is_terminal().then(|| StatusPoller::post(run, FIRST_LOOK));
         view
     }
 
     pub fn watch(run: &Run, stream: Stream) -> Self {
-        Self { lookout: Some(Lookout::post(run, Duration::ZERO)), ..Self::new(run, stream) }
+        Self { poller: Some(StatusPoller::post(run, Duration::ZERO)), ..Self::new(run, stream) }
     }
 
     fn new(run: &Run, stream: Stream) -> Self {
         Self {
             run: run.clone(),
             screen: Screen::new(stream, "{spinner} {pos}/{len} done {wide_bar}"),
-            lookout: None,
+            poller: None,
             files: FxHashMap::default(),
             faults: Vec::new(),
             told: FxHashMap::default(),
@@ -67,7 +67,7 @@ impl TeamView {
                 self.screen.tell(&line);
             }
         }
-        if let Some(report) = self.lookout.as_ref().and_then(Lookout::news) {
+        if let Some(report) = self.poller.as_ref().and_then(StatusPoller::news) {
             self.take_in(report);
         }
         if self.drawn.is_none_or(|drawn| drawn.elapsed() >= FRAME) {
@@ -99,8 +99,9 @@ impl TeamView {
         }
     }
 
-    fn take_in(&mut self, report: Report) {
-        self.files = report.rows().iter().map(|row| (row.who.member.clone(), row.who.files_modified.len())).collect();
+    fn take_in(&mut self, report: RunStatus) {
+        self.files =
+            report.rows().iter().map(|row| (row.common.member.clone(), row.common.files_modified.len())).collect();
         let open = report.conflicts.into_iter().filter(|it| !it.accepted && it.finding.severity > Severity::Note);
         let before = std::mem::replace(&mut self.faults, open.map(|conflict| conflict.finding).collect());
         if !self.screen.is_terminal() {

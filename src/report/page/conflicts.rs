@@ -8,13 +8,13 @@ use maud::{Markup, html};
 use crate::conflict::{Finding, Location};
 use crate::git::quote_for_terminal;
 use crate::report::findings::tally;
-use crate::report::run::{Conflict, Report};
+use crate::report::run::{Conflict, RunStatus};
 use crate::report::style::plain;
 
 /// A grid of more sides than this is no longer a summary.
 const GRID_SIDES: usize = 40;
 
-pub fn draw(report: &Report) -> Markup {
+pub fn draw(report: &RunStatus) -> Markup {
     let findings = report.conflicts.iter().map(|conflict| conflict.finding.clone()).collect_vec();
     html! {
         section #conflicts {

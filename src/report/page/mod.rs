@@ -9,10 +9,10 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rayon::prelude::*;
 
 use super::figures::{self, count, time};
-use super::run::{Report, Row, trees_of};
+use super::run::{Row, RunStatus, trees_of};
 use super::stage::Stage;
 use super::style::plain;
-use super::trace::{Lane, Task, Trace};
+use super::trace::{Lane, Trace, TracedAttempt};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::review::{self, Digest};
@@ -22,7 +22,7 @@ const STYLE: &str = include_str!("style.css");
 /// Even a slip in escaping could then load or run nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
-pub fn draw(repo: &Repo, report: &Report, trace: &Trace) -> Result<String> {
+pub fn draw(repo: &Repo, report: &RunStatus, trace: &Trace) -> Result<String> {
     let rows = report.rows();
     let work: Vec<_> = rows.par_iter().map(|row| member(repo, trace, row)).collect::<Result<_>>()?;
     let title = trace.goal.as_deref().map_or_else(|| format!("Run {}", trace.run_id), plain);
@@ -82,18 +82,18 @@ fn draw_lane(lane: &Lane) -> Markup {
 }
 
 fn member(repo: &Repo, trace: &Trace, row: &Row) -> Result<Markup> {
-    let member = &trace.state.members[row.who.position];
+    let member = &trace.state.members[row.common.position];
     let attempts = trace.attempts.iter().filter(|task| task.member == member.name()).collect_vec();
     let last = attempts.iter().rev().find(|task| task.baseline.is_some());
     let trees = last.map_or(Ok(None), |task| trees_of(repo, &trace.state, member, task.attempt))?;
     let diff = trees.map(|(before, after)| diff::draw(repo, before, after)).transpose()?;
     Ok(html! {
         article .member id={ "member-" (member.name()) } {
-            h3 { (member.name()) " " (badge(row.who.stage)) }
+            h3 { (member.name()) " " (badge(row.common.stage)) }
             p .text { (plain(&row.text)) }
             @if let Some(output) = row.output { pre { (plain(&output.tail)) } }
             // A digest needs the member's own commit, which git may have pruned.
-            (account(member, &review::digest(repo, member).unwrap_or_default(), &row.who.next))
+            (account(member, &review::digest(repo, member).unwrap_or_default(), &row.common.next))
             @for task in &attempts { (attempt(trace, task)) }
             @if let Some(diff) = diff { (diff) }
             @else if member.last_work().is_some() { p .quiet { "Git has pruned this work." } }
@@ -106,7 +106,10 @@ fn account(member: &MemberState, digest: &Digest, next: &[String]) -> Markup {
     let tests = outcome.iter().flat_map(|outcome| &outcome.test_results);
     let tests = tests.map(|test| format!("{} {}", test.name, if test.passed { "passed" } else { "FAILED" }));
     let rows = [
-        ("Task", member.spec.instruction.as_deref().or(member.spec.work.shell_line()).unwrap_or_default().to_owned()),
+        (
+            "Task",
+            member.spec.instruction.as_deref().or(member.spec.performer.shell_line()).unwrap_or_default().to_owned(),
+        ),
         ("Summary", outcome.map(|outcome| outcome.summary.clone()).unwrap_or_default()),
         ("Risks", outcome.map(|outcome| outcome.risks.join("\n")).unwrap_or_default()),
         ("Tests", tests.format(", ").to_string()),
@@ -125,7 +128,7 @@ fn account(member: &MemberState, digest: &Digest, next: &[String]) -> Markup {
     }
 }
 
-fn attempt(trace: &Trace, task: &Task) -> Markup {
+fn attempt(trace: &Trace, task: &TracedAttempt) -> Markup {
     let calls = (!task.tool_calls.is_empty()).then(|| count(task.tool_calls.len(), "tool call"));
     let baseline = task.baseline.map(|baseline| format!("from {}", baseline.short()));
     let facts = [Some(time(task.span.duration_ms)), baseline, figures::tokens(task.tokens), calls];

@@ -12,12 +12,12 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::plan::Plan;
 use crate::report::stage::Stage;
-use crate::store::ledger::{Standing, Why};
+use crate::store::ledger::{HoldReason, Standing};
 use crate::store::{FailureKind, MemberState, MessageStatus, Outcome, Phase, Run, State, Work};
 
 /// What every entry has.
 #[derive(Debug, Serialize)]
-pub struct Who {
+pub struct MemberStatus {
     pub member: String,
     pub message_id: String,
     pub status: MessageStatus,
@@ -41,11 +41,11 @@ pub struct Who {
 #[derive(Debug, Serialize)]
 pub struct Completed {
     #[serde(flatten)]
-    pub who: Who,
+    pub common: MemberStatus,
     /// `None` until collect has judged it.
     pub merged: Option<bool>,
     pub landed: bool,
-    pub held: Option<Why>,
+    pub held: Option<HoldReason>,
     /// The member's own summary.
     pub result: String,
     pub changed_files: Vec<ChangedFile>,
@@ -56,7 +56,7 @@ pub struct Completed {
 #[derive(Debug, Serialize)]
 pub struct Failed {
     #[serde(flatten)]
-    pub who: Who,
+    pub common: MemberStatus,
     pub error: FailureKind,
     pub message: String,
     pub test_results: Vec<TestResult>,
@@ -65,12 +65,12 @@ pub struct Failed {
 #[derive(Debug, Serialize)]
 pub struct Pending {
     #[serde(flatten)]
-    pub who: Who,
+    pub common: MemberStatus,
     /// `waiting`, `running`, or `manual` while a person has it.
     pub state: Stage,
 }
 
-pub struct Describe<'a> {
+pub struct StatusBuilder<'a> {
     pub repo: &'a Repo,
     pub run: &'a Run,
     pub state: &'a State,
@@ -78,7 +78,7 @@ pub struct Describe<'a> {
     pub commands: &'a Commands,
 }
 
-impl Describe<'_> {
+impl StatusBuilder<'_> {
     pub fn completed(&self, member: &MemberState) -> Result<Completed> {
         let Outcome { summary, test_results, risks, .. } = member.outcome().expect("a completed member has an outcome");
         let changed_files = changed_files(self.repo, member.work())?;
@@ -93,7 +93,7 @@ impl Describe<'_> {
             ),
         };
         Ok(Completed {
-            who: self.who(member, &changed_files, next),
+            common: self.common(member, &changed_files, next),
             merged,
             landed: matches!(standing, Standing::Landed),
             held,
@@ -115,7 +115,7 @@ impl Describe<'_> {
             next.extend((!files.is_empty()).then(|| format!("resolve {name}")));
         }
         Ok(Failed {
-            who: self.who(member, &files, next),
+            common: self.common(member, &files, next),
             error: failure.kind,
             message: failure.message.clone(),
             test_results: member.outcome().map(|outcome| outcome.test_results.clone()).unwrap_or_default(),
@@ -131,11 +131,11 @@ impl Describe<'_> {
         let state = Stage::of(self.state, member);
         let next = (state == Stage::Manual).then(|| format!("done {}", member.name()));
         let files = changed_files(self.repo, self.state.position(member.name()).and_then(|at| self.live.get(&at)))?;
-        Ok(Pending { who: self.who(member, &files, Vec::from_iter(next)), state })
+        Ok(Pending { common: self.common(member, &files, Vec::from_iter(next)), state })
     }
 
-    fn who(&self, member: &MemberState, files: &[ChangedFile], next: Vec<String>) -> Who {
-        Who {
+    fn common(&self, member: &MemberState, files: &[ChangedFile], next: Vec<String>) -> MemberStatus {
+        MemberStatus {
             member: member.name().to_owned(),
             message_id: member.message_id.clone(),
             status: member.status(),
@@ -153,14 +153,14 @@ impl Describe<'_> {
 }
 
 /// The commands that can get a held member landed.
-fn ways_on(plan: &Plan, member: &str, why: &Why, finding: Option<&Finding>) -> Vec<String> {
+fn ways_on(plan: &Plan, member: &str, why: &HoldReason, finding: Option<&Finding>) -> Vec<String> {
     let [retry, resolve] = ["retry", "resolve"].map(|command| format!("{command} {member}"));
     let fix = if default_fixer(plan).is_some() { "fix" } else { "fix --agent NAME" }.to_owned();
     match (why, finding) {
         // The held members land once their fixer is right.
-        (Why::Dependency { .. }, _) if plan.member(member).is_none() => vec![resolve, retry],
-        (Why::Dependency { .. }, _) => Vec::new(),
-        (Why::Message { .. }, _) => vec!["collect --reload".into()],
+        (HoldReason::Dependency { .. }, _) if plan.member(member).is_none() => vec![resolve, retry],
+        (HoldReason::Dependency { .. }, _) => Vec::new(),
+        (HoldReason::Message { .. }, _) => vec!["collect --reload".into()],
         (_, None) => vec![retry, resolve],
         (_, Some(finding)) => {
             let accept = format!("collect --accept {}", finding.id);

@@ -5,7 +5,7 @@ mod member;
 mod summary;
 mod work;
 
-pub use member::{Completed, Failed, Pending, Who};
+pub use member::{Completed, Failed, MemberStatus, Pending};
 pub use summary::Row;
 pub use work::{ChangedFile, change_type, changed_files, trees_of};
 
@@ -22,7 +22,7 @@ use crate::store::{Phase, Run, State, Work};
 use crate::{collect, fanout};
 
 #[derive(Debug, Serialize)]
-pub struct Report {
+pub struct RunStatus {
     pub run_id: String,
     pub trace_id: String,
     pub message_ids: Vec<String>,
@@ -85,7 +85,7 @@ impl Commands {
     }
 }
 
-impl Report {
+impl RunStatus {
     pub fn of(repo: &Repo, run: &Run, state: &State) -> Result<Self> {
         Self::with_live_work(repo, run, state, &fanout::live_works(repo, state)?)
     }
@@ -97,7 +97,7 @@ impl Report {
         let result = shown.and_then(Judgement::result);
         let on_target = result.map_or(Ok(false), |result| collect::is_on_target(repo, run, result))?;
         let commands = Commands::of(repo, run);
-        let describe = member::Describe { repo, run, state, live, commands: &commands };
+        let builder = member::StatusBuilder { repo, run, state, live, commands: &commands };
         let in_phase =
             |phases: &'static [Phase]| state.members.iter().filter(|member| phases.contains(&member.phase()));
         let mut report = Self {
@@ -114,11 +114,9 @@ impl Report {
             landed: on_target && ledger.waiting().is_none_or(|waiting| result != Some(waiting.onto)),
             blocked: ledger.blocked.clone().or_else(|| unverified(run, ledger.waiting()?)),
             verify: ledger.latest.as_ref().and_then(|latest| latest.verify.clone()).or_else(|| shown?.verify.clone()),
-            completed: in_phase(&[Phase::Succeeded]).map(|member| describe.completed(member)).try_collect()?,
-            failed: in_phase(&[Phase::Failed]).map(|member| describe.failed(member)).try_collect()?,
-            pending: in_phase(&[Phase::Waiting, Phase::Running])
-                .map(|member| describe.pending(member))
-                .try_collect()?,
+            completed: in_phase(&[Phase::Succeeded]).map(|member| builder.completed(member)).try_collect()?,
+            failed: in_phase(&[Phase::Failed]).map(|member| builder.failed(member)).try_collect()?,
+            pending: in_phase(&[Phase::Waiting, Phase::Running]).map(|member| builder.pending(member)).try_collect()?,
             conflicts: Vec::new(),
             line_checked: shown.iter().flat_map(|shown| &shown.line_checked).map(|path| quote(path).into()).collect(),
             notes: notes(repo, run, state, &commands),
@@ -155,9 +153,9 @@ impl Report {
     }
 
     pub fn has_problem_among(&self, matters: impl Fn(&str) -> bool) -> bool {
-        let held = self.completed.iter().filter(|member| member.held.is_some()).map(|member| &member.who);
+        let held = self.completed.iter().filter(|member| member.held.is_some()).map(|member| &member.common);
         self.blocked.is_some()
-            || held.chain(self.failed.iter().map(|member| &member.who)).any(|who| matters(&who.member))
+            || held.chain(self.failed.iter().map(|member| &member.common)).any(|common| matters(&common.member))
     }
 }
 

@@ -2,26 +2,26 @@
 
 use itertools::Itertools;
 
-use super::{Completed, Conflict, Failed, Pending, Report, Who};
+use super::{Completed, Conflict, Failed, MemberStatus, Pending, RunStatus};
 use crate::conflict::{Finding, Kind, listed};
 use crate::git::unquote;
 use crate::report::figures::{self, count};
 use crate::report::findings;
 use crate::report::stage::Stage;
 use crate::report::style::{BOLD, DIM, ERROR, GOOD, HINT, WARNING, paint, plain};
-use crate::store::ledger::{Output, Why};
+use crate::store::ledger::{CommandOutput, HoldReason};
 
 const SUMMARY_CHARS: usize = 80;
 const OUTPUT_LINES: usize = 12;
 
 /// One member's line, and the lines under it.
 pub struct Row<'a> {
-    pub who: &'a Who,
+    pub common: &'a MemberStatus,
     pub text: String,
-    pub output: Option<&'a Output>,
+    pub output: Option<&'a CommandOutput>,
 }
 
-impl Report {
+impl RunStatus {
     pub fn draw(&self) -> String {
         let open = self.conflicts.iter().filter(|conflict| !conflict.accepted);
         let open = open.map(|conflict| conflict.finding.clone()).collect_vec();
@@ -33,12 +33,12 @@ impl Report {
     /// What to type about a finding that holds a member.
     fn advice(&self, finding: &Finding) -> Vec<String> {
         let mut held =
-            self.completed.iter().rev().filter(|member| member.held.is_some() && !member.who.next.is_empty());
-        let Some(member) = held.find(|member| finding.modified_by.contains(&member.who.member)) else {
+            self.completed.iter().rev().filter(|member| member.held.is_some() && !member.common.next.is_empty());
+        let Some(member) = held.find(|member| finding.modified_by.contains(&member.common.member)) else {
             return Vec::new();
         };
         let spell = |words: &str, of: &str| self.commands.spell(format!("{words} {of}"));
-        let (name, id) = (&member.who.member, &finding.id);
+        let (name, id) = (&member.common.member, &finding.id);
         let resolve = format!("to mend it yourself: {}", spell("resolve", name));
         match finding.kind {
             Kind::Overlap | Kind::Tree | Kind::Verify => vec![resolve],
@@ -50,12 +50,12 @@ impl Report {
     pub fn rows(&self) -> Vec<Row<'_>> {
         let completed = self.completed.iter().map(|member| self.completed_row(member));
         let rows = completed.chain(self.failed.iter().map(failed_row)).chain(self.pending.iter().map(pending_row));
-        rows.sorted_by_key(|row| row.who.position).collect()
+        rows.sorted_by_key(|row| row.common.position).collect()
     }
 
     fn table(&self) -> String {
         let rows = self.rows();
-        let width = rows.iter().map(|row| row.who.member.len()).max().unwrap_or(0);
+        let width = rows.iter().map(|row| row.common.member.len()).max().unwrap_or(0);
         rows.iter().map(|row| row.draw(width)).join("\n")
     }
 
@@ -63,23 +63,23 @@ impl Report {
         let summary = member.result.trim().lines().next().unwrap_or_default();
         let (detail, output) = match &member.held {
             None => (summary.chars().take(SUMMARY_CHARS).collect(), None),
-            Some(Why::Finding { finding }) => (self.held_for(&member.who, finding), None),
-            Some(Why::Verify { finding, output }) => (self.held_for(&member.who, finding), Some(output)),
-            Some(Why::Dependency { member }) => (format!("it lands with {member}, on which it depends"), None),
-            Some(Why::Message { output }) => (
+            Some(HoldReason::Finding { finding }) => (self.held_for(&member.common, finding), None),
+            Some(HoldReason::Verify { finding, output }) => (self.held_for(&member.common, finding), Some(output)),
+            Some(HoldReason::Dependency { member }) => (format!("it lands with {member}, on which it depends"), None),
+            Some(HoldReason::Message { output }) => (
                 "the commit-msg hook fails on its message, which `commit.message` in the plan sets".into(),
                 Some(output),
             ),
-            Some(Why::Veto { message }) => (format!("the reviewer refused it: {message}"), None),
+            Some(HoldReason::Veto { message }) => (format!("the reviewer refused it: {message}"), None),
         };
-        Row { who: &member.who, text: with_figures(&member.who, &detail), output }
+        Row { common: &member.common, text: with_figures(&member.common, &detail), output }
     }
 
-    fn held_for(&self, who: &Who, id: &str) -> String {
+    fn held_for(&self, common: &MemberStatus, id: &str) -> String {
         let Some(Conflict { finding, .. }) = self.conflicts.iter().find(|conflict| conflict.finding.id == id) else {
             return format!("finding {id}");
         };
-        let others = finding.modified_by.iter().filter(|name| **name != who.member).collect_vec();
+        let others = finding.modified_by.iter().filter(|name| **name != common.member).collect_vec();
         let against = if others.is_empty() { String::new() } else { format!(", with {}", listed(&others)) };
         match finding.kind {
             Kind::Verify => format!("verify fails{against}"),
@@ -172,38 +172,38 @@ impl Report {
 
 fn failed_row(member: &Failed) -> Row<'_> {
     let text = format!("{}: {}", member.error.name(), member.message);
-    let text = if member.who.attempts == 0 { text } else { with_figures(&member.who, &text) };
-    Row { who: &member.who, text, output: None }
+    let text = if member.common.attempts == 0 { text } else { with_figures(&member.common, &text) };
+    Row { common: &member.common, text, output: None }
 }
 
 fn pending_row(member: &Pending) -> Row<'_> {
-    let Pending { who, state } = member;
+    let Pending { common, state } = member;
     let text = match *state {
-        Stage::Waiting => format!("message {}", who.message_id),
+        Stage::Waiting => format!("message {}", common.message_id),
         Stage::Manual => {
-            with_figures(who, &format!("yours to edit in {}", who.worktree.as_deref().unwrap_or_default()))
+            with_figures(common, &format!("yours to edit in {}", common.worktree.as_deref().unwrap_or_default()))
         }
-        _ => with_figures(who, &format!("message {}", who.message_id)),
+        _ => with_figures(common, &format!("message {}", common.message_id)),
     };
-    Row { who, text, output: None }
+    Row { common, text, output: None }
 }
 
 /// Puts a member's files, time, tokens and attempts before `detail`.
-fn with_figures(who: &Who, detail: &str) -> String {
-    let attempts = if who.attempts > 1 { format!(", attempt {}", who.attempts) } else { String::new() };
-    let tokens = figures::tokens(who.tokens).map(|tokens| format!(", {tokens}")).unwrap_or_default();
-    let (files, time) = (count(who.files_modified.len(), "file"), figures::time(who.duration_ms));
+fn with_figures(common: &MemberStatus, detail: &str) -> String {
+    let attempts = if common.attempts > 1 { format!(", attempt {}", common.attempts) } else { String::new() };
+    let tokens = figures::tokens(common.tokens).map(|tokens| format!(", {tokens}")).unwrap_or_default();
+    let (files, time) = (count(common.files_modified.len(), "file"), figures::time(common.duration_ms));
     let figures = format!("{files}, {time}{tokens}{attempts}");
     if detail.is_empty() { figures } else { format!("{figures}: {detail}") }
 }
 
 impl Row<'_> {
     fn draw(&self, name_width: usize) -> String {
-        let state = self.who.stage.draw();
-        let name = paint(BOLD, format!("{:name_width$}", self.who.member));
+        let state = self.common.stage.draw();
+        let name = paint(BOLD, format!("{:name_width$}", self.common.member));
         let text = plain(&self.text);
         let mut lines = text.lines().map(String::from).chain(self.output.into_iter().flat_map(quoted)).collect_vec();
-        for (index, command) in self.who.next.iter().enumerate() {
+        for (index, command) in self.common.next.iter().enumerate() {
             lines.push(format!("{} {}", paint(DIM, if index == 0 { "next:" } else { "  or:" }), paint(HINT, command)));
         }
         format!("{state}  {name}  {}", lines.join(&format!("\n{:1$}", "", Stage::WIDTH + name_width + 4)))
@@ -211,7 +211,7 @@ impl Row<'_> {
 }
 
 /// The end of what a command printed, set off from the report's own words.
-fn quoted(output: &Output) -> Vec<String> {
+fn quoted(output: &CommandOutput) -> Vec<String> {
     let tail = plain(&output.tail);
     let lines = tail.lines().tail(OUTPUT_LINES).map(|line| format!("{} {line}", paint(DIM, "|")));
     lines.chain([paint(DIM, format!("all of it: {}", plain(&output.log)))]).collect()

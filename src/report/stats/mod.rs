@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use self::times::{Timed, Times};
 use super::stage::Stage;
-use super::trace::{Spending, Task, Trace, merged};
+use super::trace::{Spending, Trace, TracedAttempt, merged};
 use crate::agent::Tokens;
 use crate::conflict::Kind;
 use crate::error::Result;
@@ -125,6 +125,6 @@ impl Figures {
 }
 
 /// A lost attempt ends only when someone notices, and one whose setup failed never began.
-fn has_true_time(task: &Task) -> bool {
+fn has_true_time(task: &TracedAttempt) -> bool {
     task.state != Stage::Running && !matches!(task.error, Some(FailureKind::Lost | FailureKind::Setup))
 }

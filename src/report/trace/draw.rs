@@ -6,7 +6,7 @@ use console::{Alignment, pad_str};
 use itertools::Itertools;
 use jiff::tz::TimeZone;
 
-use super::{Span, Spending, Task, Touch, Trace};
+use super::{Span, Spending, Trace, TracedAttempt, TracedChange};
 use crate::conflict::listed;
 use crate::git::Oid;
 use crate::report::figures::{self, count, time};
@@ -98,7 +98,7 @@ impl Trace {
         lanes.iter().map(draw).join("\n")
     }
 
-    fn draw_task(&self, task: &Task) -> String {
+    fn draw_task(&self, task: &TracedAttempt) -> String {
         let figures = [Some(task.agent.clone()), Some(time(task.span.duration_ms)), figures::tokens(task.tokens)];
         let (label, state) = (paint(BOLD, task.label()), paint(task.state.style(), task.state.name()));
         let is_subject = self.subject.as_ref().is_some_and(|it| *it == task.member || task.changes.is_empty());
@@ -108,7 +108,7 @@ impl Trace {
     }
 }
 
-impl Task {
+impl TracedAttempt {
     /// Its ids, baseline, failure, changes and tool calls: `each_call`, or how many of each tool.
     pub fn particulars(&self, snapshot: Oid, each_call: bool) -> Vec<String> {
         let mut lines = Vec::new();
@@ -145,7 +145,7 @@ impl Spending {
     }
 }
 
-fn describe(Touch { file, symbol, change }: &Touch) -> String {
+fn describe(TracedChange { file, symbol, change }: &TracedChange) -> String {
     match (symbol, *change) {
         (None, _) => format!("{change} {file}"),
         (Some(symbol), "added" | "removed") => format!("{change} {symbol} in {file}"),

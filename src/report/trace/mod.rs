@@ -6,7 +6,7 @@ mod subject;
 
 pub use draw::Lane;
 pub use steps::Step;
-pub use subject::Touch;
+pub use subject::TracedChange;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -22,7 +22,8 @@ use crate::error::Result;
 use crate::fanout;
 use crate::git::Oid;
 use crate::planner::Planning;
-use crate::store::{Attempt, Event, FailureKind, MemberState, Run, State, ledger};
+use crate::store::ledger::CollectEvent;
+use crate::store::{Attempt, Event, FailureKind, MemberState, Run, State};
 
 #[derive(Debug, Serialize)]
 pub struct Trace {
@@ -37,7 +38,7 @@ pub struct Trace {
     pub tokens: Spending,
     pub planning: Option<Span>,
     /// Those that got a start commit or failed without one, in plan order.
-    pub attempts: Vec<Task>,
+    pub attempts: Vec<TracedAttempt>,
     /// What collect did, in order.
     pub steps: Vec<Step>,
     /// The kind of every finding that a collect met, by its id.
@@ -68,7 +69,7 @@ pub struct Spending {
 
 /// One attempt of one member.
 #[derive(Debug, Serialize)]
-pub struct Task {
+pub struct TracedAttempt {
     pub member: String,
     pub message_id: String,
     pub attempt: u32,
@@ -91,7 +92,7 @@ pub struct Task {
     pub tool_calls: Vec<ToolCall>,
     /// What it did to the subject.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub changes: Vec<Touch>,
+    pub changes: Vec<TracedChange>,
 }
 
 impl Trace {
@@ -102,12 +103,13 @@ impl Trace {
             if let Event::Collect(event) = &record.event {
                 steps.extend(Step::of(record.at, event, &run.target));
             }
-            if let Event::Collect(ledger::Event::Judged(judgement)) = &record.event {
+            if let Event::Collect(CollectEvent::Judged(judgement)) = &record.event {
                 findings.extend(judgement.findings.iter().map(|finding| (finding.id.clone(), finding.kind)));
             }
         }
         let attempts = state.members.iter().flat_map(|member| member.attempts.iter().map(move |it| (member, it)));
-        let attempts = attempts.filter_map(|(member, attempt)| Task::of(run, &state, member, attempt)).collect_vec();
+        let attempts =
+            attempts.filter_map(|(member, attempt)| TracedAttempt::of(run, &state, member, attempt)).collect_vec();
         let planning = plannings.iter().find(|planning| planning.trace_id == run.trace_id);
         let spans = attempts.iter().map(|task| task.span).chain(steps.iter().map(|step| step.span));
         Ok(Self {
@@ -135,7 +137,7 @@ impl Trace {
     /// Where a span lies on an axis from 0 to 1. Long stretches in which nothing ran, as before a late `collect`, are
     /// left out, or they would squeeze all else into one column.
     pub fn axis(&self) -> impl Fn(Span) -> Range<f64> + use<> {
-        let spans = self.attempts.iter().map(Task::with_setup).chain(self.steps.iter().map(|step| step.span));
+        let spans = self.attempts.iter().map(TracedAttempt::with_setup).chain(self.steps.iter().map(|step| step.span));
         let busy = merged(spans);
         let longest_gap = (busy.iter().map(|range| range.end - range.start).sum::<i64>() / 10).max(1);
         let place = move |at: i64| -> i64 {
@@ -148,7 +150,7 @@ impl Trace {
     }
 }
 
-impl Task {
+impl TracedAttempt {
     fn of(run: &Run, state: &State, member: &MemberState, attempt: &Attempt) -> Option<Self> {
         let (assignment, outcome) = (attempt.assignment.as_ref(), attempt.outcome.as_deref());
         let started = attempt.started_at.or(attempt.finished_at).or(attempt.assigned_at)?;
@@ -160,7 +162,7 @@ impl Task {
             attempt: attempt.number,
             task_id: assignment.map(|assignment| assignment.task_id.clone()),
             agent_id: assignment.map(|assignment| assignment.agent_id.clone()),
-            agent: if attempt.order.resolve { "manual".into() } else { member.spec.work.to_string() },
+            agent: if attempt.order.resolve { "manual".into() } else { member.spec.performer.to_string() },
             state: Stage::of_attempt(state, member, attempt),
             baseline: assignment.map(|assignment| assignment.start),
             built_on: attempt.order.includes.iter().chain(unchecked).unique().cloned().collect(),

@@ -8,7 +8,7 @@ use super::Span;
 use crate::agent::Tokens;
 use crate::report::figures::count;
 use crate::report::findings::tally;
-use crate::store::ledger::{Event, Judgement};
+use crate::store::ledger::{CollectEvent, Judgement};
 
 #[derive(Debug, Serialize)]
 pub struct Step {
@@ -22,20 +22,20 @@ pub struct Step {
 }
 
 impl Step {
-    pub(super) fn of(at: Timestamp, event: &Event, target: &str) -> Option<Self> {
+    pub(super) fn of(at: Timestamp, event: &CollectEvent, target: &str) -> Option<Self> {
         let moment = |step, message| Self { step, span: Span::ending(at, 0), tokens: Tokens::default(), message };
         Some(match event {
-            Event::Judged(judgement) => {
+            CollectEvent::Judged(judgement) => {
                 let duration_ms = judgement.verify.as_ref().map_or(0, |verify| verify.duration_ms);
                 Self { span: Span::ending(at, duration_ms), ..moment("check", describe(judgement)) }
             }
-            Event::Accepted { finding, .. } => moment("accept", format!("{}: {}", finding.id, finding.message)),
-            Event::Reviewed { approved, tokens } => {
+            CollectEvent::Accepted { finding, .. } => moment("accept", format!("{}: {}", finding.id, finding.message)),
+            CollectEvent::Reviewed { approved, tokens } => {
                 Self { tokens: *tokens, ..moment("review", format!("{} approved", count(approved.len(), "member"))) }
             }
-            Event::Blocked(obstacle) => moment("blocked", obstacle.message.clone()),
-            Event::Landed { result } => moment("land", format!("{} on {target}", result.short())),
-            Event::Undone { result, .. } => moment("undo", format!("{} taken off {target}", result.short())),
+            CollectEvent::Blocked(obstacle) => moment("blocked", obstacle.message.clone()),
+            CollectEvent::Landed { result } => moment("land", format!("{} on {target}", result.short())),
+            CollectEvent::Undone { result, .. } => moment("undo", format!("{} taken off {target}", result.short())),
             _ => return None,
         })
     }

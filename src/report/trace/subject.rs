@@ -14,7 +14,7 @@ use crate::git::{Change, Repo, quote};
 use crate::report::run::{change_type, trees_of};
 
 #[derive(Debug, Serialize)]
-pub struct Touch {
+pub struct TracedChange {
     pub file: String,
     /// `None` for the file as a whole.
     pub symbol: Option<String>,
@@ -40,8 +40,8 @@ impl Trace {
             let (meant, others): (Vec<_>, Vec<_>) = changes.into_iter().partition(is_meant);
             let named = if is_file { Vec::new() } else { symbols::changed(repo, &others)? };
             let named = named.into_iter().filter(|symbol| is_named(&text, &quote(&symbol.file), &symbol.name));
-            let symbols = symbols::changed(repo, &meant)?.into_iter().chain(named).map(Touch::of_symbol);
-            task.changes = meant.iter().map(Touch::of_file).chain(symbols).collect();
+            let symbols = symbols::changed(repo, &meant)?.into_iter().chain(named).map(TracedChange::of_symbol);
+            task.changes = meant.iter().map(TracedChange::of_file).chain(symbols).collect();
             task.changes.sort_by(|a, b| a.file.cmp(&b.file));
         }
         let members = self.state.select(&[text.to_string()]).unwrap_or_default();
@@ -51,7 +51,7 @@ impl Trace {
     }
 }
 
-impl Touch {
+impl TracedChange {
     fn of_file(change: &Change) -> Self {
         Self { file: quote(&change.path).into(), symbol: None, change: change_type(change) }
     }

@@ -9,7 +9,7 @@ use crate::git::{Commit, NewCommit, Oid, Repo};
 
 /// What some work was given to build on.
 #[derive(Clone, Copy)]
-pub struct Ground {
+pub struct GivenBase {
     start: Oid,
     /// The last commit of the base that the work has taken in, and that `start` lacks.
     newer: Option<Oid>,
@@ -18,7 +18,7 @@ pub struct Ground {
 }
 
 /// Work as a change to one commit.
-pub struct Footing {
+pub struct WorkOnBase {
     pub base: Oid,
     /// `base` with the work.
     pub tree: Oid,
@@ -28,19 +28,19 @@ pub struct Footing {
     pub conflicts: Vec<BString>,
 }
 
-impl Ground {
+impl GivenBase {
     pub fn new(repo: &Repo, start: Oid, newer: Option<Oid>) -> Result<Self> {
         Ok(Self { start, newer, base: newer.map_or(Ok(start), |newer| with_both(repo, start, newer))? })
     }
 
     /// Measures `files`, which are on top of `tips`. `visited` is where HEAD has been. Nothing that they merely lack
     /// counts as taken out.
-    pub fn measure(self, repo: &Repo, tips: &[Oid], visited: &[Oid], files: Oid) -> Result<Footing> {
+    pub fn measure(self, repo: &Repo, tips: &[Oid], visited: &[Oid], files: Oid) -> Result<WorkOnBase> {
         let Self { start, newer, base } = self;
         let fork = if tips.is_empty() { None } else { repo.merge_bases(start, tips)?.first().copied() };
-        let mut footing = Footing { base, tree: files, behind: Vec::new(), conflicts: Vec::new() };
+        let mut measured = WorkOnBase { base, tree: files, behind: Vec::new(), conflicts: Vec::new() };
         if fork == Some(start) || (newer.is_some() && has_copies_of(repo, start, tips)?) {
-            return Ok(footing);
+            return Ok(measured);
         }
         let given = repo.tree_of(base)?;
         let behind = newer.or(fork).map_or(Ok(repo.empty_tree()), |commit| repo.tree_of(commit))?;
@@ -55,9 +55,9 @@ impl Ground {
         });
         let had = repo.edit_tree(behind, nearest)?;
         let merge = repo.merge_trees(had, given, files, ["start", "member"])?;
-        footing.conflicts.extend(merge.conflicts.into_iter().map(|conflict| conflict.path));
-        footing.behind.extend(repo.changes(had, given)?.into_iter().map(|change| change.path));
-        Ok(Footing { tree: merge.tree, ..footing })
+        measured.conflicts.extend(merge.conflicts.into_iter().map(|conflict| conflict.path));
+        measured.behind.extend(repo.changes(had, given)?.into_iter().map(|change| change.path));
+        Ok(WorkOnBase { tree: merge.tree, ..measured })
     }
 }
 

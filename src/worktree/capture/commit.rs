@@ -6,16 +6,16 @@ use super::noise::{self, Rest};
 use crate::error::Result;
 use crate::git::checkout::edits;
 use crate::git::{Change, Commit, NewCommit, Oid};
-use crate::worktree::{Captured, Worktree, nested};
+use crate::worktree::{CapturedWork, Worktree, nested};
 
 impl Worktree {
     /// The commits that the member has put on top of what the work counts from, oldest first.
-    pub fn own_commits(&self, work: &Captured) -> Result<Vec<Commit>> {
+    pub fn own_commits(&self, work: &CapturedWork) -> Result<Vec<Commit>> {
         self.head().map_or(Ok(Vec::new()), |head| self.repo.commits_between(&[work.base, self.start()], head))
     }
 
     /// The last of the member's commits if they may land, and otherwise the commit that the work counts from.
-    pub fn parent_for(&self, work: &Captured, own: &[Commit]) -> Result<Oid> {
+    pub fn parent_for(&self, work: &CapturedWork, own: &[Commit]) -> Result<Oid> {
         let repo = &self.repo;
         let changes = repo.changes(repo.tree_of(work.base)?, work.tree)?;
         let taken = self.derived_and_taken_up()?;
@@ -27,7 +27,7 @@ impl Worktree {
             )
         };
         let mut parent = work.base;
-        for commit in own.iter().filter(|_| !work.is_recast && !changes.is_empty()) {
+        for commit in own.iter().filter(|_| !work.differs_from_commits && !changes.is_empty()) {
             let touched = repo.changes(repo.tree_of(parent)?, commit.tree)?;
             if commit.parents != [parent] || !touched.iter().all(|change| is_final(change) && !is_noisy(change)) {
                 return Ok(work.base);
@@ -53,15 +53,15 @@ impl Worktree {
     }
 
     /// A commit on top of the work's own, with the edits that are no part of it.
-    pub fn commit_aside(&self, work: &Captured, parent: Oid) -> Result<Option<Oid>> {
+    pub fn commit_aside(&self, work: &CapturedWork, parent: Oid) -> Result<Option<Oid>> {
         let tree = edits::apply(&self.repo, work.tree, &work.aside)?;
         (tree != work.tree).then(|| self.commit(parent, tree, "Edits that are no part of a member's work")).transpose()
     }
 
     /// Has later captures go on from this work, which is now `commit`. `head` is where the member had left HEAD.
-    pub fn account_for(&mut self, work: &Captured, commit: Oid, head: Option<Oid>) -> Result<()> {
+    pub fn account_for(&mut self, work: &CapturedWork, commit: Oid, head: Option<Oid>) -> Result<()> {
         self.log_capture(commit)?;
-        let has_moved = work.is_recast || work.base != self.origin();
+        let has_moved = work.differs_from_commits || work.base != self.origin();
         if has_moved {
             self.origins.settled = Some((work.base, head.into_iter().chain([commit]).collect()));
         }

@@ -10,7 +10,7 @@ use bstr::{BStr, BString, ByteSlice};
 use super::litter;
 use crate::error::Result;
 use crate::git::checkout::disk::{Disk, Stamp};
-use crate::git::checkout::edits::{self, Capture};
+use crate::git::checkout::edits::{self, EditFinder};
 use crate::git::checkout::index::Index;
 use crate::git::checkout::manifest::{Edits, Manifest, Tracked, ancestors};
 use crate::git::checkout::scan::{self, Scan};
@@ -47,8 +47,8 @@ impl Worktree {
         };
         let excludes = self.origins.excludes.as_deref();
         let (began, scan) = (Instant::now(), Scan::of(disk, manifest)?);
-        let on_disk =
-            Capture { admits, excludes, nested: Some(start), ..Capture::new(repo, disk, manifest) }.edits_in(&scan)?;
+        let on_disk = EditFinder { admits, excludes, nested: Some(start), ..EditFinder::new(repo, disk, manifest) }
+            .edits_in(&scan)?;
         *self.last_scan() = staged.is_none().then_some((began, scan));
 
         let is_overlooked =
@@ -89,8 +89,8 @@ impl Worktree {
     /// The files of the start that are changed or gone.
     pub fn rewritten(&self) -> Result<Vec<BString>> {
         let disk = Disk::open(&self.folder)?;
-        let edits =
-            Capture { admits: &|_, _, _| false, ..Capture::new(&self.repo, &disk, &self.state.manifest) }.edits()?;
+        let edits = EditFinder { admits: &|_, _, _| false, ..EditFinder::new(&self.repo, &disk, &self.state.manifest) }
+            .edits()?;
         Ok(edits.into_keys().collect())
     }
 

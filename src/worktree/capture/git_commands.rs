@@ -11,7 +11,7 @@ use bstr::{BStr, ByteSlice};
 use crate::worktree::Worktree;
 
 /// Those of interest here, each with its arguments.
-pub struct Commands(Vec<Vec<String>>);
+pub struct GitCommands(Vec<Vec<String>>);
 
 const STAGING: [&str; 4] = ["add", "stage", "mv", "update-index"];
 
@@ -27,9 +27,9 @@ impl Worktree {
     }
 
     /// None if no git was traced here.
-    pub(super) fn commands(&self) -> Option<Commands> {
+    pub(super) fn commands(&self) -> Option<GitCommands> {
         let lines = BufReader::new(File::open(self.trace_file()).ok()?).split(b'\n').map_while(Result::ok);
-        Some(Commands(lines.filter_map(|line| command_in(&line.to_str_lossy())).collect()))
+        Some(GitCommands(lines.filter_map(|line| command_in(&line.to_str_lossy())).collect()))
     }
 }
 
@@ -49,7 +49,7 @@ pub fn names(word: &str, path: &BStr) -> bool {
         || ending.is_some_and(|ending| path.to_string_lossy().ends_with(ending))
 }
 
-impl Commands {
+impl GitCommands {
     /// The arguments of the calls that staged files. None if there were none. A call that also lists a file which
     /// `is_untouched` came from a `*`, and names nothing.
     pub fn staged_by_name(self, is_untouched: impl Fn(&str) -> bool) -> Option<Vec<String>> {

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::git::checkout::disk::Disk;
 use crate::git::checkout::scan;
 use crate::git::{Change, Oid, Repo, RunGit, quiet_git, reflog};
-use crate::worktree::{Captured, Doubt, HOOK_BRANCH, Worktree};
+use crate::worktree::{CapturedWork, Doubt, HOOK_BRANCH, Worktree};
 
 struct Stash {
     id: Oid,
@@ -24,7 +24,7 @@ pub(super) fn entries(repo: &Repo) -> Vec<Oid> {
 
 impl Worktree {
     /// Puts back the entries of others that the member has removed, and doubts work that holds one.
-    pub fn mend_stash(&self, work: &mut Captured) -> Result<()> {
+    pub fn mend_stash(&self, work: &mut CapturedWork) -> Result<()> {
         let (repo, before, now) = (&self.repo, &self.origins.stash, entries(&self.repo));
         let commands = self.commands();
         let is_applied_here = || self.claim.git_dir.join("AUTO_MERGE").exists() && (now != *before || !now.is_empty());

@@ -6,7 +6,7 @@ use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::base::{Footing, Ground};
+use super::base::{GivenBase, WorkOnBase};
 use super::files::Files;
 use super::lineage::Lineage;
 use super::noise::{self, Rest};
@@ -53,13 +53,13 @@ impl Doubt {
         Self { files, reason: reason.into(), commit: None, owner: None }
     }
 
-    pub fn of_older_commit(footing: &Footing) -> Option<Self> {
+    pub fn of_older_commit(measured: &WorkOnBase) -> Option<Self> {
         let reason = "on an older commit than its start, with which that conflicts";
-        (!footing.conflicts.is_empty()).then(|| Self::new(footing.conflicts.clone(), reason))
+        (!measured.conflicts.is_empty()).then(|| Self::new(measured.conflicts.clone(), reason))
     }
 }
 
-pub struct Captured {
+pub struct CapturedWork {
     /// The commit that it counts from.
     pub base: Oid,
     /// `base` with the work. It is kept in memory.
@@ -70,14 +70,14 @@ pub struct Captured {
     /// Edits of the member's that are no work, and that are nowhere else.
     pub aside: Edits,
     /// Whether it is in doubt or has another footing, so that the member's commits are no record of it.
-    pub(super) is_recast: bool,
+    pub(super) differs_from_commits: bool,
     pub(super) on_disk: Oid,
 }
 
-impl Captured {
+impl CapturedWork {
     fn new(base: Oid, on_disk: Oid) -> Self {
         let (doubts, notes, aside) = Default::default();
-        Self { base, tree: on_disk, doubts, notes, aside, is_recast: false, on_disk }
+        Self { base, tree: on_disk, doubts, notes, aside, differs_from_commits: false, on_disk }
     }
 }
 
@@ -88,11 +88,11 @@ impl Worktree {
     }
 
     /// Changes nothing in the worktree.
-    pub fn work(&self, bounds: &dyn Bounds) -> Result<Captured> {
-        let (lineage, ground) = self.ground()?;
-        let base = self.repo.tree_of(ground.base)?;
+    pub fn work(&self, bounds: &dyn Bounds) -> Result<CapturedWork> {
+        let (lineage, given) = self.given_base()?;
+        let base = self.repo.tree_of(given.base)?;
         let Files { tree, passed_over, litter, overlooked } = self.files(bounds, base)?;
-        let mut work = Captured::new(ground.base, tree);
+        let mut work = CapturedWork::new(given.base, tree);
         for found in self.moves(base, work.tree, &passed_over)? {
             work.tree = self.repo.edit_tree(work.tree, [(found.to.as_bstr(), Some(found.blob))])?;
             let reason =
@@ -104,31 +104,31 @@ impl Worktree {
         }
         self.leave_out_noise(&mut work)?;
         self.leave_out_overlooked(&mut work, overlooked)?;
-        self.find_footing(work, &lineage, ground)
+        self.measure_against_base(work, &lineage, given)
     }
 
     /// The work in what the member has committed, whatever else is on disk.
-    pub fn committed_work(&self, head: Oid, bounds: &dyn Bounds) -> Result<Captured> {
-        let ((lineage, ground), tree, disk) = (self.ground()?, self.repo.tree_of(head)?, Disk::open(&self.folder)?);
-        let mut added = self.repo.changes(self.repo.tree_of(ground.base)?, tree)?;
+    pub fn committed_work(&self, head: Oid, bounds: &dyn Bounds) -> Result<CapturedWork> {
+        let ((lineage, given), tree, disk) = (self.given_base()?, self.repo.tree_of(head)?, Disk::open(&self.folder)?);
+        let mut added = self.repo.changes(self.repo.tree_of(given.base)?, tree)?;
         added
             .retain(|change| change.old.is_none() && self.was_put_there(&disk, change.path.as_bstr()).unwrap_or(false));
         let tree = self.repo.edit_tree(tree, added.iter().map(|change| (change.path.as_bstr(), None)))?;
-        let mut work = Captured::new(ground.base, tree);
+        let mut work = CapturedWork::new(given.base, tree);
         if bounds.is_open() {
             self.leave_out_litter(&mut work, &[])?;
         }
         self.leave_out_noise(&mut work)?;
-        self.find_footing(work, &lineage, ground)
+        self.measure_against_base(work, &lineage, given)
     }
 
-    fn ground(&self) -> Result<(Lineage, Ground)> {
+    fn given_base(&self) -> Result<(Lineage, GivenBase)> {
         let lineage = self.lineage()?;
-        let ground = Ground::new(&self.repo, self.origin(), lineage.newer)?;
-        Ok((lineage, ground))
+        let given = GivenBase::new(&self.repo, self.origin(), lineage.newer)?;
+        Ok((lineage, given))
     }
 
-    fn leave_out_overlooked(&self, work: &mut Captured, overlooked: Edits) -> Result<()> {
+    fn leave_out_overlooked(&self, work: &mut CapturedWork, overlooked: Edits) -> Result<()> {
         for (path, mut indexed) in overlooked {
             if let Some(noise) = self.noise_at(&path) {
                 indexed =
@@ -144,7 +144,7 @@ impl Worktree {
     }
 
     /// What is `lying` untracked has been passed over already.
-    fn leave_out_litter(&self, work: &mut Captured, lying: &[BString]) -> Result<()> {
+    fn leave_out_litter(&self, work: &mut CapturedWork, untracked: &[BString]) -> Result<()> {
         let (repo, start) = (&self.repo, &self.state.manifest);
         let origin = repo.tree_of(work.base)?;
         let added = repo.changes(origin, work.tree)?;
@@ -167,7 +167,7 @@ impl Worktree {
         work.tree = repo.edit_tree(work.tree, swept.iter().map(|&(path, _)| (path, None)))?;
 
         let left: BTreeSet<_> =
-            lying.iter().map(|path| path.as_bstr()).chain(swept.iter().map(|(_, litter)| *litter)).collect();
+            untracked.iter().map(|path| path.as_bstr()).chain(swept.iter().map(|(_, litter)| *litter)).collect();
         if !left.is_empty() {
             work.notes.push(format!(
                 "left litter, which is no part of its work: {}",
@@ -177,7 +177,7 @@ impl Worktree {
         Ok(())
     }
 
-    fn leave_out_noise(&self, work: &mut Captured) -> Result<()> {
+    fn leave_out_noise(&self, work: &mut CapturedWork) -> Result<()> {
         let repo = &self.repo;
         self.origins.noisy.iter().try_for_each(|content| repo.write_blob(content).map(drop))?;
         let (mut edits, taken) = (Edits::new(), self.derived_and_taken_up()?);
@@ -255,21 +255,26 @@ impl Worktree {
         Ok(self.state.noise.iter().filter(is_taken_up).map(|change| &change.path).collect())
     }
 
-    fn find_footing(&self, mut work: Captured, lineage: &Lineage, ground: Ground) -> Result<Captured> {
+    fn measure_against_base(
+        &self,
+        mut work: CapturedWork,
+        lineage: &Lineage,
+        given: GivenBase,
+    ) -> Result<CapturedWork> {
         let repo = &self.repo;
         let is_rebasing = ["rebase-merge", "rebase-apply"].iter().any(|name| self.claim.git_dir.join(name).exists());
         if lineage.tips == [self.origin()] && !is_rebasing {
             return Ok(work);
         }
-        let footing = ground.measure(repo, &lineage.tips, &lineage.visited, work.tree)?;
-        work.tree = footing.tree;
-        work.is_recast = !footing.behind.is_empty() || !lineage.foreign.is_empty();
-        if !footing.behind.is_empty() {
-            let files = some_of(footing.behind.iter().map(|path| quote_for_terminal(path)));
+        let measured = given.measure(repo, &lineage.tips, &lineage.visited, work.tree)?;
+        work.tree = measured.tree;
+        work.differs_from_commits = !measured.behind.is_empty() || !lineage.foreign.is_empty();
+        if !measured.behind.is_empty() {
+            let files = some_of(measured.behind.iter().map(|path| quote_for_terminal(path)));
             work.notes
                 .push(format!("built on an older commit than its start; what it lacked of {files} is not reverted"));
         }
-        work.doubts.extend(Doubt::of_older_commit(&footing));
+        work.doubts.extend(Doubt::of_older_commit(&measured));
         let changed: BTreeSet<_> =
             repo.changes(repo.tree_of(work.base)?, work.tree)?.into_iter().map(|change| change.path).collect();
         work.doubts.extend(

@@ -68,17 +68,17 @@ impl Claim {
     }
 
     /// Writes the claim and makes the folder: empty, or by moving `from` there.
-    pub fn stake(&self, from: Option<&Path>) -> Result<PathBuf> {
+    pub fn create_folder(&self, from: Option<&Path>) -> Result<PathBuf> {
         let around = Surroundings::lock(&self.repo)?;
         around.make_way(&self.path)?;
-        let stake = || {
+        let create_folder = || {
             let real = self.path.with_file_name("").canonicalize()?.join(self.path.file_name().unwrap_or_default());
             std::os::unix::fs::symlink(&real, self.record("claim"))?;
             crash::point("worktree-claimed");
             from.map_or_else(|| fs::create_dir(&real), |from| fs::rename(from, &real))?;
             io::Result::Ok(real)
         };
-        stake().context(format_args!("cannot create {}", self.path.display()))
+        create_folder().context(format_args!("cannot create {}", self.path.display()))
     }
 
     /// Tells git of the worktree. Its git directory appears in one step, so no other git command sees half of one.

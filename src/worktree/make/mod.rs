@@ -23,11 +23,11 @@ use super::{Spec, State, Worktree, nested};
 use crate::crash;
 use crate::error::{Error, Result};
 use crate::git::checkout::disk::Disk;
-use crate::git::checkout::edits::Capture;
+use crate::git::checkout::edits::EditFinder;
 use crate::git::checkout::index::Index;
 use crate::git::checkout::manifest::Manifest;
 use crate::git::checkout::scan::Scan;
-use crate::git::checkout::write::Checkout;
+use crate::git::checkout::write::CheckoutWriter;
 use crate::git::{Expect, Repo, branch_ref};
 
 impl Worktree {
@@ -42,7 +42,10 @@ impl Worktree {
     fn create_afresh(repo: &Repo, spec: &Spec<'_>) -> Result<Self> {
         let claim = Claim::on(repo, spec.path)?;
         claim.remove()?;
-        claim.stake(None).and_then(|folder| Self::fill(repo, spec, folder, None)).inspect_err(|_| drop(claim.remove()))
+        claim
+            .create_folder(None)
+            .and_then(|folder| Self::fill(repo, spec, folder, None))
+            .inspect_err(|_| drop(claim.remove()))
     }
 
     /// Turns this worktree into what [`Worktree::create`] would have made, apart from the paths in `spec.keep`.
@@ -60,7 +63,7 @@ impl Worktree {
     }
 
     fn move_to(&self, spec: &Spec<'_>) -> Result<PathBuf> {
-        let folder = Claim::on(&self.repo, spec.path)?.stake(Some(&self.folder))?;
+        let folder = Claim::on(&self.repo, spec.path)?.create_folder(Some(&self.folder))?;
         crash::point("worktree-moved");
         self.claim.remove()?;
         // What is kept has absolute paths in it, as a virtual environment or a compiled test does.
@@ -75,7 +78,7 @@ impl Worktree {
         let made_at = disk.now()?;
         let folder_mode = old.map_or(disk.stamp(b"")?.unwrap_or_default().mode, |old| old.state.folder_mode);
         let users = users_checkout::find(repo)?;
-        let checkout = Checkout { repo, disk: &disk, folder_mode, keep: spec.keep, clone_from: users.as_ref() };
+        let checkout = CheckoutWriter { repo, disk: &disk, folder_mode, keep: spec.keep, clone_from: users.as_ref() };
         let mut manifest = write_files(&checkout, spec, old)?;
         crash::point("worktree-checked-out");
 
@@ -109,8 +112,8 @@ impl Worktree {
 }
 
 /// Returns the manifest of the start commit, even where other files were asked for.
-fn write_files(checkout: &Checkout<'_>, spec: &Spec<'_>, old: Option<&Worktree>) -> Result<Manifest> {
-    let Checkout { repo, disk, .. } = *checkout;
+fn write_files(checkout: &CheckoutWriter<'_>, spec: &Spec<'_>, old: Option<&Worktree>) -> Result<Manifest> {
+    let CheckoutWriter { repo, disk, .. } = *checkout;
     let start = repo.tree_of(spec.commit)?;
     let tree = spec.files.unwrap_or(start);
     repo.persist(tree)?;
@@ -123,8 +126,8 @@ fn write_files(checkout: &Checkout<'_>, spec: &Spec<'_>, old: Option<&Worktree>)
     let scan = old.and_then(Worktree::fresh_scan).map_or_else(|| Scan::of(disk, before), Ok)?;
     if checkout.switch(before, scan, &mut manifest)? {
         // Only ignored paths may pass on: anything else would count as the next member's work.
-        let capture = Capture::new(repo, disk, &manifest);
-        let unignored = Capture { excludes: spec.excludes, nested: Some(&manifest), ..capture }.edits()?;
+        let capture = EditFinder::new(repo, disk, &manifest);
+        let unignored = EditFinder { excludes: spec.excludes, nested: Some(&manifest), ..capture }.edits()?;
         unignored.keys().filter(|path| manifest.file(path).is_none()).try_for_each(|path| disk.remove(path))?;
     }
     if tree == start { Ok(manifest) } else { manifest.against(repo, start) }

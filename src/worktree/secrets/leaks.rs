@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::git::{Change, Commit, Oid, RunGit};
-use crate::worktree::{Captured, Worktree};
+use crate::worktree::{CapturedWork, Worktree};
 
 /// Enough to know a value when it is seen again. The value itself is stored nowhere.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -56,7 +56,7 @@ impl<'a> SecretFinder<'a> {
 
 impl Worktree {
     /// The secrets from files that are not the member's, which its work or its commits hold and `snapshot` does not.
-    pub fn leaks(&self, work: &Captured, own: &[Commit], snapshot: Oid) -> Result<Vec<Secret>> {
+    pub fn leaks(&self, work: &CapturedWork, own: &[Commit], snapshot: Oid) -> Result<Vec<Secret>> {
         let repo = &self.repo;
         let Some(finder) = SecretFinder::new(&self.origins.secrets) else { return Ok(Vec::new()) };
         let base = repo.tree_of(work.base)?;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::error::Result;
 use crate::git::Repo;
-use crate::report::run::Report;
+use crate::report::run::RunStatus;
 use crate::store::Run;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
@@ -15,18 +15,18 @@ pub fn pause_after(began: Instant) -> Duration {
     SHORTEST_PAUSE.max(began.elapsed() * 9)
 }
 
-pub struct Lookout {
-    reports: Receiver<Report>,
+pub struct StatusPoller {
+    reports: Receiver<RunStatus>,
     /// Dropping it ends the thread.
     _stop: Sender<()>,
 }
 
-impl Lookout {
+impl StatusPoller {
     pub fn post(run: &Run, first_pause: Duration) -> Self {
         let ((send, reports), (_stop, stopped)) = (mpsc::channel(), mpsc::channel());
         let run = run.clone();
         // A repository's caches only grow, so each look opens it anew.
-        let look = move || -> Result<Report> { Report::live(&Repo::discover()?, &run, &run.state()?) };
+        let look = move || -> Result<RunStatus> { RunStatus::live(&Repo::discover()?, &run, &run.state()?) };
         std::thread::spawn(move || {
             let mut pause = first_pause;
             while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
@@ -42,7 +42,7 @@ impl Lookout {
     }
 
     /// The newest report, if one has come since the last call.
-    pub fn news(&self) -> Option<Report> {
+    pub fn news(&self) -> Option<RunStatus> {
         self.reports.try_iter().last()
     }
 }
