@@ -16,6 +16,7 @@ mod plan;
 mod planner;
 mod private;
 mod process;
+mod query;
 mod report;
 mod review;
 mod store;

@@ -4,8 +4,9 @@ use super::{Exit, Output};
 use crate::conflict::check::{self, Check, Options};
 use crate::error::{Error, Result};
 use crate::git::Repo;
+use crate::query::poller::pause_after;
 use crate::report;
-use crate::report::live::{BranchView, pause_after};
+use crate::report::live::BranchView;
 
 /// Would these branches merge into the target, and still work?
 ///

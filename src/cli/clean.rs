@@ -5,9 +5,8 @@ use super::{Exit, Output, RunArg};
 use crate::collect::{self, Cleaned};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::report::figures::count;
-use crate::report::style::plain;
 use crate::store::Run;
+use crate::text::{count, plain};
 use crate::worktree;
 
 /// End a run: stop its members, and remove its worktrees, its snapshot and its landed branches

@@ -44,7 +44,7 @@ fn worktree_owner(repo: &Repo) -> Option<(Run, String)> {
 
 fn nobody_named(run: &Run) -> Error {
     let members = run.state().map(|state| state.members).unwrap_or_default();
-    let open = members.iter().filter(|member| fanout::is_with_a_person(member)).map(MemberState::name);
+    let open = members.iter().filter(|member| member.is_with_a_person()).map(MemberState::name);
     let hint = match open.map(|name| format!("`git teams done {name}`")).join(" or ") {
         commands if commands.is_empty() => "no member is waiting for a person".to_owned(),
         commands => format!("use {commands}"),

@@ -6,8 +6,8 @@ use serde_json::json;
 use super::{Exit, Output, RunArg};
 use crate::error::{Error, Result};
 use crate::fanout;
-use crate::report::style::plain;
 use crate::store::{MemberState, Run};
+use crate::text::plain;
 
 /// Print a member's output
 #[derive(clap::Args)]

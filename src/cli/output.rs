@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::error::{Error, ErrorKind};
 use crate::report::{self, style};
+use crate::text::plain;
 
 /// Writes ignore errors: a reader that closed its pipe must not stop a landing half way.
 pub struct Output {
@@ -29,13 +30,13 @@ impl Output {
     }
 
     pub fn warning(&self, text: impl Display) {
-        self.note(format_args!("{}: {}", style::paint(style::WARNING, "warning"), style::plain(&text.to_string())));
+        self.note(format_args!("{}: {}", style::paint(style::WARNING, "warning"), plain(&text.to_string())));
     }
 
     pub(super) fn error(&self, error: &Error) -> ExitCode {
-        self.note(format_args!("{}: {}", style::paint(style::ERROR, "error"), style::plain(&error.message)));
+        self.note(format_args!("{}: {}", style::paint(style::ERROR, "error"), plain(&error.message)));
         for hint in &error.hints {
-            self.note(format_args!("{}: {}", style::paint(style::HINT, "hint"), style::plain(hint)));
+            self.note(format_args!("{}: {}", style::paint(style::HINT, "hint"), plain(hint)));
         }
         self.result(&serde_json::json!({ "error": error.message, "hints": error.hints }), String::new);
         ExitCode::from(if error.kind == ErrorKind::Refused { 2 } else { 1 })

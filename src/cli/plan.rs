@@ -6,8 +6,8 @@ use super::{Exit, Output};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::planner::{self, Planned, Request};
-use crate::report::{self, style};
-use crate::{fanout, plan};
+use crate::text::plain;
+use crate::{fanout, plan, report};
 
 /// Check a plan and show what it would do, or have an agent write one
 ///
@@ -39,12 +39,10 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let (repo, path) = (Repo::discover()?, args.plan.as_deref());
     if let Some(goal) = &args.goal {
         let request = Request { goal, path, agent: args.agent.as_deref(), force: args.force };
-        match planner::write_plan(&repo, &request, |line| Output { json: false }.note(style::plain(line)))? {
+        match planner::write_plan(&repo, &request, |line| Output { json: false }.note(plain(line)))? {
             Planned::Written(path) => out.note(format_args!("Wrote {}. Read it before you run it.", path.display())),
             Planned::Serial(why) => {
-                out.result(&json!({ "serial": why }), || {
-                    format!("This task should stay serial: {}", style::plain(&why))
-                });
+                out.result(&json!({ "serial": why }), || format!("This task should stay serial: {}", plain(&why)));
                 return Ok(Exit::Done);
             }
         }

@@ -4,11 +4,12 @@ use super::{Exit, Output};
 use crate::collect::Observer;
 use crate::error::Result;
 use crate::git::Repo;
+use crate::query::status::RunStatus;
 use crate::report::live::TeamView;
-use crate::report::run::RunStatus;
-use crate::report::style;
+use crate::report::{self, style};
 use crate::review::{Decision, Digest};
 use crate::store::{Run, State};
+use crate::text::plain;
 
 /// Shows a job's progress on standard error.
 pub struct Progress<'a> {
@@ -25,11 +26,11 @@ impl<'a> Progress<'a> {
     /// Prints the report. A problem counts only if it is the landing's or that of a member that `matters`.
     pub fn report(mut self, repo: &Repo, state: &State, matters: impl Fn(&str) -> bool) -> Result<Exit> {
         self.close_view();
-        let report = RunStatus::of(repo, self.run, state)?;
-        self.out.result(&report, || report.draw());
-        Ok(if report.has_problem_among(&matters) {
+        let status = RunStatus::of(repo, self.run, state)?;
+        self.out.result(&status, || report::status::draw(&status));
+        Ok(if status.has_problem_among(&matters) {
             Exit::Problem
-        } else if report.pending.iter().any(|pending| matters(&pending.common.member)) {
+        } else if status.pending.iter().any(|pending| matters(&pending.common.member)) {
             Exit::Working
         } else {
             Exit::Done
@@ -60,7 +61,7 @@ impl Observer for Progress<'_> {
 
     fn step(&mut self, line: &str) {
         self.close_view();
-        self.out.note(style::paint(style::DIM, style::plain(line)));
+        self.out.note(style::paint(style::DIM, plain(line)));
     }
 
     fn review(&mut self, digests: &[Digest]) -> Decision {

@@ -6,9 +6,10 @@ use super::{Exit, Output, RunArg};
 use crate::error::{Error, Result};
 use crate::fanout;
 use crate::planner::Planning;
+use crate::query::details;
+use crate::query::status::RunStatus;
+use crate::query::trace::Trace;
 use crate::report::page;
-use crate::report::run::RunStatus;
-use crate::report::trace::Trace;
 
 /// Write a page to review a run in: timeline, dependencies, findings and each diff
 #[derive(clap::Args)]
@@ -24,7 +25,8 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let (repo, run) = args.run.open()?;
     fanout::refresh(&repo, &run)?;
     let trace = Trace::of(&run, &Planning::all(&repo))?;
-    let page = page::draw(&repo, &RunStatus::live(&repo, &run, &trace.state)?, &trace)?;
+    let status = RunStatus::live(&repo, &run, &trace.state)?;
+    let page = page::draw(&status, &trace, &details::of_members(&repo, &trace)?);
     let file = args.html.display().to_string();
     std::fs::write(&args.html, page).map_err(|error| Error::refused(format!("cannot write {file}: {error}")))?;
     out.result(&json!({ "run_id": run.id, "file": file }), String::new);

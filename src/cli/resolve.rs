@@ -5,8 +5,10 @@ use super::{Exit, Output, RunArg};
 use crate::collect::{self, Resolving};
 use crate::error::Result;
 use crate::git::quote_for_terminal;
-use crate::report::run::{Commands, RunStatus};
-use crate::report::style::{HINT, paint, plain};
+use crate::query::next_step::Commands;
+use crate::query::status::RunStatus;
+use crate::report::style::{HINT, paint};
+use crate::text::plain;
 
 /// Get a held member's worktree with the baseline merged in, conflict markers and all, to finish by hand
 #[derive(clap::Args)]

@@ -5,11 +5,12 @@ use std::io::IsTerminal;
 use super::Output;
 use crate::report::style;
 use crate::review::{Answer, Decision, Digest};
+use crate::text::plain;
 
 /// Reads the answer from standard input. With none there, nothing lands.
 pub fn ask_human(digests: &[Digest], out: &Output) -> Answer {
     for digest in digests {
-        out.note(format_args!("{}\n", style::plain(&digest.to_string())));
+        out.note(format_args!("{}\n", plain(&digest.to_string())));
     }
     out.note(style::paint(style::BOLD, "Land this? Type y, n, or the names of members to hold back:"));
     let mut answer = String::new();

@@ -6,7 +6,7 @@ use super::{Exit, Output};
 use crate::collect::{self, Options};
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::Repo;
-use crate::report::style;
+use crate::text::plain;
 use crate::{fanout, plan};
 
 /// Do the whole job: fan out, wait for every member, collect, land, and remove what landed
@@ -49,7 +49,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     } else {
         // What has landed must be reported, whatever stands in the way of tidying up.
         match collect::remove_landed(&repo, &run) {
-            Ok(cleaned) => cleaned.kept.iter().for_each(|kept| out.note(style::plain(&kept.to_string()))),
+            Ok(cleaned) => cleaned.kept.iter().for_each(|kept| out.note(plain(&kept.to_string()))),
             Err(error) => out.warning(format_args!("{error}; `git teams clean` tries again")),
         }
         state = run.state()?;

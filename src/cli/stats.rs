@@ -3,7 +3,8 @@ use jiff::civil::Date;
 use super::{Exit, Output};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::report::stats::Stats;
+use crate::query::stats::Stats;
+use crate::report;
 
 /// Show figures by day: task times, tokens, retries, conflicts and the time saved
 #[derive(clap::Args)]
@@ -16,6 +17,6 @@ pub struct Args {
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let stats = Stats::of(&Repo::discover()?, args.since)?;
     stats.warnings.iter().for_each(|warning| out.warning(warning));
-    out.result(&stats, || stats.draw());
+    out.result(&stats, || report::stats::draw(&stats));
     Ok(Exit::Done)
 }

@@ -1,8 +1,8 @@
 use super::{Exit, Output, RunArg};
 use crate::error::Result;
-use crate::fanout;
+use crate::query::status::RunStatus;
 use crate::report::live::{Stream, TeamView};
-use crate::report::run::RunStatus;
+use crate::{fanout, report};
 
 /// Show each member's state, time and files so far, and the conflicts that are forming
 #[derive(clap::Args)]
@@ -23,11 +23,11 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
             !view.update(state) || !state.members.iter().any(|member| fanout::at_work(&run, state, member))
         })?;
     }
-    let report = RunStatus::live(&repo, &run, &state)?;
-    out.result(&report, || report.draw());
-    Ok(if report.has_problem() {
+    let status = RunStatus::live(&repo, &run, &state)?;
+    out.result(&status, || report::status::draw(&status));
+    Ok(if status.has_problem() {
         Exit::Problem
-    } else if report.pending.is_empty() {
+    } else if status.pending.is_empty() {
         Exit::Done
     } else {
         Exit::Working

@@ -2,9 +2,9 @@ use std::ffi::OsString;
 
 use super::{Exit, Output, RunArg};
 use crate::error::Result;
-use crate::fanout;
 use crate::planner::Planning;
-use crate::report::trace::Trace;
+use crate::query::trace::Trace;
+use crate::{fanout, report};
 
 /// Show a run's timeline, or who changed a file or a symbol
 ///
@@ -25,6 +25,6 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     if let Some(subject) = &args.subject {
         trace.narrow_to(&repo, subject)?;
     }
-    out.result(&trace, || trace.draw());
+    out.result(&trace, || report::trace::draw(&trace));
     Ok(Exit::Done)
 }

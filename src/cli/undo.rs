@@ -1,8 +1,9 @@
 use super::{Exit, Output, RunArg};
 use crate::collect::{self, Undone};
 use crate::error::Result;
-use crate::report::run::Commands;
-use crate::report::style::{HINT, paint, plain};
+use crate::query::next_step::Commands;
+use crate::report::style::{HINT, paint};
+use crate::text::plain;
 
 /// Take the last landing back; by a revert commit if the base has moved on or was pushed
 #[derive(clap::Args)]

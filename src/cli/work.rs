@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::fanout::{Worked, Worker};
 use crate::git::Repo;
 use crate::plan::parse_duration;
-use crate::report::style::plain;
+use crate::text::plain;
 
 /// Run one member in this clone, through a git remote
 ///

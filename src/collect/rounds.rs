@@ -82,7 +82,7 @@ impl<'a> Rounds<'a> {
         let is_finished =
             |name: &String| state.member(name).is_ok_and(|it| it.is_finished() && !it.will_retry(&self.run.plan));
         let is_under_way = |member: &MemberState| {
-            !member.is_finished() && !fanout::is_with_a_person(member) && member.spec.depends_on.iter().all(is_finished)
+            !member.is_finished() && !member.is_with_a_person() && member.spec.depends_on.iter().all(is_finished)
         };
         self.is_settled(state)
             || (!self.any(state, is_under_way) && self.any(state, |it| it.will_retry(&self.run.plan)))

@@ -28,7 +28,7 @@ pub fn refresh(repo: &Repo, run: &Run) -> Result<State> {
     let state = run.state()?;
     let members = state.members.iter().filter(|_| !state.ledger.cleaned);
     run.append(members.filter_map(|member| local::recapture(repo, run, &state, member)).collect::<Vec<_>>())?;
-    for member in state.members.iter().filter(|member| schedule::is_with_a_person(member)) {
+    for member in state.members.iter().filter(|member| member.is_with_a_person()) {
         if let Some((_no_hook_runs, path)) = Lock::try_take(hand_in_lock(run, member))?.zip(member.worktree.as_ref()) {
             worktree::recover_from_hook(repo, path)?;
         }
@@ -89,7 +89,7 @@ fn recover(repo: &Repo, run: &Run) -> Result<()> {
     };
     let is_orphaned = |member: &&MemberState| match member.phase() {
         Phase::Waiting => run.remote.is_none(),
-        Phase::Running => !schedule::is_with_a_person(member) && !remote::is_away(member.current()),
+        Phase::Running => !member.is_with_a_person() && !remote::is_away(member.current()),
         Phase::Succeeded | Phase::Failed => false,
     };
     let lose = |member| local::salvage(repo, run, &state, member, Failure::new(FailureKind::Lost, &why));
@@ -150,7 +150,7 @@ pub fn cancel(repo: &Repo, run: &Run, members: &[String]) -> Result<State> {
             .map(|(it, _)| it.clone())
             .collect()
     };
-    let state = poll(repo, run, None, |state| unfinished(state).iter().all(schedule::is_with_a_person))?;
+    let state = poll(repo, run, None, |state| unfinished(state).iter().all(MemberState::is_with_a_person))?;
     for member in unfinished(&state) {
         let _turn = Lock::wait(hand_in_lock(run, &member))?;
         let events =

@@ -19,7 +19,7 @@ pub use branches::take_up_branches;
 pub use control::{cancel, cancel_on_interrupt, done, refresh, release, submit, wait};
 pub use reload::reload;
 pub use remote::{Worked, Worker};
-pub use schedule::is_with_a_person;
+
 pub use start::{Launched, Options, destination, note_on_existing_target, start};
 pub use supervisor::supervise;
 

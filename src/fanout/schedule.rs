@@ -85,12 +85,7 @@ pub fn at_work(plan: &Plan, state: &State, member: &MemberState) -> bool {
 pub fn needs_supervisor(plan: &Plan, state: &State) -> bool {
     let can_move = |member| !matches!(readiness(plan, state, member), Readiness::Blocked);
     waiting(state).any(can_move)
-        || state.members.iter().any(|member| member.phase() == Phase::Running && !is_with_a_person(member))
-}
-
-/// Its worktree is ready, and only `done` or `cancel` ends the attempt.
-pub fn is_with_a_person(member: &MemberState) -> bool {
-    member.is_manual() && member.current().started_at.is_some() && !member.is_finished()
+        || state.members.iter().any(|member| member.phase() == Phase::Running && !member.is_with_a_person())
 }
 
 #[cfg(test)]

@@ -1,10 +1,12 @@
 //! What `check` prints: a verdict for people, or annotations for GitHub Actions.
 
-use super::findings::{draw_all, line_checked, tally};
-use super::style::{self, paint, plain};
+use super::findings::{draw_all, line_checked};
+use super::style::{self, paint};
 use crate::conflict::check::Check;
 use crate::conflict::{Finding, Kind, Severity, listed};
 use crate::git::{quote, quote_for_terminal};
+use crate::query::tally;
+use crate::text::plain;
 
 /// More branches than this are counted, not named.
 const NAMED_BRANCHES: usize = 5;

@@ -5,8 +5,6 @@ use std::time::Duration;
 use crate::agent::Tokens;
 use crate::plan::format_duration;
 
-pub use crate::text::count;
-
 pub fn time(milliseconds: u64) -> String {
     match milliseconds {
         ..60_000 => format!("{:.1}s", milliseconds as f64 / 1000.0),

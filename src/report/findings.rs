@@ -4,10 +4,11 @@ use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer,
 use bstr::BString;
 use itertools::Itertools;
 
-use super::figures::count;
-use super::style::{self, one_line, paint, plain};
+use super::style::{self, one_line, paint};
 use crate::conflict::{Finding, Location, Severity, listed};
 use crate::git::quote_for_terminal;
+use crate::query::tally;
+use crate::text::{count, plain};
 
 /// Past these limits, more detail only pushes the first findings off the screen. `--json` has everything.
 const FULL_FINDINGS: usize = 20;
@@ -47,13 +48,6 @@ pub fn draw_all(findings: &[Finding], next: impl Fn(&Finding) -> Vec<String>) ->
 pub fn headline(finding: &Finding) -> String {
     let title = level(finding).primary_title(one_line(&finding.message)).id(finding.kind.name());
     Renderer::styled().render(&[Group::with_title(title)])
-}
-
-/// As in "2 errors and 1 note".
-pub fn tally(findings: &[Finding]) -> String {
-    let counts = findings.iter().map(|finding| finding.severity).counts();
-    let by_severity = counts.into_iter().sorted().rev().map(|(severity, number)| count(number, severity.name()));
-    listed(&by_severity.collect_vec())
 }
 
 /// Says which changed files no check understands. Empty if there are none.

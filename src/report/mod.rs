@@ -1,4 +1,4 @@
-//! What people and scripts read: terminal, JSON and HTML.
+//! Draws answers for people and scripts: terminal, JSON and HTML. It reads no repository and no run.
 
 pub mod check;
 pub mod figures;
@@ -6,9 +6,8 @@ pub mod findings;
 pub mod live;
 pub mod page;
 pub mod plan;
-pub mod run;
-pub mod stage;
 pub mod stats;
+pub mod status;
 pub mod style;
 pub mod trace;
 

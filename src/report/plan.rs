@@ -3,9 +3,10 @@
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use super::figures::{amount, count};
-use super::style::{BOLD, DIM, HINT, WARNING, paint, plain};
+use super::figures::amount;
+use super::style::{BOLD, DIM, HINT, WARNING, paint};
 use crate::plan::{MemberPreview, Preview};
+use crate::text::{count, plain};
 
 /// How many entries of a list are shown. `--json` has them all.
 const SHOWN: usize = 12;

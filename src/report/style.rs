@@ -4,7 +4,8 @@ use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
 
-pub use crate::text::plain;
+use crate::query::stage::Stage;
+use crate::text::plain;
 
 pub const ERROR: Style = AnsiColor::Red.on_default().bold();
 pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
@@ -27,4 +28,23 @@ pub fn one_line(text: &str) -> String {
 pub fn columns() -> usize {
     let columns = rustix::termios::tcgetwinsize(std::io::stdout()).map_or(0, |size| size.ws_col.into());
     if columns == 0 { annotate_snippets::renderer::DEFAULT_TERM_WIDTH } else { columns }
+}
+
+/// The length of the longest stage's name.
+pub const STAGE_WIDTH: usize = 8;
+
+pub fn of_stage(stage: Stage) -> Style {
+    match stage {
+        Stage::Running => WARNING,
+        Stage::Manual => HINT,
+        Stage::Failed | Stage::Held => ERROR,
+        Stage::Waiting | Stage::Replaced => DIM,
+        Stage::Finished => BOLD,
+        Stage::Merged | Stage::Landed => GOOD,
+    }
+}
+
+/// The stage's name in colour, set to the right of a column.
+pub fn stage_cell(stage: Stage) -> String {
+    paint(of_stage(stage), format!("{:>STAGE_WIDTH$}", stage.name()))
 }

@@ -254,6 +254,11 @@ impl MemberState {
         self.current().order.resolve || matches!(self.spec.performer, Performer::Manual)
     }
 
+    /// Its worktree is ready for a person, and only `done` or `cancel` ends the attempt.
+    pub fn is_with_a_person(&self) -> bool {
+        self.is_manual() && self.current().started_at.is_some() && !self.is_finished()
+    }
+
     /// It has failed, and the next collect gives it another attempt.
     pub fn will_retry(&self, plan: &Plan) -> bool {
         let may_pass = |kind| match kind {

@@ -9,7 +9,7 @@ use super::site::Site;
 use super::steps::{RunningAttempt, check_out};
 use crate::crash;
 use crate::error::Result;
-use crate::fanout::{schedule, tmux};
+use crate::fanout::tmux;
 use crate::git::Repo;
 use crate::process::{Stop, terminate_marked};
 use crate::store::{Event, Failure, FailureKind, MemberState, Outcome, Phase, Run, State};
@@ -213,7 +213,7 @@ fn capture_remains(repo: &Repo, job: &Job, site: &Site, member: &MemberState, ou
     site.restore_hooks(repo)?;
     // Whatever ended the member may have ended its git too, in the middle of a commit.
     if let Some((branch, began)) = site.branch_ref().zip(member.current().started_at)
-        && !schedule::is_with_a_person(member)
+        && !member.is_with_a_person()
     {
         repo.unlock_reference(&branch, began.try_into().unwrap_or(SystemTime::UNIX_EPOCH))?;
     }
@@ -221,9 +221,7 @@ fn capture_remains(repo: &Repo, job: &Job, site: &Site, member: &MemberState, ou
     let mut worktree = Worktree::open(repo, &site.worktree)?;
     outcome.work = match (repo.reference(&site.pin)?, &mut worktree) {
         // The capture was made already, and what is on disk now may be the test's doing.
-        (Some(commit), _) if !schedule::is_with_a_person(member) => {
-            Some(capture::recall(repo, job, site, commit, outcome)?)
-        }
+        (Some(commit), _) if !member.is_with_a_person() => Some(capture::recall(repo, job, site, commit, outcome)?),
         (_, Some(worktree)) if worktree.start() == job.start => {
             Some(capture::keep(repo, job, site, worktree, outcome)?.work)
         }

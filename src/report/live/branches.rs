@@ -3,8 +3,9 @@
 use super::screen::{Screen, Stream, first_lines};
 use crate::conflict::check::Check;
 use crate::error::Result;
-use crate::report::style::{ERROR, paint, plain};
+use crate::report::style::{ERROR, paint};
 use crate::report::{check, findings};
+use crate::text::plain;
 
 pub struct BranchView {
     screen: Screen,

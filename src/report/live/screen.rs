@@ -8,7 +8,7 @@ use console::{Term, measure_text_width, truncate_str};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use itertools::Itertools;
 
-use crate::report::style::plain;
+use crate::text::plain;
 
 const DRAWS_PER_SECOND: u8 = 10;
 

@@ -6,26 +6,26 @@ use console::{Alignment, pad_str};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::poller::StatusPoller;
 use super::screen::{Screen, Stream, first_lines};
 use crate::conflict::{Finding, Severity};
-use crate::fanout;
-use crate::process::log;
-use crate::report::run::RunStatus;
-use crate::report::stage::Stage;
-use crate::report::style::{BOLD, DIM, ERROR, GOOD, HINT, one_line, paint, plain};
-use crate::report::{figures, findings};
-use crate::store::{MemberState, Phase, Run, State};
+use crate::query::poller::StatusPoller;
+use crate::query::progress;
+use crate::query::stage::Stage;
+use crate::query::status::RunStatus;
+use crate::report::style::{self, BOLD, DIM, ERROR, GOOD, HINT, one_line, paint};
+use crate::report::{figures, findings, status};
+use crate::store::{MemberState, Run, State};
+use crate::text::{count, plain};
 
 const FRAME: Duration = Duration::from_millis(100);
 /// A run that is over by then pays nothing for being watched.
-const FIRST_LOOK: Duration = Duration::from_secs(1);
+const FIRST_POLL: Duration = Duration::from_secs(1);
 
 pub struct TeamView {
     run: Run,
     screen: Screen,
     poller: Option<StatusPoller>,
-    /// What the lookout saw last: how many files each member has changed, and the errors and warnings.
+    /// What the poller saw last: how many files each member has changed, and the errors and warnings.
     files: FxHashMap<String, usize>,
     faults: Vec<Finding>,
     /// The last line printed about each member.
@@ -37,12 +37,12 @@ impl TeamView {
     /// For a command that waits for members. It looks into their worktrees only for a terminal.
     pub fn progress(run: &Run) -> Self {
         let mut view = Self::new(run, Stream::Stderr);
-        view.poller = view.screen.is_terminal().then(|| StatusPoller::post(run, FIRST_LOOK));
+        view.poller = view.screen.is_terminal().then(|| StatusPoller::start(run, FIRST_POLL));
         view
     }
 
     pub fn watch(run: &Run, stream: Stream) -> Self {
-        Self { poller: Some(StatusPoller::post(run, Duration::ZERO)), ..Self::new(run, stream) }
+        Self { poller: Some(StatusPoller::start(run, Duration::ZERO)), ..Self::new(run, stream) }
     }
 
     fn new(run: &Run, stream: Stream) -> Self {
@@ -67,8 +67,8 @@ impl TeamView {
                 self.screen.tell(&line);
             }
         }
-        if let Some(report) = self.poller.as_ref().and_then(StatusPoller::news) {
-            self.take_in(report);
+        if let Some(status) = self.poller.as_ref().and_then(StatusPoller::latest) {
+            self.take_in(status);
         }
         if self.drawn.is_none_or(|drawn| drawn.elapsed() >= FRAME) {
             self.drawn = Some(Instant::now());
@@ -87,7 +87,7 @@ impl TeamView {
             (Some(failure), _) => {
                 Some(format!("{} {name}{again}: {}", paint(ERROR, "failed  "), plain(&failure.message)))
             }
-            (_, Some(worktree)) if fanout::is_with_a_person(member) => {
+            (_, Some(worktree)) if member.is_with_a_person() => {
                 let (label, worktree) = (paint(HINT, "yours   "), worktree.display());
                 Some(format!("{label} {name}: edit {worktree}, then `git teams done {name}`"))
             }
@@ -99,10 +99,10 @@ impl TeamView {
         }
     }
 
-    fn take_in(&mut self, report: RunStatus) {
-        self.files =
-            report.rows().iter().map(|row| (row.common.member.clone(), row.common.files_modified.len())).collect();
-        let open = report.conflicts.into_iter().filter(|it| !it.accepted && it.finding.severity > Severity::Note);
+    fn take_in(&mut self, status: RunStatus) {
+        let members = status::rows(&status).into_iter().map(|row| row.common);
+        self.files = members.map(|it| (it.member.clone(), it.files_modified.len())).collect();
+        let open = status.conflicts.into_iter().filter(|it| !it.accepted && it.finding.severity > Severity::Note);
         let before = std::mem::replace(&mut self.faults, open.map(|conflict| conflict.finding).collect());
         if !self.screen.is_terminal() {
             missing_from(&self.faults, &before).for_each(|gone| {
@@ -142,7 +142,11 @@ impl TeamView {
             let cells = figures.iter().zip(widths).filter(|(_, width)| *width > 0);
             let cells = cells.map(|(cell, width)| format!("  {cell:>width$}")).join("");
             let name = paint(BOLD, pad_str(member.name(), names, Alignment::Left, Some("…")));
-            format!("{}  {name}{cells}  {}", stage.draw(), paint(DIM, one_line(&self.last_words(member))))
+            format!(
+                "{}  {name}{cells}  {}",
+                style::stage_cell(*stage),
+                paint(DIM, one_line(&progress::last_words(&self.run, member)))
+            )
         };
         members.iter().zip(figures).map(row).collect()
     }
@@ -150,20 +154,10 @@ impl TeamView {
     /// Time, files and tokens.
     fn figures(&self, member: &MemberState) -> [String; 3] {
         let has_started = member.current().started_at.is_some();
-        let files = self.files.get(member.name()).filter(|_| has_started).map(|&files| figures::count(files, "file"));
-        let tokens = figures::tokens(member.tokens() + fanout::live_tokens(&self.run, member));
+        let files = if has_started { self.files.get(member.name()) } else { None };
+        let files = files.map(|&files| count(files, "file"));
+        let tokens = figures::tokens(progress::tokens(&self.run, member));
         [has_started.then(|| elapsed(member)), files, tokens].map(Option::unwrap_or_default)
-    }
-
-    fn last_words(&self, member: &MemberState) -> String {
-        let number = member.current().number;
-        let words = match (member.phase(), member.outcome()) {
-            (_, Some(outcome)) => outcome.failure.as_ref().map_or(&outcome.summary, |it| &it.message).clone(),
-            (Phase::Running, _) => log::last_line(&self.run.log_path(member.name(), number)).unwrap_or_default(),
-            _ if member.spec.depends_on.is_empty() => String::new(),
-            _ => format!("after {}", member.spec.depends_on.join(", ")),
-        };
-        if number > 1 { format!("(attempt {number}) {words}") } else { words }
     }
 }
 

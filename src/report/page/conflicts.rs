@@ -7,21 +7,21 @@ use maud::{Markup, html};
 
 use crate::conflict::{Finding, Location};
 use crate::git::quote_for_terminal;
-use crate::report::findings::tally;
-use crate::report::run::{Conflict, RunStatus};
-use crate::report::style::plain;
+use crate::query::status::{Conflict, RunStatus};
+use crate::query::tally;
+use crate::text::plain;
 
 /// A grid of more sides than this is no longer a summary.
 const GRID_SIDES: usize = 40;
 
-pub fn draw(report: &RunStatus) -> Markup {
-    let findings = report.conflicts.iter().map(|conflict| conflict.finding.clone()).collect_vec();
+pub fn draw(status: &RunStatus) -> Markup {
+    let findings = status.conflicts.iter().map(|conflict| conflict.finding.clone()).collect_vec();
     html! {
         section #conflicts {
             h2 { "Findings" }
             p .quiet { @if findings.is_empty() { "None." } @else { (tally(&findings)) "." } }
             (grid(&findings))
-            @for conflict in &report.conflicts { (card(conflict)) }
+            @for conflict in &status.conflicts { (card(conflict)) }
         }
     }
 }

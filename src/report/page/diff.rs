@@ -4,23 +4,16 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use crate::error::Result;
-use crate::git::{Oid, Repo, RunGit};
-use crate::report::style::plain;
+use crate::text::plain;
 
 /// Past these limits a browser labours and nobody reads on. `git teams diff` has everything.
 const FILE_LINES: usize = 2000;
 const MEMBER_LINES: usize = 20_000;
 const LINE_CHARS: usize = 1000;
-const AS_BINARY: &str = "core.bigFileThreshold=4m";
 /// A longer diff starts folded.
 const OPEN_LINES: usize = 400;
 
-pub fn draw(repo: &Repo, before: Oid, after: Oid) -> Result<Markup> {
-    repo.persist(after)?;
-    let mut git = repo.git();
-    git.args(["-c", "core.quotePath=false", "-c", AS_BINARY, "diff-tree", "-p", "-M", "--no-prefix"]);
-    let patch = git.args([before.to_string(), after.to_string()]).run()?;
+pub fn draw(patch: &[u8]) -> Markup {
     let lines = patch.lines().collect_vec();
     let files = lines.chunk_by(|_, next| !next.starts_with(b"diff --git ")).collect_vec();
     let mut room = MEMBER_LINES;
@@ -30,7 +23,7 @@ pub fn draw(repo: &Repo, before: Oid, after: Oid) -> Result<Markup> {
         file(lines, shown, MEMBER_LINES - room <= OPEN_LINES)
     };
     let files = files.iter().map(draw).collect_vec();
-    Ok(html! { @for file in files { (file) } })
+    html! { @for file in files { (file) } }
 }
 
 fn file(lines: &[&[u8]], shown: usize, open: bool) -> Markup {

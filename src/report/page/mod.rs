@@ -8,23 +8,25 @@ use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rayon::prelude::*;
 
-use super::figures::{self, count, time};
-use super::run::{Row, RunStatus, trees_of};
-use super::stage::Stage;
-use super::style::plain;
-use super::trace::{Lane, Trace, TracedAttempt};
-use crate::error::Result;
-use crate::git::Repo;
-use crate::review::{self, Digest};
+use super::figures::{self, time};
+use super::status::{self, Row};
+use super::trace::{self, Lane, ToolCalls};
+use crate::query::details::MemberDetails;
+use crate::query::stage::Stage;
+use crate::query::status::RunStatus;
+use crate::query::trace::{Trace, TracedAttempt};
+use crate::review::Digest;
 use crate::store::MemberState;
+use crate::text::{count, plain};
 
 const STYLE: &str = include_str!("style.css");
 /// Even a slip in escaping could then load or run nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
-pub fn draw(repo: &Repo, report: &RunStatus, trace: &Trace) -> Result<String> {
-    let rows = report.rows();
-    let work: Vec<_> = rows.par_iter().map(|row| member(repo, trace, row)).collect::<Result<_>>()?;
+/// `details` has an entry for each member, in plan order.
+pub fn draw(status: &RunStatus, trace: &Trace, details: &[MemberDetails]) -> String {
+    let rows = status::rows(status);
+    let work: Vec<_> = rows.par_iter().map(|row| member(trace, row, &details[row.common.position])).collect();
     let title = trace.goal.as_deref().map_or_else(|| format!("Run {}", trace.run_id), plain);
     let has_dependencies = trace.state.members.iter().any(|member| !member.spec.depends_on.is_empty());
     let page = html! {
@@ -41,22 +43,22 @@ pub fn draw(repo: &Repo, report: &RunStatus, trace: &Trace) -> Result<String> {
                 header {
                     p .quiet { "git teams · run " (trace.run_id) " · trace " (trace.trace_id) }
                     h1 { (title) }
-                    p .verdict .text .problem[report.has_problem()] { (plain(&report.verdict())) }
-                    p .quiet { (plain(&trace.facts().join(" · "))) }
-                    p .quiet .text { (plain(&report.remarks())) }
+                    p .verdict .text .problem[status.has_problem()] { (plain(&status::conclusion(status))) }
+                    p .quiet { (plain(&trace::facts(trace).join(" · "))) }
+                    p .quiet .text { (plain(&status::remarks(status))) }
                 }
-                section #timeline { h2 { "Timeline" } div .lanes { @for lane in trace.lanes() { (draw_lane(&lane)) } } }
+                section #timeline { h2 { "Timeline" } div .lanes { @for lane in trace::lanes(trace) { (draw_lane(&lane)) } } }
                 section #dependencies {
                     h2 { "Dependencies" }
                     @if !has_dependencies { p .quiet { "No member depends on another." } }
                     (graph::draw(&trace.state))
                 }
-                (conflicts::draw(report))
+                (conflicts::draw(status))
                 section #members { h2 { "Members" } @for member in work { (member) } }
             }
         }
     };
-    Ok(page.into_string())
+    page.into_string()
 }
 
 fn badge(stage: Stage) -> Markup {
@@ -81,27 +83,23 @@ fn draw_lane(lane: &Lane) -> Markup {
     }
 }
 
-fn member(repo: &Repo, trace: &Trace, row: &Row) -> Result<Markup> {
+fn member(trace: &Trace, row: &Row, details: &MemberDetails) -> Markup {
     let member = &trace.state.members[row.common.position];
     let attempts = trace.attempts.iter().filter(|task| task.member == member.name()).collect_vec();
-    let last = attempts.iter().rev().find(|task| task.baseline.is_some());
-    let trees = last.map_or(Ok(None), |task| trees_of(repo, &trace.state, member, task.attempt))?;
-    let diff = trees.map(|(before, after)| diff::draw(repo, before, after)).transpose()?;
-    Ok(html! {
+    html! {
         article .member id={ "member-" (member.name()) } {
             h3 { (member.name()) " " (badge(row.common.stage)) }
             p .text { (plain(&row.text)) }
             @if let Some(output) = row.output { pre { (plain(&output.tail)) } }
-            // A digest needs the member's own commit, which git may have pruned.
-            (account(member, &review::digest(repo, member).unwrap_or_default(), &row.common.next))
+            (description(member, &details.digest, &row.common.next))
             @for task in &attempts { (attempt(trace, task)) }
-            @if let Some(diff) = diff { (diff) }
+            @if let Some(patch) = &details.patch { (diff::draw(patch)) }
             @else if member.last_work().is_some() { p .quiet { "Git has pruned this work." } }
         }
-    })
+    }
 }
 
-fn account(member: &MemberState, digest: &Digest, next: &[String]) -> Markup {
+fn description(member: &MemberState, digest: &Digest, next: &[String]) -> Markup {
     let outcome = member.outcome();
     let tests = outcome.iter().flat_map(|outcome| &outcome.test_results);
     let tests = tests.map(|test| format!("{} {}", test.name, if test.passed { "passed" } else { "FAILED" }));
@@ -135,7 +133,7 @@ fn attempt(trace: &Trace, task: &TracedAttempt) -> Markup {
     html! {
         details .attempt {
             summary { "Attempt " (task.attempt) ", " (task.state.name()) ": " (facts.iter().flatten().join(", ")) }
-            pre { (plain(&task.particulars(trace.snapshot, true).join("\n"))) }
+            pre { (plain(&trace::particulars(task, trace.snapshot, ToolCalls::Each).join("\n"))) }
         }
     }
 }

@@ -11,7 +11,7 @@ use super::Trace;
 use crate::conflict::symbols::{self, ChangeKind, SymbolChange};
 use crate::error::Result;
 use crate::git::{Change, Repo, quote};
-use crate::report::run::{change_type, trees_of};
+use crate::query::changes::{change_type, trees_of};
 
 #[derive(Debug, Serialize)]
 pub struct TracedChange {

@@ -1,25 +1,23 @@
-//! The report on a run: what became of each member, and what to type next.
+//! A run's status: what became of each member, and what to type next.
 
-mod live;
 mod member;
-mod summary;
-mod work;
 
 pub use member::{Completed, Failed, MemberStatus, Pending};
-pub use summary::Row;
-pub use work::{ChangedFile, change_type, changed_files, trees_of};
 
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::next_step::Commands;
+use super::progress;
+use crate::collect::{self, Forecast};
 use crate::conflict::Finding;
 use crate::error::Result;
+use crate::fanout;
 use crate::git::{Oid, Repo, quote};
 use crate::store::ledger::{Judgement, Obstacle, Verification};
 use crate::store::{Phase, Run, State, Work};
-use crate::{collect, fanout};
 
 #[derive(Debug, Serialize)]
 pub struct RunStatus {
@@ -47,16 +45,16 @@ pub struct RunStatus {
     pub notes: Vec<String>,
     /// The members without which `require_all` lets nothing land.
     #[serde(skip)]
-    missing: Vec<String>,
+    pub missing: Vec<String>,
     /// The branch that made the snapshot stale.
     #[serde(skip)]
-    moved: String,
+    pub moved: String,
     #[serde(skip)]
-    ended: bool,
+    pub ended: bool,
     #[serde(skip)]
-    discarded: bool,
+    pub discarded: bool,
     #[serde(skip)]
-    commands: Commands,
+    pub commands: Commands,
 }
 
 #[derive(Debug, Serialize)]
@@ -67,27 +65,20 @@ pub struct Conflict {
     pub accepted: bool,
 }
 
-/// Spells the commands that act on one run.
-#[derive(Debug)]
-pub struct Commands {
-    /// Empty for the newest run.
-    option: String,
-}
-
-impl Commands {
-    pub fn of(repo: &Repo, run: &Run) -> Self {
-        let newest = Run::find(repo, None).is_ok_and(|newest| newest.id == run.id);
-        Self { option: if newest { String::new() } else { format!(" --run {}", run.id) } }
-    }
-
-    pub fn spell(&self, words: impl std::fmt::Display) -> String {
-        format!("git teams {words}{}", self.option)
-    }
-}
-
 impl RunStatus {
     pub fn of(repo: &Repo, run: &Run, state: &State) -> Result<Self> {
         Self::with_live_work(repo, run, state, &fanout::live_works(repo, state)?)
+    }
+
+    /// Like `of`, with the tokens of members at work, and the conflicts that are forming.
+    pub fn live(repo: &Repo, run: &Run, state: &State) -> Result<Self> {
+        let Forecast { live, findings } = collect::forecast(repo, run, state)?;
+        let mut report = Self::with_live_work(repo, run, state, &live)?;
+        for pending in &mut report.pending {
+            pending.common.tokens = progress::tokens(run, &state.members[pending.common.position]);
+        }
+        report.add_findings(findings);
+        Ok(report)
     }
 
     /// `live` has what each member at work has on disk, by its position.
@@ -138,7 +129,7 @@ impl RunStatus {
     }
 
     /// Adds those that the report lacks, such as conflicts that are forming between members at work.
-    pub fn add_findings(&mut self, findings: impl IntoIterator<Item = Finding>) {
+    fn add_findings(&mut self, findings: impl IntoIterator<Item = Finding>) {
         let added = findings.into_iter().map(|finding| Conflict { finding, accepted: false });
         let all = std::mem::take(&mut self.conflicts).into_iter().chain(added);
         self.conflicts = all.unique_by(|conflict| conflict.finding.id.clone()).collect();
@@ -170,20 +161,31 @@ fn notes(repo: &Repo, run: &Run, state: &State, commands: &Commands) -> Vec<Stri
         format!("{} has changed since this run read it; `{retry}` or `{collect}` takes that up", file.path.display())
     });
     let handed_in = state.members.iter().filter(|member| member.is_manual() && member.is_finished() && !ledger.cleaned);
-    let unsaid = handed_in.filter(|member| matches!(fanout::later_edits(repo, member), Ok(Some(_))));
-    let unsaid = unsaid.map(|member| {
+    let edited_late = handed_in.filter(|member| matches!(fanout::later_edits(repo, member), Ok(Some(_))));
+    let edited_late = edited_late.map(|member| {
         format!("the worktree of {} has edits that came after `done`, and are no part of its work", member.name())
     });
-    recorded.unique().cloned().chain(unsaid).chain(fanout::edits_in_checkout(repo, run, state)).chain(edited).collect()
+    recorded
+        .unique()
+        .cloned()
+        .chain(edited_late)
+        .chain(fanout::edits_in_checkout(repo, run, state))
+        .chain(edited)
+        .collect()
 }
 
 fn unverified(run: &Run, waiting: &Judgement) -> Option<Obstacle> {
-    let (message, hint) = match waiting.verify.as_ref().filter(|_| waiting.is_unverified())?.undecided {
-        true => ("verify is too flaky to tell whether the result passes".into(), "mend the command first".into()),
-        false => (
-            format!("verify fails on the base too ({})", run.target),
-            format!("mend {} or the command's environment first", run.target),
-        ),
+    if !waiting.is_unverified() {
+        return None;
+    }
+    let (message, hint) = if waiting.verify.as_ref()?.undecided {
+        ("verify is too flaky to tell whether the result passes".into(), "mend the command first".into())
+    } else {
+        let target = &run.target;
+        (
+            format!("verify fails on the base too ({target})"),
+            format!("mend {target} or the command's environment first"),
+        )
     };
     Some(Obstacle { message: format!("{message}, so no member is blamed"), hints: vec![hint] })
 }

@@ -1,9 +1,7 @@
 //! How far an attempt has come, in one word.
 
-use anstyle::Style;
 use serde::{Serialize, Serializer};
 
-use super::style::{BOLD, DIM, ERROR, GOOD, HINT, WARNING, paint};
 use crate::store::ledger::Standing;
 use crate::store::{Attempt, MemberState, Phase, State};
 
@@ -25,9 +23,6 @@ pub enum Stage {
 }
 
 impl Stage {
-    /// The length of the longest name.
-    pub const WIDTH: usize = 8;
-
     pub fn of(state: &State, member: &MemberState) -> Self {
         match (member.phase(), state.ledger.standing(member)) {
             (Phase::Waiting, _) => Self::Waiting,
@@ -61,22 +56,6 @@ impl Stage {
             Self::Landed => "landed",
             Self::Replaced => "replaced",
         }
-    }
-
-    pub fn style(self) -> Style {
-        match self {
-            Self::Running => WARNING,
-            Self::Manual => HINT,
-            Self::Failed | Self::Held => ERROR,
-            Self::Waiting | Self::Replaced => DIM,
-            Self::Finished => BOLD,
-            Self::Merged | Self::Landed => GOOD,
-        }
-    }
-
-    /// The name in colour, set to the right of a column.
-    pub fn draw(self) -> String {
-        paint(self.style(), format!("{:>1$}", self.name(), Self::WIDTH))
     }
 }
 

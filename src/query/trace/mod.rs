@@ -1,18 +1,16 @@
 //! One run from planning to landing, folded from its journal.
 
-mod draw;
+mod span;
 mod steps;
 mod subject;
 
-pub use draw::Lane;
+pub use span::{Span, merged};
 pub use steps::Step;
 pub use subject::TracedChange;
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use itertools::Itertools;
-use jiff::Timestamp;
 use serde::Serialize;
 
 use super::stage::Stage;
@@ -48,16 +46,10 @@ pub struct Trace {
     pub state: State,
     /// What the attempts were narrowed to.
     #[serde(skip_serializing_if = "Option::is_none")]
-    subject: Option<String>,
+    pub subject: Option<String>,
     /// The members whose work could not be searched for the subject, because git has pruned it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pruned: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy, Serialize)]
-pub struct Span {
-    pub started: Timestamp,
-    pub duration_ms: u64,
+    pub pruned: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize)]
@@ -133,21 +125,6 @@ impl Trace {
             pruned: Vec::new(),
         })
     }
-
-    /// Where a span lies on an axis from 0 to 1. Long stretches in which nothing ran, as before a late `collect`, are
-    /// left out, or they would squeeze all else into one column.
-    pub fn axis(&self) -> impl Fn(Span) -> Range<f64> + use<> {
-        let spans = self.attempts.iter().map(TracedAttempt::with_setup).chain(self.steps.iter().map(|step| step.span));
-        let busy = merged(spans);
-        let longest_gap = (busy.iter().map(|range| range.end - range.start).sum::<i64>() / 10).max(1);
-        let place = move |at: i64| -> i64 {
-            let working = busy.iter().map(|range| at.clamp(range.start, range.end) - range.start);
-            let idle = busy.iter().tuple_windows().map(|(a, b)| (at.clamp(a.end, b.start) - a.end).min(longest_gap));
-            working.chain(idle).sum()
-        };
-        let whole = place(i64::MAX).max(1) as f64;
-        move |span| place(span.millis().start) as f64 / whole..place(span.millis().end) as f64 / whole
-    }
 }
 
 impl TracedAttempt {
@@ -184,42 +161,5 @@ impl TracedAttempt {
 
     pub fn with_setup(&self) -> Span {
         Span::ending(self.span.end(), self.setup_ms + self.span.duration_ms)
-    }
-}
-
-impl Span {
-    fn between(started: Timestamp, ended: Timestamp) -> Self {
-        Self { started, duration_ms: ended.duration_since(started).as_millis().try_into().unwrap_or(0) }
-    }
-
-    fn ending(ended: Timestamp, duration_ms: u64) -> Self {
-        let started = Timestamp::from_millisecond(ended.as_millisecond() - duration_ms as i64).unwrap_or(ended);
-        Self { started, duration_ms }
-    }
-
-    fn end(self) -> Timestamp {
-        Timestamp::from_millisecond(self.millis().end).unwrap_or(self.started)
-    }
-
-    fn millis(self) -> Range<i64> {
-        self.started.as_millisecond()..self.started.as_millisecond() + self.duration_ms as i64
-    }
-}
-
-/// The stretches of time, in milliseconds and in order, that at least one of the spans covers.
-pub fn merged(spans: impl Iterator<Item = Span>) -> Vec<Range<i64>> {
-    let join =
-        |a: Range<i64>, b: Range<i64>| if b.start <= a.end { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) };
-    spans.map(Span::millis).sorted_by_key(|range| range.start).coalesce(join).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn spans_that_overlap_count_once() {
-        let span = |(start, duration_ms)| Span { started: Timestamp::from_millisecond(start).unwrap(), duration_ms };
-        assert_eq!(merged([(50, 5), (0, 20), (5, 5), (20, 10)].into_iter().map(span)), [0..30, 50..55]);
     }
 }

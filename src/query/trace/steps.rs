@@ -4,11 +4,11 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::Span;
+use super::span::Span;
 use crate::agent::Tokens;
-use crate::report::figures::count;
-use crate::report::findings::tally;
+use crate::query::tally;
 use crate::store::ledger::{CollectEvent, Judgement};
+use crate::text::count;
 
 #[derive(Debug, Serialize)]
 pub struct Step {

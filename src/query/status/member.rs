@@ -1,19 +1,17 @@
-//! One member's entry in the report.
+//! One member's entry in a run's status.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{ChangedFile, Commands, changed_files};
 use crate::agent::{TestResult, Tokens};
-use crate::collect::default_fixer;
-use crate::conflict::{Finding, Kind};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::plan::Plan;
-use crate::report::stage::Stage;
+use crate::query::changes::{ChangedFile, changed_files};
+use crate::query::next_step::{self, Commands};
+use crate::query::stage::Stage;
 use crate::store::ledger::{HoldReason, Standing};
-use crate::store::{FailureKind, MemberState, MessageStatus, Outcome, Phase, Run, State, Work};
+use crate::store::{FailureKind, MemberState, MessageStatus, Outcome, Run, State, Work};
 
 /// What every entry has.
 #[derive(Debug, Serialize)]
@@ -89,7 +87,7 @@ impl StatusBuilder<'_> {
             Standing::Held(why, judgement) => (
                 Some(false),
                 Some(why.clone()),
-                ways_on(&self.run.plan, name, why, why.finding().and_then(|id| judgement.finding(id))),
+                next_step::for_held(&self.run.plan, name, why, why.finding().and_then(|id| judgement.finding(id))),
             ),
         };
         Ok(Completed {
@@ -105,26 +103,15 @@ impl StatusBuilder<'_> {
     }
 
     pub fn failed(&self, member: &MemberState) -> Result<Failed> {
-        let (name, failure) = (member.name(), member.failure().expect("a failed member has a failure"));
+        let failure = member.failure().expect("a failed member has a failure");
         let files = changed_files(self.repo, member.work())?;
-        let mut next = Vec::new();
-        // Mending its dependency starts it too.
-        if failure.kind != FailureKind::Dependency || self.dependencies_succeeded(member) {
-            next.extend(member.current().started_at.map(|_| format!("logs {name}")));
-            next.push(if member.will_retry(&self.run.plan) { "collect".into() } else { format!("retry {name}") });
-            next.extend((!files.is_empty()).then(|| format!("resolve {name}")));
-        }
+        let next = next_step::for_failed(&self.run.plan, self.state, member, &files);
         Ok(Failed {
             common: self.common(member, &files, next),
             error: failure.kind,
             message: failure.message.clone(),
             test_results: member.outcome().map(|outcome| outcome.test_results.clone()).unwrap_or_default(),
         })
-    }
-
-    fn dependencies_succeeded(&self, member: &MemberState) -> bool {
-        let succeeded = |name: &String| self.state.member(name).is_ok_and(|member| member.phase() == Phase::Succeeded);
-        member.spec.depends_on.iter().all(succeeded)
     }
 
     pub fn pending(&self, member: &MemberState) -> Result<Pending> {
@@ -135,6 +122,7 @@ impl StatusBuilder<'_> {
     }
 
     fn common(&self, member: &MemberState, files: &[ChangedFile], next: Vec<String>) -> MemberStatus {
+        let next = if self.state.ledger.cleaned { Vec::new() } else { next };
         MemberStatus {
             member: member.name().to_owned(),
             message_id: member.message_id.clone(),
@@ -145,31 +133,9 @@ impl StatusBuilder<'_> {
             duration_ms: member.current().duration().as_millis() as u64,
             files_modified: files.iter().map(|file| file.path.clone()).collect(),
             tokens: member.tokens(),
-            next: next.iter().filter(|_| !self.state.ledger.cleaned).map(|words| self.commands.spell(words)).collect(),
+            next: next.iter().map(|words| self.commands.spell(words)).collect(),
             position: self.state.position(member.name()).unwrap_or_default(),
             stage: Stage::of(self.state, member),
-        }
-    }
-}
-
-/// The commands that can get a held member landed.
-fn ways_on(plan: &Plan, member: &str, why: &HoldReason, finding: Option<&Finding>) -> Vec<String> {
-    let [retry, resolve] = ["retry", "resolve"].map(|command| format!("{command} {member}"));
-    let fix = if default_fixer(plan).is_some() { "fix" } else { "fix --agent NAME" }.to_owned();
-    match (why, finding) {
-        // The held members land once their fixer is right.
-        (HoldReason::Dependency { .. }, _) if plan.member(member).is_none() => vec![resolve, retry],
-        (HoldReason::Dependency { .. }, _) => Vec::new(),
-        (HoldReason::Message { .. }, _) => vec!["collect --reload".into()],
-        (_, None) => vec![retry, resolve],
-        (_, Some(finding)) => {
-            let accept = format!("collect --accept {}", finding.id);
-            match finding.kind {
-                Kind::Overlap | Kind::Tree => vec![resolve, retry, fix],
-                Kind::Scope | Kind::Stray => vec![resolve, retry, accept],
-                Kind::Stale => vec![resolve, fix, accept],
-                _ => vec![retry, fix, resolve, accept],
-            }
         }
     }
 }

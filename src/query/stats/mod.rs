@@ -1,7 +1,8 @@
 //! Figures by day, over all runs whose journals are kept.
 
-mod draw;
 mod times;
+
+pub use times::{Timed, Times};
 
 use std::collections::BTreeMap;
 
@@ -11,7 +12,6 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use self::times::{Timed, Times};
 use super::stage::Stage;
 use super::trace::{Spending, Trace, TracedAttempt, merged};
 use crate::agent::Tokens;
@@ -22,7 +22,7 @@ use crate::planner::Planning;
 use crate::store::{FailureKind, Run};
 
 /// Above this share of retried members, the plans need a look.
-const RETRY_WARNING: f64 = 0.2;
+pub const RETRY_WARNING: f64 = 0.2;
 
 #[derive(Debug, Serialize)]
 pub struct Stats {
