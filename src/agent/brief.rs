@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::path::Path;
 
 use bstr::{BString, ByteSlice};
+use serde::{Deserialize, Serialize};
 
 use crate::conflict::{Finding, Severity};
 use crate::plan::{Agent, Member, Plan, Program, Tool};
@@ -26,14 +27,15 @@ pub struct Brief<'a> {
     pub dependencies: &'a [(String, String)],
     /// What is wrong in the work that it starts from, or why it was held.
     pub findings: &'a [Finding],
-    pub setback: Option<Setback<'a>>,
+    pub setback: Option<&'a Setback>,
     pub result_file: &'a Path,
 }
 
-/// Why the last attempt did not land.
-pub struct Setback<'a> {
-    pub reason: &'a str,
-    pub output: &'a str,
+/// What went wrong the last time.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Setback {
+    pub reason: String,
+    pub output: String,
 }
 
 impl Display for Brief<'_> {
@@ -88,7 +90,10 @@ impl Brief<'_> {
         }
         for (index, finding) in findings.iter().enumerate() {
             writeln!(f, "- {} in {}: {}", finding.kind.name(), path(&finding.file), finding.message)?;
-            for at in finding.locations.iter().filter(|_| index < MAX_FINDINGS) {
+            if index >= MAX_FINDINGS {
+                continue;
+            }
+            for at in &finding.locations {
                 let source = at.source.lines().next().unwrap_or_default().trim();
                 writeln!(f, "  - {}:{} ({} {}): {source}", path(&at.file), at.line, at.member, at.label)?;
             }

@@ -5,9 +5,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::BString;
 
-use super::adapters;
-use crate::error::Result;
-use crate::plan::{Agent, Tool, shell_batches};
+use crate::plan::Tool;
 
 /// One attempt, as far as an agent's command line needs to know it.
 pub struct Task<'a> {
@@ -33,17 +31,6 @@ pub struct Call {
     pub stdin: Option<PathBuf>,
 }
 
-/// What to run in the worktree, in order. Only a command that takes `{files}` can need several calls.
-pub fn calls(agent: &Agent, task: &Task) -> Result<Vec<Call>> {
-    match agent {
-        Agent::Command(line) => {
-            let call = |args| Call { program: "sh".into(), args, ..Call::default() };
-            Ok(shell_batches(line, task.files).into_iter().map(call).collect())
-        }
-        Agent::Known { program, model, args } => Ok(vec![adapters::call(*program, model.as_deref(), args, task)?]),
-    }
-}
-
 impl Call {
     pub(super) fn push(&mut self, args: impl IntoIterator<Item = impl Into<OsString>>) {
         self.args.extend(args.into_iter().map(Into::into));
@@ -63,6 +50,11 @@ impl Task<'_> {
     /// Whether the plan lists tools and leaves this one out.
     pub(super) fn denies(&self, tool: Tool) -> bool {
         self.tools.is_some() && !self.grants(tool)
+    }
+
+    /// The member's test, unless the agent may not use the shell.
+    pub(super) fn runnable_test(&self) -> Option<&str> {
+        if self.denies(Tool::Shell) { None } else { self.test }
     }
 
     pub(super) fn result_folder(&self) -> &Path {

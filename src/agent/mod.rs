@@ -4,9 +4,12 @@ mod adapters;
 mod brief;
 mod call;
 mod result;
+mod tokens;
 mod transcript;
 
+pub use adapters::calls;
 pub use brief::{Brief, Setback};
-pub use call::{Call, Task, calls};
+pub use call::{Call, Task};
 pub use result::{MemberResult, Status, TestResult};
-pub use transcript::{AgentFailure, AgentFailureKind, Reply, Tokens, ToolCall, Transcript, backoff};
+pub use tokens::Tokens;
+pub use transcript::{AgentFailure, AgentFailureKind, Reply, ToolCall, Transcript, backoff};

@@ -1,12 +1,13 @@
 //! Reads what an agent prints: progress for people, and how the attempt went.
 
 use std::collections::VecDeque;
-use std::ops::Add;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
 use super::adapters::{self, Adapter, Event};
+use super::tokens::Tokens;
 use crate::plan::Agent;
 use crate::text::clipped;
 
@@ -14,13 +15,6 @@ const MAX_TOOL_CALLS: usize = 500;
 const MAX_DETAIL_CHARS: usize = 160;
 const MAX_MESSAGE_CHARS: usize = 500;
 const MAX_SUMMARY_BYTES: usize = 256 << 10;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tokens {
-    /// Cached input included.
-    pub input: u64,
-    pub output: u64,
-}
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ToolCall {
@@ -196,6 +190,12 @@ impl Transcript {
         let summary = self.reply.summary.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         Reply { failure, summary, ..self.reply }
     }
+
+    /// A reader thread may outlive the agent and still hold the transcript, so an empty one is left in its place.
+    pub fn finish_shared(shared: &Mutex<Self>, agent: &Agent, exited_zero: bool) -> Reply {
+        let mut transcript = shared.lock().unwrap_or_else(PoisonError::into_inner);
+        std::mem::replace(&mut *transcript, Self::new(agent)).finish(exited_zero)
+    }
 }
 
 /// Every agent passes on its provider's words, so one list serves them all.
@@ -252,20 +252,6 @@ fn without_code(text: &str) -> String {
 /// The random part keeps members that were limited together from coming back together.
 pub fn backoff(nth: u32) -> Option<Duration> {
     (nth < 5).then(|| Duration::from_secs(5 << nth).mul_f64(1.0 + fastrand::f64() / 2.0))
-}
-
-impl Add for Tokens {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self { input: self.input.saturating_add(other.input), output: self.output.saturating_add(other.output) }
-    }
-}
-
-impl std::iter::Sum for Tokens {
-    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
-        all.fold(Self::default(), Add::add)
-    }
 }
 
 #[cfg(test)]

@@ -47,7 +47,10 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
         return watch(&options, check, began, out);
     }
     // A script that is told the tree may want to read it. A read-only repository still gets its verdict.
-    if let Some(Err(error)) = check.tree.filter(|_| out.json).map(|tree| repo.persist(tree)) {
+    if out.json
+        && let Some(tree) = check.tree
+        && let Err(error) = repo.persist(tree)
+    {
         out.note(format_args!("warning: the merged tree was not stored: {error}"));
     }
     out.result(&check, || match args.format {

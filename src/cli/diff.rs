@@ -35,7 +35,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let state = fanout::refresh(&repo, &run)?;
     let member = state.member(&args.member)?;
     let (start, tree) = match fanout::live_work(&repo, member)?.or(member.last_work().copied()) {
-        Some(work) if repo.contains(work.start) && repo.contains(work.tree) => (work.start, work.tree),
+        Some(work) if !work.is_pruned(&repo) => (work.start, work.tree),
         Some(_) => {
             return Err(Error::refused(format!(
                 "the run has ended, and git has pruned the commits of {}",

@@ -28,13 +28,7 @@ impl<'a> Progress<'a> {
         self.close_view();
         let status = RunStatus::of(repo, self.run, state)?;
         self.out.result(&status, || report::status::draw(&status));
-        Ok(if status.has_problem_among(&matters) {
-            Exit::Problem
-        } else if status.pending.iter().any(|pending| matters(&pending.common.member)) {
-            Exit::Working
-        } else {
-            Exit::Done
-        })
+        Ok(Exit::of(&status, matters))
     }
 
     /// Prints the report of a command that has started members and does not wait for them.
@@ -48,6 +42,16 @@ impl<'a> Progress<'a> {
 }
 
 impl Exit {
+    pub(super) fn of(status: &RunStatus, matters: impl Fn(&str) -> bool) -> Self {
+        if status.has_problem_among(&matters) {
+            Self::Problem
+        } else if status.pending.iter().any(|pending| matters(&pending.common.member)) {
+            Self::Working
+        } else {
+            Self::Done
+        }
+    }
+
     /// Only `collect` and `status` say by their exit code that members are at work.
     pub(super) fn without_waiting(self) -> Self {
         if self == Self::Working { Self::Done } else { self }

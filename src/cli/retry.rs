@@ -1,6 +1,6 @@
 use super::progress::Progress;
 use super::{Exit, Output, RunArg};
-use crate::collect;
+use crate::collect::{self, PlanState};
 use crate::error::Result;
 
 /// Start failed or held members again on the merged baseline, with the reason in their brief
@@ -18,8 +18,12 @@ pub struct Args {
 
 pub fn run(args: Args, out: &Output) -> Result<Exit> {
     let (repo, run) = args.run.open_from_outside()?;
-    let run = if args.reload { collect::reload(&repo, &run, &mut Progress::new(out, &run))? } else { run };
+    let (run, plan) = if args.reload {
+        (collect::reload(&repo, &run, &mut Progress::new(out, &run))?, PlanState::Reloaded)
+    } else {
+        (run, PlanState::Unchanged)
+    };
     let mut progress = Progress::new(out, &run);
-    let state = collect::retry(&repo, &run, &args.members, args.reload, &mut progress)?;
+    let state = collect::retry(&repo, &run, &args.members, plan, &mut progress)?;
     progress.report_start(&repo, &state)
 }

@@ -20,16 +20,10 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     if args.watch {
         let mut view = TeamView::watch(&run, if out.json { Stream::Stderr } else { Stream::Stdout });
         state = fanout::wait(&repo, &run, None, |state| {
-            !view.update(state) || !state.members.iter().any(|member| fanout::at_work(&run, state, member))
+            !view.update(state) || !state.members.iter().any(|member| fanout::at_work(&run.plan, state, member))
         })?;
     }
     let status = RunStatus::live(&repo, &run, &state)?;
     out.result(&status, || report::status::draw(&status));
-    Ok(if status.has_problem() {
-        Exit::Problem
-    } else if status.pending.is_empty() {
-        Exit::Done
-    } else {
-        Exit::Working
-    })
+    Ok(Exit::of(&status, |_| true))
 }

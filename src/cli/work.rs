@@ -38,7 +38,7 @@ pub fn run(args: Args, out: &Output) -> Result<Exit> {
     };
     let worked = worker.work()?;
     let Worked { member, pushed, outcome, .. } = &worked;
-    let failure = outcome.as_ref().and_then(|outcome| outcome.failure.as_ref()).filter(|_| *pushed);
+    let failure = if *pushed { outcome.as_ref().and_then(|outcome| outcome.failure.as_ref()) } else { None };
     out.result(&worked, || match failure {
         Some(failure) => format!("{member} failed: {}", plain(&failure.message)),
         None if *pushed => format!("{member} is done, and its result is on {}", args.remote),

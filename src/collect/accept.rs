@@ -1,12 +1,13 @@
 //! Overruling findings.
 
 use super::hold;
-use super::judge::Selection;
 use super::judge::candidates::{Candidates, is_textual};
+use super::selection::Selection;
 use super::session::Session;
 use crate::conflict::{Finding, Kind};
 use crate::error::{Error, Result};
-use crate::store::ledger::{AttemptId, CollectEvent, Standing};
+use crate::store::ledger::Standing;
+use crate::store::{CollectEvent, MemberState};
 
 impl Session<'_> {
     /// Records that these findings hold nobody. If one of them cannot be overruled, none is.
@@ -23,7 +24,7 @@ impl Session<'_> {
             let held_by_it = self.state.members.iter().filter(|member| {
                 matches!(self.state.ledger.standing(member), Standing::Held(why, _) if why.finding() == Some(&finding.id))
             });
-            let held = held_by_it.map(AttemptId::of).collect();
+            let held = held_by_it.map(MemberState::attempt_id).collect();
             self.record(CollectEvent::Accepted { finding: Box::new(finding), held })?;
         }
         Ok(())

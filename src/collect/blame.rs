@@ -10,7 +10,7 @@ use crate::error::Result;
 const EVIDENCE: usize = 4;
 /// How often in a row a command that is known to be flaky must fail before that counts as one failure.
 const FLAKY_TRIES: usize = 5;
-/// How often such a command must fail with a member and then pass without it. Whatever its odds, chance does that
+/// How often a flaky command must fail with a member and pass without it. Whatever its odds, that happens by chance
 /// less than once in 2^PAIRS times.
 pub const PAIRS: usize = 8;
 

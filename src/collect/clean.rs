@@ -13,8 +13,8 @@ use super::presence::missing_from;
 use super::session::{Session, pin_name};
 use crate::error::Result;
 use crate::git::{Expect, Oid, Repo, branch_ref};
-use crate::store::ledger::{AttemptId, CollectEvent};
-use crate::store::{Attempt, Event, MemberState, Run, State};
+use crate::store::judgement::{AttemptId, Merged};
+use crate::store::{Attempt, CollectEvent, Event, MemberState, Run, State};
 use crate::{crash, fanout, worktree};
 
 #[derive(Debug, Default, Serialize)]
@@ -77,7 +77,7 @@ pub fn clean_all(repo: &Repo, force: bool) -> Result<Vec<Cleaned>> {
             continue;
         }
         let state = fanout::refresh(repo, &run)?;
-        if !force && state.members.iter().any(|member| fanout::at_work(&run, &state, member)) {
+        if !force && state.members.iter().any(|member| fanout::at_work(&run.plan, &state, member)) {
             let kept = vec![Kept { name: "everything".into(), reason: "members are at work" }];
             all.push(Cleaned { run_id: run.id.clone(), kept, ..Cleaned::default() });
             continue;
@@ -101,7 +101,7 @@ pub fn remove_landed(repo: &Repo, run: &Run) -> Result<Cleaned> {
         return cleaner.end_run();
     }
     // While members are at work, a landed one's checkout may be on its way to another.
-    if !members.iter().any(|member| fanout::at_work(run, &cleaner.session.state, member)) {
+    if !members.iter().any(|member| fanout::at_work(&run.plan, &cleaner.session.state, member)) {
         fanout::release(repo, run)?;
         cleaner.remove_members(|member| landed.contains(&member.name()))?;
     }
@@ -113,7 +113,7 @@ struct Cleaner<'s, 'a> {
     force: bool,
     /// The members whose landing the base still holds.
     landed: Vec<AttemptId>,
-    /// Those of them that another stood in for, and left something out of.
+    /// Those of them whose work did not all land: see `is_partly_landed`.
     partly_landed: Vec<AttemptId>,
     /// The results of those landings.
     landed_commits: Vec<Oid>,
@@ -124,22 +124,15 @@ impl<'s, 'a> Cleaner<'s, 'a> {
     fn new(session: &'s mut Session<'a>, force: bool) -> Result<Self> {
         let (mut landed, mut partly_landed, mut landed_commits) = (Vec::new(), Vec::new(), Vec::new());
         for landing in &session.state.ledger.landings {
-            if landing.result().map_or(Ok(false), |result| session.has_landed(result))? {
-                landed.extend(landing.merged.iter().map(|merged| merged.entry.clone()));
-                landed_commits.extend(landing.result());
-                for merged in
-                    landing.merged.iter().filter(|merged| session.state.ledger.carrier_of(&merged.entry).is_some())
-                {
-                    let work = session
-                        .state
-                        .member(&merged.entry.member)?
-                        .work()
-                        .filter(|work| session.repo.contains(work.commit));
-                    let missing = work
-                        .map(|work| missing_from(session.repo, work, session.repo.tree_of(merged.commit)?))
-                        .transpose()?;
-                    partly_landed
-                        .extend(missing.is_some_and(|missing| !missing.is_empty()).then(|| merged.entry.clone()));
+            let Some(result) = landing.result() else { continue };
+            if !session.has_landed(result)? {
+                continue;
+            }
+            landed_commits.push(result);
+            for merged in &landing.merged {
+                landed.push(merged.entry.clone());
+                if is_partly_landed(session, merged)? {
+                    partly_landed.push(merged.entry.clone());
                 }
             }
         }
@@ -148,12 +141,17 @@ impl<'s, 'a> Cleaner<'s, 'a> {
     }
 
     fn has_landed(&self, member: &MemberState) -> bool {
-        self.landed.contains(&AttemptId::of(member))
+        self.landed.contains(&member.attempt_id())
+    }
+
+    /// After a revert, the base has commits whose work it lacks.
+    fn base_has(&self, commit: Oid) -> bool {
+        !self.session.state.ledger.reverted && self.session.has_landed(commit).unwrap_or(false)
     }
 
     /// Whether all that it wrote is in the base.
     fn is_all_in_base(&self, member: &MemberState) -> bool {
-        self.has_landed(member) && !self.partly_landed.contains(&AttemptId::of(member))
+        self.has_landed(member) && !self.partly_landed.contains(&member.attempt_id())
     }
 
     fn end_run(mut self) -> Result<Cleaned> {
@@ -207,8 +205,8 @@ impl<'s, 'a> Cleaner<'s, 'a> {
         let checked_out = self.session.checked_out()?;
         for member in &members {
             let starts = member.attempts.iter().filter_map(Attempt::start);
-            let is_all_in_base = self.is_all_in_base(member);
-            let landed = member.current().tips().filter(|_| is_all_in_base);
+
+            let landed = if self.is_all_in_base(member) { member.current().tips().collect() } else { Vec::new() };
             // A kill just before a hook ran leaves this one behind.
             let bases = member.attempts.iter().filter_map(Attempt::work).map(|work| work.start).chain(starts.clone());
             self.remove_branch(
@@ -237,7 +235,7 @@ impl<'s, 'a> Cleaner<'s, 'a> {
         Ok(Some(commit))
     }
 
-    /// Drops the private refs, but for those of attempts whose files did not land, and that of a result that waits.
+    /// Drops the private refs. Those of unlanded attempts stay, and so does that of a result that waits.
     fn remove_pins(&mut self, result: Option<Oid>) -> Result<()> {
         let (repo, run) = (self.session.repo, self.session.run);
         let members = self.session.state.members.clone();
@@ -245,14 +243,12 @@ impl<'s, 'a> Cleaner<'s, 'a> {
             let owner = name.strip_prefix(&run.pin("attempts/")).and_then(|rest| attempt_at(&members, rest));
             let is_aside = name.ends_with(&format!("-aside-{}", commit.short()));
             let unlanded = owner.is_some_and(|(member, attempt)| {
-                let is_current = attempt.number == member.current().number;
-                let is_in_base =
-                    || !self.session.state.ledger.reverted && self.session.has_landed(commit).unwrap_or(false);
-                !(attempt.start() == Some(commit)
-                    || (is_current && !is_aside && self.is_all_in_base(member))
-                    || is_in_base())
+                let is_the_work = attempt.number == member.current().number && !is_aside;
+                let is_spent = attempt.start() == Some(commit) || (is_the_work && self.is_all_in_base(member));
+                !is_spent && !self.base_has(commit)
             });
-            if self.force || !(unlanded || result.is_some_and(|result| name == pin_name(run, result))) {
+            let is_waiting = result.is_some_and(|result| name == pin_name(run, result));
+            if self.force || !(unlanded || is_waiting) {
                 repo.delete_reference(&name, Expect::At(commit))?;
             } else if is_aside {
                 self.keep(name, "it holds edits that were no part of the work");
@@ -296,6 +292,20 @@ impl<'s, 'a> Cleaner<'s, 'a> {
 fn nested_in(repo: &Repo, commits: impl Iterator<Item = Oid>) -> Result<Vec<Oid>> {
     let nested = |commit| worktree::rescued(repo, &repo.changes(repo.empty_tree(), repo.tree_of(commit)?)?);
     commits.unique().map(nested).flatten_ok().map_ok(|(_, tree)| tree).collect()
+}
+
+/// Whether another member stood in for this one, and left out some of its work.
+fn is_partly_landed(session: &Session, merged: &Merged) -> Result<bool> {
+    let (repo, state) = (session.repo, &session.state);
+    if state.ledger.carrier_of(&merged.entry).is_none() {
+        return Ok(false);
+    }
+    match state.member(&merged.entry.member)?.work() {
+        Some(work) if repo.contains(work.commit) => {
+            Ok(!missing_from(repo, work, repo.tree_of(merged.commit)?)?.is_empty())
+        }
+        _ => Ok(false),
+    }
 }
 
 /// The attempt that a pin such as `MEMBER/2` or `MEMBER/2-head` belongs to.

@@ -4,16 +4,17 @@ use bstr::BString;
 use itertools::Itertools;
 
 use super::Observer;
+use super::explain::{describe, remark};
 use super::judge::candidates::Candidates;
 use super::order::MemberSet;
-use super::retry::{describe, remark};
 use super::session::{Session, pin};
 use crate::conflict::Finding;
 use crate::error::{Error, Result};
-use crate::git::{NewCommit, Oid, Repo};
+use crate::git::{Oid, Repo};
 use crate::plan::{Performer, Plan, Scope};
-use crate::store::ledger::{self, AttemptId, CollectEvent, HoldReason, Standing};
-use crate::store::{Event, Order, Run, State};
+use crate::store::judgement::{AttemptId, HoldReason};
+use crate::store::ledger::Standing;
+use crate::store::{CollectEvent, Event, Order, Run, State};
 
 /// The held members, by how the new one gets their work.
 #[derive(Default)]
@@ -30,8 +31,7 @@ pub fn fix(repo: &Repo, run: &Run, agent: Option<&str>, observer: &mut dyn Obser
     let mut session = Session::open_unended(repo, run, observer)?;
     session.catch_up()?;
     let state = &session.state;
-    let mut candidates =
-        Candidates::new(repo, run, state, session.target()?.onto, &(0..state.members.len()).collect())?;
+    let mut candidates = Candidates::new(repo, run, state, session.target()?.onto, &state.everyone())?;
     let mut together: MemberSet = candidates.members();
     together.retain(|&at| matches!(state.ledger.standing(&state.members[at]), Standing::Merged));
     let to_mend = ToMend::choose(&mut candidates, &together)?;
@@ -43,7 +43,7 @@ pub fn fix(repo: &Repo, run: &Run, agent: Option<&str>, observer: &mut dyn Obser
     member.depends_on = to_mend.merged.iter().map(|&at| candidates.name(at).to_owned()).collect();
     let seed = seed(&mut candidates, &together, &to_mend.carried)?;
     let order = Order { seed, reason: verify_output(state, &to_mend.merged), ..session.baseline()? };
-    let carried = to_mend.carried.iter().map(|&at| AttemptId::of(&state.members[at])).collect();
+    let carried = to_mend.carried.iter().map(|&at| state.members[at].attempt_id()).collect();
     let carries = CollectEvent::Carries { by: AttemptId { member: name.clone(), attempt: 1 }, carried };
     session.submit(vec![
         Event::member_added(member),
@@ -127,7 +127,7 @@ fn task(candidates: &mut Candidates, together: &MemberSet, to_mend: &ToMend) -> 
         let Standing::Held(_, judgement) = state.ledger.standing(&state.members[member]) else { continue };
         // The analysis above sees neither what verify found nor text that did not merge.
         let unseen = |finding: &&Finding| finding.kind.is_from_verify() || to_mend.carried.contains(&member);
-        let about_it = ledger::findings_about(judgement, candidates.name(member));
+        let about_it = judgement.findings_about(candidates.name(member));
         findings.extend(about_it.filter(unseen).filter(|finding| candidates.holds_members(finding)).cloned());
     }
     let findings = findings.into_iter().unique_by(|finding| finding.id.clone()).collect_vec();
@@ -167,11 +167,7 @@ fn seed(candidates: &mut Candidates, together: &MemberSet, carried: &MemberSet) 
         let side = candidates.side(member);
         tree = repo.merge_trees(side.start_tree, tree, side.tree, [&candidates.run.target, &side.name])?.tree;
     }
-    let message = "Merge the held members, with their conflicts".into();
-    pin(
-        repo,
-        candidates.run,
-        repo.write_commit(&NewCommit { tree, parents: &[candidates.onto], message, author: None, sign: false })?,
-    )?;
+    let commit = repo.write_private_commit(tree, &[candidates.onto], "Merge the held members, with their conflicts")?;
+    pin(repo, candidates.run, commit)?;
     Ok(Some(tree))
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
-use super::judge::candidates::{Candidates, awaits_landing};
-use super::session::Target;
+use super::judge::candidates::Candidates;
+use super::target::Target;
 use crate::conflict::{Finding, Kind};
 use crate::error::Result;
 use crate::fanout;
@@ -28,13 +28,15 @@ pub fn forecast(repo: &Repo, run: &Run, state: &State) -> Result<Forecast> {
         imagined.apply(Timestamp::now(), &Event::finished(state.members[at].name(), outcome));
     }
     let is_unjudged =
-        |member| awaits_landing(&imagined, member) && matches!(state.ledger.standing(member), Standing::Unjudged);
-    // A base that is gone is for collect to report.
-    let target =
-        Target::of(repo, run).ok().filter(|_| !state.ledger.cleaned && imagined.members.iter().any(is_unjudged));
-    let Some(target) = target else { return Ok(Forecast { live, findings: Vec::new() }) };
+        |member| imagined.awaits_landing(member) && matches!(state.ledger.standing(member), Standing::Unjudged);
+    let has_news = !state.ledger.cleaned && imagined.members.iter().any(is_unjudged);
+    let target = match Target::of(repo, run) {
+        Ok(target) if has_news => target,
+        // A base that is gone is for collect to report.
+        _ => return Ok(Forecast { live, findings: Vec::new() }),
+    };
 
-    let mut candidates = Candidates::new(repo, run, &imagined, target.onto, &(0..state.members.len()).collect())?;
+    let mut candidates = Candidates::new(repo, run, &imagined, target.onto, &state.everyone())?;
     let mut findings = candidates.analysis(&candidates.members())?.findings.clone();
     // A file that is being typed often does not parse.
     let is_live = |name: &String| state.position(name).is_some_and(|at| live.contains_key(&at));

@@ -38,7 +38,7 @@ pub fn decide(dependencies: &DependencyOrder, members: &MemberSet, checker: &mut
         let kept = members.iter().copied().filter(|member| !ruled_out.contains_key(member)).collect();
         let mut split = Split { kept, held: ruled_out.clone() };
         split.hold_until_sound(dependencies, &MemberSet::new(), checker)?;
-        // Whoever lost to a member that was then held gets another hearing, without that member.
+        // If `b` was held for conflicting with `a`, and `a` was held later, start again without `a`: `b` may now land.
         let Some(rival) = split.held_rival(dependencies, &ruled_out) else {
             if !ruled_out.is_empty() {
                 split.readmit(dependencies, checker)?;

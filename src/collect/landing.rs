@@ -5,17 +5,17 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Observer;
-use super::judge::Selection;
 use super::judge::test_checkout::checkout_path;
+use super::selection::Selection;
 use super::session::Session;
 use crate::crash;
 use crate::error::{Error, Result};
+use crate::git::Repo;
 use crate::git::land::{self, Landing};
-use crate::git::{Oid, Repo, branch_ref};
 use crate::plan::Review;
 use crate::review::{self, Answer, Decision, Digest};
-use crate::store::ledger::{AttemptId, CollectEvent, Judgement, Obstacle};
-use crate::store::{Run, State};
+use crate::store::judgement::{AttemptId, Judgement, Obstacle};
+use crate::store::{CollectEvent, Run, State};
 use crate::worktree::{self, Spec, Worktree};
 
 /// How many results are made for a base that moves each time.
@@ -32,9 +32,9 @@ pub fn land(repo: &Repo, run: &Run, observer: &mut dyn Observer) -> Result<State
         let hint = if ledger.cleaned { "the run has ended" } else { "`git teams collect` makes one, and lands it" };
         return Err(Error::refused(format!("run {} has no result that waits to land", run.id)).hint(hint));
     };
-    // Those that were held are heard again too: their rival may now be held itself.
+    // Held members are judged again too: whoever they conflicted with may now be held itself.
     let entries =
-        waiting.entries().filter(|entry| waiting.has_merged(&entry.member) || entry.is_current(&session.state));
+        waiting.entries().filter(|entry| waiting.has_merged(&entry.member) || session.state.is_current(entry));
     let members = entries.filter_map(|entry| session.state.position(&entry.member)).collect();
     let selection = Selection { members, required: waiting.required.clone(), ..Selection::default() };
     if waiting.is_unverified() || !session.is_up_to_date(&waiting)? {
@@ -44,14 +44,8 @@ pub fn land(repo: &Repo, run: &Run, observer: &mut dyn Observer) -> Result<State
     Ok(session.state)
 }
 
-/// Whether the branch that the run lands on holds this commit.
-pub fn is_on_target(repo: &Repo, run: &Run, commit: Oid) -> Result<bool> {
-    let tip = repo.reference(&branch_ref(&run.target))?.filter(|_| repo.contains(commit));
-    tip.map_or(Ok(false), |tip| repo.is_ancestor(commit, tip))
-}
-
 impl Session<'_> {
-    /// Lands the waiting result if it may land, judging `docket` again after a veto or a move of the base.
+    /// Lands the waiting result if it may land, judging `selection` again after a veto or a move of the base.
     pub fn land(&mut self, mut selection: Selection) -> Result<()> {
         let mut tries = 1;
         while let Some(waiting) = self.landable() {
@@ -80,7 +74,7 @@ impl Session<'_> {
     /// False if the base has moved, or a person has handed in more work for a member of the result.
     pub fn is_up_to_date(&self, waiting: &Judgement) -> Result<bool> {
         let state = self.run.state()?;
-        Ok(waiting.onto == self.target()?.onto && waiting.merged.iter().all(|merged| merged.entry.is_current(&state)))
+        Ok(waiting.onto == self.target()?.onto && waiting.merged.iter().all(|merged| state.is_current(&merged.entry)))
     }
 
     fn landable(&self) -> Option<Arc<Judgement>> {
@@ -91,8 +85,10 @@ impl Session<'_> {
     /// Lands, or records what stands in the way. False if the base is no longer where the result was merged onto.
     fn move_base(&mut self, waiting: &Judgement) -> Result<bool> {
         let target = self.target()?;
-        let up_to_date = target.onto == waiting.onto && self.is_up_to_date(waiting)?;
-        let Some(result) = waiting.result().filter(|_| up_to_date) else { return Ok(false) };
+        if target.onto != waiting.onto || !self.is_up_to_date(waiting)? {
+            return Ok(false);
+        }
+        let Some(result) = waiting.result() else { return Ok(false) };
         if target.tip == Some(result) {
             return self.note_landing(result).map(|()| true);
         }

@@ -1,4 +1,4 @@
-//! Who rests on whom, with members known by their position in the plan.
+//! Who depends on whom, with members known by their position in the plan.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,20 +1,19 @@
 //! The collect job: wait, judge, retry on the result, and in the end land.
 
-use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashSet;
 
-use super::judge::Selection;
-use super::order::{DependencyOrder, MemberSet};
+use super::Observer;
+use super::order::MemberSet;
+use super::selection::{Selection, chosen};
 use super::session::Session;
-use super::{Observer, Options};
 use crate::conflict::Severity;
 use crate::error::Result;
 use crate::fanout;
 use crate::git::Repo;
 use crate::plan::OnConflict;
-use crate::store::ledger::{Standing, findings_about};
+use crate::store::ledger::Standing;
 use crate::store::{MemberState, Phase, Run, State};
 
 pub fn collect(repo: &Repo, run: &Run, options: &Options, observer: &mut dyn Observer) -> Result<State> {
@@ -66,7 +65,7 @@ impl<'a> Rounds<'a> {
     }
 
     fn positions(&self, state: &State) -> MemberSet {
-        self.choice.clone().unwrap_or_else(|| (0..state.members.len()).collect())
+        self.choice.clone().unwrap_or_else(|| state.everyone())
     }
 
     fn any(&self, state: &State, is_so: impl Fn(&MemberState) -> bool) -> bool {
@@ -74,7 +73,7 @@ impl<'a> Rounds<'a> {
     }
 
     fn is_settled(&self, state: &State) -> bool {
-        !self.any(state, |member| fanout::at_work(&self.run, state, member))
+        !self.any(state, |member| fanout::at_work(&self.run.plan, state, member))
     }
 
     /// A person may take hours, so a member that has failed does not wait for one.
@@ -96,7 +95,7 @@ impl<'a> Rounds<'a> {
         if is_first {
             session.accept(&self.options.accept, &selection)?;
         }
-        // If it has none, a result that waits is of members that this call was not asked to land.
+        // With no work of its own, this call must not land a waiting result: that is of other members.
         let has_work = selection.entries(&session.state).next().is_some();
         if has_work && (is_first || !session.has_judged(&selection)?) {
             session.judge(&selection)?;
@@ -119,9 +118,7 @@ impl<'a> Rounds<'a> {
     fn is_due(&self, state: &State, at: usize, settled: bool) -> bool {
         let (plan, member) = (&self.run.plan, &state.members[at]);
         let at_fault = matches!(state.ledger.standing(member), Standing::Held(why, _) if why.finding().is_some());
-        let handed_back = plan.collect.on_conflict == OnConflict::Retry
-            && !member.is_manual()
-            && member.current().number <= plan.collect.max_retries;
+        let handed_back = plan.collect.on_conflict == OnConflict::Retry && member.has_retries_left(plan);
         member.will_retry(plan) || (settled && at_fault && handed_back)
     }
 }
@@ -133,23 +130,29 @@ fn without_rivals(repo: &Repo, state: &State, due: &MemberSet) -> Result<MemberS
         let member = &state.members[at];
         if let (Standing::Held(_, judgement), Some(work)) = (state.ledger.standing(member), member.work()) {
             let mut serious =
-                findings_about(judgement, member.name()).filter(|finding| finding.severity > Severity::Note);
+                judgement.findings_about(member.name()).filter(|finding| finding.severity > Severity::Note);
             if serious.any(|finding| {
                 files.contains(&finding.file) || finding.modified_by.iter().any(|name| names.contains(&name))
             }) {
                 continue;
             }
             names.push(&member.spec.name);
-            files.extend(repo.changes(repo.tree_of(work.start)?, work.tree)?.into_iter().map(|change| change.path));
+            files.extend(work.changes(repo)?.into_iter().map(|change| change.path));
         }
         starting.insert(at);
     }
     Ok(starting)
 }
 
-/// The positions of the members that `keys` name, and of those that they cannot land without.
-pub fn chosen(state: &State, keys: &[String]) -> Result<MemberSet> {
-    let named: MemberSet = state.select(keys)?.into_iter().filter_map(|member| state.position(member.name())).collect();
-    let dependencies = DependencyOrder::of(state, &BTreeMap::new());
-    Ok(named.iter().flat_map(|&member| dependencies.needs(member)).chain(&named).copied().collect())
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// Names or message ids; everyone if there are none.
+    pub members: Vec<String>,
+    /// How long to wait for members at work; `None` for however long they take.
+    pub timeout: Option<Duration>,
+    /// Land everything or nothing, even if the plan does not say so.
+    pub require_all: bool,
+    pub no_land: bool,
+    /// The ids of findings to overrule.
+    pub accept: Vec<String>,
 }

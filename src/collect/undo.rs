@@ -4,16 +4,16 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Quiet;
+use super::explain::describe;
 use super::judge::test_checkout::{TestCheckout, VerifyResult};
-use super::retry::describe;
 use super::session::{Session, pin};
 use crate::conflict::{self, Request, Side, Standard};
 use crate::crash;
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::land::{self, Landing};
 use crate::git::{NewCommit, Oid, Repo, quote_for_terminal};
-use crate::store::ledger::{CollectEvent, Judgement};
-use crate::store::{Run, State, commit_message};
+use crate::store::judgement::Judgement;
+use crate::store::{CollectEvent, Run, State, commit_message};
 
 #[derive(Debug, Serialize)]
 pub struct Undone {
@@ -79,21 +79,6 @@ fn nothing_to_undo(repo: &Repo, run: &Run) -> Result<Error> {
         Some(other) => error.hint(format!("for the newest run that has one: `git teams undo --run {}`", other.id)),
         None => error,
     })
-}
-
-impl Session<'_> {
-    /// Records the end of an undo that has moved the base.
-    pub fn notice_undo(&mut self) -> Result<()> {
-        let Some((result, commit)) = self.state.ledger.undoing else { return Ok(()) };
-        if !self.has_landed(commit)? {
-            return Ok(());
-        }
-        let reverted = self.repo.contains(result) && self.repo.is_ancestor(result, commit)?;
-        if reverted || !self.has_landed(result)? {
-            self.record(CollectEvent::Undone { result, revert: reverted.then_some(commit) })?;
-        }
-        Ok(())
-    }
 }
 
 fn is_pushed(repo: &Repo, commit: Oid) -> Result<bool> {

@@ -1,10 +1,10 @@
 //! Commits that a person has added to a finished member's branch. They are part of its work.
 
-use super::attempt::capture;
 use super::attempt::site::Site;
+use super::attempt::{capture, on_disk, pins};
 use super::control::hand_in_lock;
 use crate::error::Result;
-use crate::git::{Commit, NewCommit, Oid, Repo, branch_ref};
+use crate::git::{Commit, Oid, Repo, branch_ref};
 use crate::store::{
     Assignment, Attempt, CaptureRecord, Event, Lock, MemberState, Order, Outcome, Run, State, Work, commit_message,
 };
@@ -25,7 +25,10 @@ pub fn take_up_branches(repo: &Repo, run: &Run, state: &State) -> Result<()> {
         let _turn = Lock::wait(hand_in_lock(run, &state.members[at]))?;
         let state = run.state()?;
         let member = &state.members[at];
-        let Some(assignment) = member.current().assignment.as_ref().filter(|_| is_due(&state)) else { continue };
+        if !is_due(&state) {
+            continue;
+        }
+        let Some(assignment) = &member.current().assignment else { continue };
         let outcome = outcome_at(repo, run, member, assignment.start, tip)?;
         let (name, order) = (member.name().to_owned(), Order { seed: None, ..member.current().order.clone() });
         let assignment = Assignment { worktree: member.worktree.clone(), ..assignment.clone() };
@@ -39,7 +42,8 @@ pub fn take_up_branches(repo: &Repo, run: &Run, state: &State) -> Result<()> {
     Ok(())
 }
 
-/// A branch that was reset to an earlier attempt is taken as it is too, if the last one is known to have moved it.
+/// Whether a person has moved the branch to `tip`. A tip of an earlier attempt counts too, provided that the last
+/// attempt had moved the branch away from it, which a remote one may not have.
 fn is_new(run: &Run, member: &MemberState, tip: Oid) -> bool {
     let Some(outcome) = member.outcome().filter(|outcome| outcome.work.is_some()) else { return !member.knows(tip) };
     let has_moved_it = run.remote.is_none() || outcome.capture.tip.is_some();
@@ -50,14 +54,16 @@ fn is_new(run: &Run, member: &MemberState, tip: Oid) -> bool {
 fn outcome_at(repo: &Repo, run: &Run, member: &MemberState, start: Oid, tip: Oid) -> Result<Outcome> {
     let last = member.outcome().cloned().unwrap_or_default();
     let mut outcome = Outcome { failure: last.failure, summary: last.summary, risks: last.risks, ..Outcome::default() };
-    if let Some(failure) = outcome.failure.as_mut().filter(|_| last.capture.tip.is_none()) {
+    if let Some(failure) = &mut outcome.failure
+        && last.capture.tip.is_none()
+    {
         failure.message += &format!(
             ", with your commits; `git teams resolve {0}` and `git teams done {0}` hand them in",
             member.name()
         );
     }
     // In the member's own worktree, a commit may hold what `setup` put there.
-    let work = match capture::open(repo, member)?.filter(|worktree| worktree.head() == Some(tip)) {
+    let work = match on_disk::open(repo, member)?.filter(|worktree| worktree.head() == Some(tip)) {
         Some(worktree) => {
             let found = worktree.committed_work(tip, &member.spec.scope)?;
             capture::commit(repo, run, member.name(), &worktree, &found, &mut outcome)?.work
@@ -65,9 +71,9 @@ fn outcome_at(repo: &Repo, run: &Run, member: &MemberState, start: Oid, tip: Oid
         None => work_at(repo, run, member, last.work.map_or(start, |work| work.start), tip, &mut outcome)?,
     };
     let site = Site::of(run, member, member.current().number + 1);
-    capture::pin(repo, &site.pin, work.commit)?;
+    pins::pin(repo, &site.pin, work.commit)?;
     if work.commit != tip {
-        capture::pin(repo, &site.pin_for("head"), tip)?;
+        pins::pin(repo, &site.pin_for("head"), tip)?;
     }
     outcome.capture.doubts.extend(last.capture.doubts);
     Ok(Outcome { work: Some(work), capture: CaptureRecord { tip: Some(tip), ..outcome.capture }, ..outcome })
@@ -80,27 +86,22 @@ fn work_at(repo: &Repo, run: &Run, member: &MemberState, start: Oid, tip: Oid, o
     let files = repo.tree_of(tip)?;
     let given = GivenBase::new(repo, start, of_base.last().map(|commit| commit.id))?;
     let measured = given.measure(repo, &[tip], &[], files)?;
-    outcome.capture.message =
-        member.outcome().and_then(|last| last.capture.message.clone()).filter(|_| !own.is_empty());
+    if !own.is_empty() {
+        outcome.capture.message = member.outcome().and_then(|last| last.capture.message.clone());
+    }
     outcome.capture.doubts.extend(Doubt::of_older_commit(&measured));
     let commit = if measured.tree == files && repo.is_ancestor(measured.base, tip)? {
         tip
     } else {
         let message =
             commit_message::of_work(repo, run, member.name(), outcome.capture.message.as_deref(), &outcome.summary);
-        let message = message.as_str().into();
-        repo.write_commit(&NewCommit {
-            tree: measured.tree,
-            parents: &[measured.base],
-            message,
-            author: None,
-            sign: false,
-        })?
+        repo.write_private_commit(measured.tree, &[measured.base], &message)?
     };
     Ok(Work { start: measured.base, commit, tree: measured.tree })
 }
 
-/// A result with the member's own work in it is no base for that work, unless it has landed and is still there.
+/// The commits that the branch may have been rebased onto. An earlier result that holds the member's own work is left
+/// out: counted from there, the work would be empty.
 fn base_tips(repo: &Repo, run: &Run, member: &MemberState) -> Result<Vec<Oid>> {
     let bases = run.bases(repo)?;
     let works = member.attempts.iter().filter_map(Attempt::work).filter(|work| work.commit != work.start);

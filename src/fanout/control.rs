@@ -26,8 +26,11 @@ pub fn refresh(repo: &Repo, run: &Run) -> Result<State> {
     repo.recover()?;
     let turn = take_turn(run)?;
     let state = run.state()?;
-    let members = state.members.iter().filter(|_| !state.ledger.cleaned);
-    run.append(members.filter_map(|member| local::recapture(repo, run, &state, member)).collect::<Vec<_>>())?;
+    if !state.ledger.cleaned {
+        run.append(
+            state.members.iter().filter_map(|member| local::recapture(repo, run, &state, member)).collect::<Vec<_>>(),
+        )?;
+    }
     for member in state.members.iter().filter(|member| member.is_with_a_person()) {
         if let Some((_no_hook_runs, path)) = Lock::try_take(hand_in_lock(run, member))?.zip(member.worktree.as_ref()) {
             worktree::recover_from_hook(repo, path)?;
@@ -89,7 +92,7 @@ fn recover(repo: &Repo, run: &Run) -> Result<()> {
     };
     let is_orphaned = |member: &&MemberState| match member.phase() {
         Phase::Waiting => run.remote.is_none(),
-        Phase::Running => !member.is_with_a_person() && !remote::is_away(member.current()),
+        Phase::Running => !member.is_with_a_person() && !member.current().is_remote(),
         Phase::Succeeded | Phase::Failed => false,
     };
     let lose = |member| local::salvage(repo, run, &state, member, Failure::new(FailureKind::Lost, &why));

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use super::start::find_launcher;
 use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::plan::{self, Plan};
+use crate::plan::{self, Plan, find_launcher};
 use crate::store::{Event, PlanFile, Run, State};
 
 /// The events that put the file's plan in place of the run's. None if the file is as it was.

@@ -7,7 +7,7 @@ use std::fs::File;
 use std::os::fd::AsFd;
 use std::process::Stdio;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
@@ -16,11 +16,12 @@ use tokio::task::{Id, JoinSet};
 
 use super::attempt::local::{LocalAttempt, RunContext};
 use super::remote::Dispatch;
+use super::supervised::{Role, Supervised};
 use super::{schedule, tmux};
 use crate::error::{Context, Error, Result};
 use crate::git::{LOCAL_ENV_VARS, Repo};
 use crate::private;
-use crate::process::{self, MARK, Stop};
+use crate::process::{self, MARK};
 use crate::store::{Event, FailureKind, Lock, MemberState, Outcome, Phase, Run, State};
 use crate::worktree::Pool;
 
@@ -81,23 +82,6 @@ struct Supervisor {
     fault: Option<Error>,
 }
 
-pub struct Supervised {
-    pub position: usize,
-    pub attempt: u32,
-    pub stop: Stop,
-    /// Whether it counts against `max_workers`.
-    pub has_slot: Arc<AtomicBool>,
-    /// It submits a remote member, whose end the journal tells.
-    pub is_launcher: bool,
-}
-
-impl Supervised {
-    pub fn of(state: &State, member: &MemberState, is_launcher: bool) -> Self {
-        let (position, attempt) = (state.position(member.name()).unwrap_or(0), member.current().number);
-        Self { position, attempt, stop: Stop::default(), has_slot: Arc::new(true.into()), is_launcher }
-    }
-}
-
 impl Supervisor {
     async fn run(mut self) -> Result<()> {
         let mut told_to_end = signal(SignalKind::terminate()).context("cannot listen for signals")?;
@@ -147,7 +131,7 @@ impl Supervisor {
         let state = self.state.clone();
         for member in &state.members {
             if dispatch.is_due(&self.context, member) && self.has_free_slot() && !self.is_active(member) {
-                let active = Supervised::of(&state, member, true);
+                let active = Supervised::of(&state, member, Role::Launcher);
                 let task = self.tasks.spawn_blocking(dispatch.launch(&self.context, &state, &active));
                 self.active.insert(task.id(), active);
             }
@@ -162,7 +146,7 @@ impl Supervisor {
         if self.context.run.tmux && self.session.is_none() && !member.is_manual() {
             self.session = Some(tmux::Session::open(&self.context.run).map(Arc::new));
         }
-        let active = Supervised::of(&self.state, member, false);
+        let active = Supervised::of(&self.state, member, Role::Member);
         let attempt = LocalAttempt {
             context: self.context.clone(),
             state: self.state.clone(),
@@ -196,7 +180,11 @@ impl Supervisor {
         for active in self.active.values() {
             let attempts = &self.state.members[active.position].attempts;
             let Some(attempt) = attempts.iter().rfind(|attempt| attempt.number == active.attempt) else { continue };
-            if if active.is_launcher { Dispatch::should_end(attempt) } else { attempt.cancel_asked_at.is_some() } {
+            let must_stop = match active.role {
+                Role::Member => attempt.cancel_asked_at.is_some(),
+                Role::Launcher => Dispatch::should_end(attempt),
+            };
+            if must_stop {
                 active.stop.ask(FailureKind::Cancelled, "stopped on request");
             }
         }

@@ -6,7 +6,6 @@ use std::process::{Command, Output, Stdio};
 
 use bstr::{BString, ByteSlice};
 
-use super::Repo;
 use crate::error::{Context, Error, Result};
 
 /// The variables that tie a process to one repository, as in a hook: what `git rev-parse --local-env-vars` prints, but
@@ -35,18 +34,6 @@ pub fn command(dir: &Path) -> Command {
         git.env_remove(name);
     }
     git
-}
-
-impl Repo {
-    /// `git`, bound to this repository.
-    pub fn git(&self) -> Command {
-        let mut git = command(self.work_dir().unwrap_or(self.git_dir()));
-        git.arg("--git-dir").arg(self.git_dir());
-        if let Some(top) = self.work_dir() {
-            git.arg("--work-tree").arg(top);
-        }
-        git
-    }
 }
 
 /// Runs git to its end and returns its standard output. If it fails, the error holds what it said.

@@ -109,6 +109,11 @@ impl Repo {
         self.store(Kind::Commit, &data, id).map(|()| id)
     }
 
+    /// A commit that is not meant to land, so it is never signed.
+    pub fn write_private_commit(&self, tree: Oid, parents: &[Oid], message: &str) -> Result<Oid> {
+        self.write_commit(&NewCommit { tree, parents, message: message.into(), author: None, sign: false })
+    }
+
     fn write_signed(&self, commit: &NewCommit, author: &Signature, message: &[u8]) -> Result<Oid> {
         let mut git = self.git();
         git.args(["commit-tree", "-S", &commit.tree.to_string()]);

@@ -116,8 +116,11 @@ impl Repo {
         tips: &[Oid],
         others: &[Oid],
     ) -> Result<[Vec<Commit>; 2]> {
+        if commits.is_empty() {
+            return Ok(Default::default());
+        }
         let mut beyond = FxHashSet::default();
-        for &tip in tips.iter().filter(|_| !commits.is_empty()) {
+        for &tip in tips {
             beyond.extend(self.commits_between(&[others, &[start]].concat(), tip)?.into_iter().map(|commit| commit.id));
         }
         let (rest, reached) = commits.into_iter().partition(|commit| beyond.contains(&commit.id));

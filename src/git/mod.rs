@@ -3,12 +3,14 @@
 pub mod checkout;
 mod command;
 mod commit;
+mod entry;
 mod fsync;
 mod history;
 mod hooks;
 pub mod land;
 mod likeness;
 mod locks;
+mod memory;
 mod merge;
 mod objects;
 mod oid;
@@ -23,10 +25,11 @@ mod tree;
 
 pub use command::{LOCAL_ENV_VARS, RunGit, command, git_in, quiet_git};
 pub use commit::{Commit, NewCommit, Signature};
+pub use entry::{Blob, Change, Entry, EntryKind};
 pub use history::History;
 pub use merge::{Cause, Edit, MergeConflict, Version};
 pub use oid::Oid;
 pub use quote::{quote, quote_for_terminal, unquote};
 pub use refs::{Expect, branch_ref, is_valid_branch_name};
 pub use repo::Repo;
-pub use tree::{Blob, Change, Entry, EntryKind, join as join_path, split as split_path};
+pub use tree::{join as join_path, split as split_path};

@@ -2,13 +2,14 @@
 
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bstr::{BString, ByteSlice};
 use gix::open::Options;
 use gix::sec::Trust;
 
-use super::objects::Memory;
+use super::memory::Memory;
 use super::{Oid, RunGit, command, settings};
 use crate::error::{Context, Error, Result};
 
@@ -115,6 +116,16 @@ impl Repo {
 
     pub fn config_bool(&self, key: &str) -> Option<bool> {
         self.gix().config_snapshot().boolean(key)
+    }
+
+    /// `git`, bound to this repository.
+    pub fn git(&self) -> Command {
+        let mut git = command(self.work_dir().unwrap_or(self.git_dir()));
+        git.arg("--git-dir").arg(self.git_dir());
+        if let Some(top) = self.work_dir() {
+            git.arg("--work-tree").arg(top);
+        }
+        git
     }
 
     /// Lends a gix handle, with the pack caches that its last user warmed.

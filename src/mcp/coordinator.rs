@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::requests::{Check, Collect, Create, Delete, Fanout, NumberOrText, Retry, Status};
-use crate::collect::{self, Quiet};
+use crate::collect::{self, PlanState, Quiet};
 use crate::conflict::check;
 use crate::error::{Error, Result};
 use crate::git::Repo;
@@ -93,7 +93,7 @@ impl Coordinator {
 
     pub fn retry(&self, repo: &Repo, request: Retry) -> Result<Value> {
         let run = self.run(repo, request.team, request.run_id, &request.message_ids)?;
-        let state = collect::retry(repo, &run, &request.message_ids, false, &mut Quiet)?;
+        let state = collect::retry(repo, &run, &request.message_ids, PlanState::Unchanged, &mut Quiet)?;
         Ok(report::to_value(&RunStatus::of(repo, &run, &state)?))
     }
 

@@ -13,9 +13,10 @@ use super::model::{
     Review,
 };
 use super::project::Project;
-use super::read::{Draft, Source, closest};
+use super::read::{Draft, Source};
 use super::scope::{Pattern, Scope};
 use super::shell::{FILES, has_files_within_quotes};
+use super::spelling::closest;
 use super::values::{At, List, OrAuto, TextOr};
 use crate::conflict::Severity;
 use crate::error::{Error, Result};

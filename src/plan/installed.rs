@@ -1,7 +1,8 @@
-//! Whether this machine has the agents that a plan names.
+//! Whether this machine has the agents and the launcher that a plan names.
 
-use super::model::{Agent, Program};
+use super::model::{Agent, Plan, Program};
 use crate::error::{Error, Result};
+use crate::git::Repo;
 
 impl Program {
     pub fn is_installed(self) -> bool {
@@ -28,5 +29,20 @@ impl Agent {
             }
             _ => Ok(()),
         }
+    }
+}
+
+/// A relative path means the user's copy, which need not be committed and which no member's edit can change.
+pub fn find_launcher(repo: &Repo, plan: &mut Plan) -> Result<()> {
+    let Some(program) = plan.fanout.launcher.first_mut() else { return Ok(()) };
+    let top = repo.work_dir().unwrap_or(repo.common_dir());
+    match which::which_in(&*program, std::env::var_os("PATH"), top) {
+        Ok(path) => {
+            if program.contains('/') {
+                *program = path.display().to_string();
+            }
+            Ok(())
+        }
+        Err(_) => Err(Error::refused(format!("the launcher {program} is not installed, or not on the PATH"))),
     }
 }

@@ -74,10 +74,11 @@ impl Loaded {
 
     /// One error for each agent that this machine would have to start and cannot.
     pub(super) fn missing_agents(&self) -> Vec<Error> {
-        let members = self.plan.members.iter().filter(|_| self.plan.fanout.launcher.is_empty());
+        // Behind a launcher, members may run on another machine.
+        let members = if self.plan.fanout.launcher.is_empty() { &self.plan.members[..] } else { &[] };
         let reviewer = if let Review::Agent(agent) = &self.plan.collect.review { Some(agent) } else { None };
         let agents =
-            members.filter_map(|member| member.performer.agent()).chain(reviewer).unique_by(ToString::to_string);
+            members.iter().filter_map(|member| member.performer.agent()).chain(reviewer).unique_by(ToString::to_string);
         agents.filter_map(|agent| agent.require_installed().err()).collect()
     }
 }

@@ -16,6 +16,7 @@ mod read;
 mod scope;
 mod settings;
 mod shell;
+mod spelling;
 mod split;
 mod starter;
 #[cfg(test)]
@@ -24,6 +25,7 @@ mod triage;
 mod values;
 
 pub use duration::{format_duration, parse_duration};
+pub use installed::find_launcher;
 pub use load::{Loaded, default_path, find_default, load, load_at, load_for_run};
 pub use members::brief_tokens;
 pub use model::{Agent, Checkout, History, Member, Mode, OnConflict, Performer, Plan, Program, Review, Tool};

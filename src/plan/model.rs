@@ -9,8 +9,8 @@ use bstr::BString;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::read::closest;
 use super::scope::{self, Scope};
+use super::spelling::closest;
 use crate::conflict::Severity;
 use crate::error::{Error, Result};
 

@@ -10,6 +10,7 @@ use serde_json::{Map, Value};
 use serde_saphyr::{Error as YamlError, MessageFormatter, UserMessageFormatter};
 
 use super::document::{Document, WithoutExtensions};
+use super::spelling::suggest;
 use super::values::At;
 use crate::error::{Error, Result};
 
@@ -198,25 +199,6 @@ fn advise_on_key(key: &str, expected: &[&str]) -> String {
     let holds_key = |pointer: &str| schema.pointer(pointer).is_some_and(|keys| keys.get(key).is_some());
     let homes = places.iter().filter(|(pointer, _)| holds_key(pointer)).map(|(_, place)| place).join(" or ");
     if homes.is_empty() { suggest(key, expected) } else { format!("`{key}` belongs {homes}") }
-}
-
-pub(super) fn suggest(typed: &str, known: &[&str]) -> String {
-    match closest(typed, known.iter().copied()) {
-        Some(near) => format!("did you mean `{near}`?"),
-        None => format!("use one of: {}", known.iter().take(20).join(", ")),
-    }
-}
-
-/// The known word that `typed` is most likely a slip for.
-pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let typed: String = typed.to_lowercase().chars().take(200).collect();
-    let likeness = |word: &str| {
-        let word = word.to_lowercase();
-        let is_part = typed.len() > 3 && word.len() > 3 && (word.contains(&typed) || typed.contains(&word));
-        strsim::normalized_damerau_levenshtein(&typed, &word).max(if is_part { 0.6 } else { 0.0 })
-    };
-    let scored = known.into_iter().map(|word| (likeness(word), word)).filter(|(score, _)| *score >= 0.6);
-    scored.min_by(|one, other| other.0.total_cmp(&one.0)).map(|(_, word)| word)
 }
 
 /// The JSON Schema of a plan, in the draft that editors support best.

@@ -1,7 +1,7 @@
 //! Puts one question to an agent that may only read, as the planner and the reviewer do.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::log::{self, Log};
@@ -30,9 +30,9 @@ pub fn ask(agent: &Agent, question: &Question) -> Result<Reply> {
         let reply = ask_once(agent, question)?;
         spent = spent + reply.tokens;
         let is_limited = reply.failure.as_ref().is_some_and(|failure| failure.kind == AgentFailureKind::RateLimited);
-        match pauses.next().filter(|_| is_limited) {
-            Some(pause) => std::thread::sleep(pause),
-            None => return Ok(Reply { tokens: spent, ..reply }),
+        match pauses.next() {
+            Some(pause) if is_limited => std::thread::sleep(pause),
+            _ => return Ok(Reply { tokens: spent, ..reply }),
         }
     }
 }
@@ -59,8 +59,7 @@ fn ask_once(agent: &Agent, question: &Question) -> Result<Reply> {
     }
     drop(runner);
 
-    let mut transcript = transcript.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut reply = std::mem::replace(&mut *transcript, Transcript::new(agent)).finish(ending == Ending::Exited(0));
+    let mut reply = Transcript::finish_shared(&transcript, agent, ending == Ending::Exited(0));
     if let Agent::Command(_) = agent {
         reply.summary = Some(log::tail(&output, MAX_ANSWER_BYTES));
     }

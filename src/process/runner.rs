@@ -98,7 +98,9 @@ impl Runner {
     /// As `run`, but what it leaves running, such as a database for the tests, lives as long as the runner.
     pub fn prepare(&mut self, argv: &[OsString]) -> Result<Ending> {
         let (ending, kept) = self.execute(argv, None)?;
-        self.lingering.extend(kept.filter(|_| ending == Ending::Exited(0)));
+        if ending == Ending::Exited(0) {
+            self.lingering.extend(kept);
+        }
         Ok(ending)
     }
 
@@ -181,7 +183,9 @@ impl Runner {
             if transcript.is_signed_out() {
                 return Ending::Exited(1);
             }
-            if let Some(on_tokens) = self.on_tokens.as_ref().filter(|_| transcript.tokens() != told) {
+            if let Some(on_tokens) = &self.on_tokens
+                && transcript.tokens() != told
+            {
                 told = transcript.tokens();
                 on_tokens(told);
             }

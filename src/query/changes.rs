@@ -17,13 +17,13 @@ pub struct ChangedFile {
 
 /// Empty once a run has ended and git has pruned the work's commit.
 pub fn changed_files(repo: &Repo, work: Option<&Work>) -> Result<Vec<ChangedFile>> {
-    let Some(work) = work.filter(|work| exists(repo, work)) else { return Ok(Vec::new()) };
+    let Some(work) = work.filter(|work| !work.is_pruned(repo)) else { return Ok(Vec::new()) };
     let describe = |change: Change| ChangedFile {
         path: quote(&change.path).into(),
         change_type: change_type(&change),
         language: Language::of(change.path.as_ref()).map(|language| language.name()),
     };
-    Ok(repo.changes(repo.tree_of(work.start)?, work.tree)?.into_iter().map(describe).collect())
+    Ok(work.changes(repo)?.into_iter().map(describe).collect())
 }
 
 pub fn change_type(change: &Change) -> &'static str {
@@ -41,16 +41,15 @@ pub fn trees_of(repo: &Repo, state: &State, member: &MemberState, number: u32) -
     let live = if is_current { fanout::live_work(repo, member)? } else { None };
     let attempt = member.attempts.iter().find(|attempt| attempt.number == number);
     let Some(work) = live.or(attempt.and_then(|attempt| attempt.work().copied())) else { return Ok(None) };
-    if exists(repo, &work) {
+    if !work.is_pruned(repo) {
         return Ok(Some((repo.tree_of(work.start)?, work.tree)));
     }
-    let landing = state.ledger.landing_of(member.name()).filter(|_| is_current && work.commit != work.start);
+    if !is_current || work.commit == work.start {
+        return Ok(None);
+    }
+    let landing = state.ledger.landing_of(member.name());
     let merged = landing.and_then(|landing| landing.merged.iter().find(|it| it.entry.member == member.name()));
     let Some(merged) = merged.filter(|merged| repo.contains(merged.commit)) else { return Ok(None) };
     let commit = repo.commit(merged.commit)?;
     commit.parents.first().map(|&parent| Ok((repo.tree_of(parent)?, commit.tree))).transpose()
-}
-
-fn exists(repo: &Repo, work: &Work) -> bool {
-    repo.contains(work.start) && repo.contains(work.tree)
 }

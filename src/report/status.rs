@@ -8,7 +8,7 @@ use crate::conflict::{Finding, Kind, listed};
 use crate::git::unquote;
 use crate::query::stage::Stage;
 use crate::query::status::{Completed, Conflict, Failed, MemberStatus, Pending, RunStatus};
-use crate::store::ledger::{CommandOutput, HoldReason};
+use crate::store::judgement::{CommandOutput, HoldReason};
 use crate::text::{count, plain};
 
 const SUMMARY_CHARS: usize = 80;

@@ -43,7 +43,7 @@ pub enum Label {
 /// Of the member's current attempt.
 pub fn digest(repo: &Repo, member: &MemberState) -> Result<Digest> {
     let changes = match member.work() {
-        Some(work) => repo.changes(repo.tree_of(work.start)?, work.tree)?,
+        Some(work) => work.changes(repo)?,
         None => Vec::new(),
     };
     let symbols = symbols::changed(repo, &changes)?;

@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bstr::BString;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::PlanFile;
-use super::ledger::CollectEvent;
-use crate::agent::{TestResult, Tokens, ToolCall};
+use super::judgement::{AttemptId, Judgement, Obstacle};
+use super::outcome::Outcome;
+use crate::agent::Tokens;
+use crate::conflict::Finding;
 use crate::git::Oid;
 use crate::plan::{Member, Plan};
-use crate::worktree::{Doubt, Secret};
 
 #[derive(Debug, Clone)]
 pub struct Record {
@@ -109,99 +109,49 @@ pub struct Assignment {
     pub agent_id: String,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Outcome {
-    /// What it left on disk, also if it failed.
-    pub work: Option<Work>,
-    pub failure: Option<Failure>,
-    pub summary: String,
-    pub test_results: Vec<TestResult>,
-    pub risks: Vec<String>,
-    pub tokens: Tokens,
-    pub tool_calls: Vec<ToolCall>,
-    /// What the report should say besides, such as that the shared config changed meanwhile.
-    pub notes: Vec<String>,
-    #[serde(default, rename = "account")]
-    pub capture: CaptureRecord,
-}
-
-/// What was seen in the worktree and cannot be seen in the work's commit.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct CaptureRecord {
-    pub doubts: Vec<Doubt>,
-    /// Those that the work or its commits hold.
-    pub secrets: Vec<Secret>,
-    /// That of the member's own commit, if it made just one.
-    pub message: Option<String>,
-    /// The files that `setup` changed, if it ran on the snapshot.
-    pub changed_by_setup: Option<Vec<BString>>,
-    /// Commits with edits that are no part of the work. They outlast its landing.
-    pub aside: Vec<Oid>,
-    /// The commit of a person's on the member's branch, if the work was taken from there.
-    pub tip: Option<Oid>,
-}
-
-impl Outcome {
-    pub fn failed(kind: FailureKind, message: impl Into<String>) -> Self {
-        Self { failure: Some(Failure::new(kind, message)), ..Self::default() }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Work {
-    /// The attempt's start, or the newer commit of the base that it went on to build on.
-    pub start: Oid,
-    /// Descends from `start`, or is `start` if nothing changed.
-    pub commit: Oid,
-    pub tree: Oid,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Failure {
-    pub kind: FailureKind,
-    pub message: String,
-}
-
-impl Failure {
-    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into() }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum FailureKind {
-    Exit,
-    Timeout,
-    Setup,
-    Hook,
-    Test,
-    NoDiff,
-    Agent,
-    Dependency,
-    Cancelled,
-    Lost,
-}
-
-impl FailureKind {
-    /// As reports spell it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Exit => "exit",
-            Self::Timeout => "timeout",
-            Self::Setup => "setup",
-            Self::Hook => "hook",
-            Self::Test => "test",
-            Self::NoDiff => "no-diff",
-            Self::Agent => "agent",
-            Self::Dependency => "dependency",
-            Self::Cancelled => "cancelled",
-            Self::Lost => "lost",
-        }
-    }
-}
-
 /// That many random bytes, in hex.
 pub fn random_id(bytes: usize) -> String {
     (0..bytes * 2).map(|_| fastrand::digit(16)).collect()
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CollectEvent {
+    Judged(Arc<Judgement>),
+    /// The user overruled a finding, by which these attempts were held.
+    Accepted {
+        finding: Box<Finding>,
+        held: Vec<AttemptId>,
+    },
+    /// The attempt `by` starts with the edits of others, whose text conflicts, and stands in for them.
+    Carries {
+        by: AttemptId,
+        carried: Vec<AttemptId>,
+    },
+    Reviewed {
+        approved: Vec<AttemptId>,
+        tokens: Tokens,
+    },
+    /// The latest judgement's result could not land.
+    Blocked(Obstacle),
+    /// The latest judgement's result is on the base.
+    Landed {
+        result: Oid,
+    },
+    /// The base is about to move to `commit`, which is without `result`.
+    Undoing {
+        result: Oid,
+        commit: Oid,
+    },
+    Undone {
+        result: Oid,
+        revert: Option<Oid>,
+    },
+    /// The base no longer has the work of these members, which had landed.
+    Withdrawn {
+        members: Vec<String>,
+    },
+    Cleaned,
+    /// `clean --force` deleted work that had not landed.
+    Discarded,
 }

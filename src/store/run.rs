@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::journal::Journal;
+use super::plan_file::PlanFile;
 use super::{Event, Lock, Record, State, format, random_id};
 use crate::error::{Context, Error, Result};
 use crate::git::{Oid, Repo, branch_ref};
@@ -54,25 +55,6 @@ pub struct Header {
     pub home: Option<PathBuf>,
 }
 
-/// The file that a plan was read from.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct PlanFile {
-    pub path: PathBuf,
-    hash: Oid,
-}
-
-impl PlanFile {
-    /// None for what cannot be read again, such as a pipe.
-    pub fn read(repo: &Repo, path: &Path) -> Option<Self> {
-        let text = fs::read(Some(path).filter(|path| path.is_file() && path.to_str().is_some())?).ok()?;
-        Some(Self { path: path.to_owned(), hash: repo.write_blob(&text).ok()? })
-    }
-
-    pub fn has_changed(&self, repo: &Repo) -> bool {
-        Self::read(repo, &self.path).is_some_and(|now| now != *self)
-    }
-}
-
 impl Header {
     /// The short name of a member's branch, or of `snapshot` or `result`.
     pub fn branch(&self, name: &str) -> String {
@@ -92,10 +74,17 @@ impl Header {
 }
 
 #[derive(Clone)]
-pub struct Run(Arc<Opened>, Option<Arc<Reloaded>>);
+pub struct Run {
+    opened: Arc<Opened>,
+    reloaded: Option<Arc<Reloaded>>,
+}
 
 /// A header with the plan that was read again.
-struct Reloaded(Header, Arc<Plan>);
+struct Reloaded {
+    header: Header,
+    /// The state's own copy, by whose address a later reload is noticed.
+    plan: Arc<Plan>,
+}
 
 struct Opened {
     header: Header,
@@ -108,7 +97,7 @@ impl Deref for Run {
     type Target = Header;
 
     fn deref(&self) -> &Header {
-        self.1.as_ref().map_or(&self.0.header, |reloaded| &reloaded.0)
+        self.reloaded.as_ref().map_or(&self.opened.header, |reloaded| &reloaded.header)
     }
 }
 
@@ -137,10 +126,10 @@ impl Run {
     /// This run with a newer plan, if one has been taken up.
     pub fn reloaded(&self) -> Result<Option<Self>> {
         let newest = self.with_journal(|journal| Ok(journal.state()?.reloaded.clone()))?;
-        let newer = newest.filter(|(plan, _)| self.1.as_ref().is_none_or(|own| !Arc::ptr_eq(plan, &own.1)));
+        let newer = newest.filter(|(plan, _)| self.reloaded.as_ref().is_none_or(|own| !Arc::ptr_eq(plan, &own.plan)));
         Ok(newer.map(|(plan, plan_file)| {
-            let header = Header { plan: Plan::clone(&plan), plan_file, ..self.0.header.clone() };
-            Self(self.0.clone(), Some(Arc::new(Reloaded(header, plan))))
+            let header = Header { plan: Plan::clone(&plan), plan_file, ..self.opened.header.clone() };
+            Self { opened: self.opened.clone(), reloaded: Some(Arc::new(Reloaded { header, plan })) }
         }))
     }
 
@@ -203,7 +192,7 @@ impl Run {
     }
 
     fn of(header: Header, dir: PathBuf) -> Self {
-        Self(Arc::new(Opened { header, dir, journal: Mutex::new(None) }), None)
+        Self { opened: Arc::new(Opened { header, dir, journal: Mutex::new(None) }), reloaded: None }
     }
 
     /// The journal's fold. It may show members as running whose supervisor has died: see `fanout::refresh`.
@@ -236,7 +225,7 @@ impl Run {
     }
 
     fn with_journal<T>(&self, act: impl FnOnce(&mut Journal) -> Result<T>) -> Result<T> {
-        let mut slot: MutexGuard<_> = self.0.journal.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot: MutexGuard<_> = self.opened.journal.lock().unwrap_or_else(PoisonError::into_inner);
         match &mut *slot {
             Some(journal) => act(journal),
             None => act(slot.insert(Journal::open(&self.dir().join("journal.jsonl"), self.initial_state())?)),
@@ -246,7 +235,7 @@ impl Run {
     /// The state before any event: every member waits.
     pub fn initial_state(&self) -> State {
         let mut state = State::default();
-        for (member, message_id) in self.0.header.plan.members.iter().zip(&self.message_ids) {
+        for (member, message_id) in self.opened.header.plan.members.iter().zip(&self.message_ids) {
             let added = Event::MemberAdded { member: Arc::new(member.clone()), message_id: message_id.clone() };
             state.apply(self.created, &added);
         }
@@ -254,7 +243,7 @@ impl Run {
     }
 
     pub fn dir(&self) -> &Path {
-        &self.0.dir
+        &self.opened.dir
     }
 
     pub fn supervisor_lock(&self) -> PathBuf {

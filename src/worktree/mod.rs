@@ -6,11 +6,12 @@ mod capture;
 mod make;
 mod nested;
 mod secrets;
+mod stored;
 
 pub use capture::base::GivenBase;
+pub use capture::captured::{Bounds, CapturedWork, Doubt};
 pub use capture::origins::OnBase;
 pub use capture::staging::{HOOK_BRANCH, recover_from_hook};
-pub use capture::work::{Bounds, CapturedWork, Doubt};
 pub use make::disk_space::ensure_room;
 pub use make::include::included_copies;
 pub use make::leftovers::leftovers;
@@ -18,26 +19,20 @@ pub use make::neighbours::check_neighbours;
 pub use make::pool::Pool;
 pub use make::users_checkout::{holder_of, step_outside};
 pub use nested::{NESTED_PINS, is_rescued, rescued};
-pub use secrets::leaks::{Secret, SecretFinder};
+pub use secrets::finder::{Secret, SecretFinder};
 
-use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Instant;
 
-use bstr::BString;
-use serde::{Deserialize, Serialize};
-
-use self::capture::origins::Origins;
 use self::make::claim::Claim;
+use self::stored::{Origins, StoredState};
 use crate::error::{Context, Result};
 use crate::git::checkout::Only;
-use crate::git::checkout::disk::Stamp;
-use crate::git::checkout::manifest::Manifest;
 use crate::git::checkout::scan::Scan;
 use crate::git::records::replace_file;
-use crate::git::{Change, Oid, Repo};
+use crate::git::{Oid, Repo};
 
 #[derive(Clone, Copy)]
 pub struct Spec<'a> {
@@ -69,26 +64,12 @@ pub struct Worktree {
     claim: Claim,
     /// The path, with symlinks resolved.
     folder: PathBuf,
-    state: State,
+    state: StoredState,
     /// Stored after the state. Format 1 has none.
     origins: Origins,
     /// Against the state's manifest, and when it began.
     last_scan: Mutex<Option<(Instant, Scan)>>,
     is_at_rest: bool,
-}
-
-/// What another process needs to capture a worktree.
-#[derive(Serialize, Deserialize)]
-struct State {
-    start: Oid,
-    manifest: Manifest,
-    folder_mode: u32,
-    /// How git's index looked when it still matched the manifest.
-    index: Option<Stamp>,
-    /// The copies that `.worktreeinclude` asked for.
-    copies: BTreeSet<BString>,
-    /// From what counts as work, to what `setup` or `test` made of it.
-    noise: Vec<Change>,
 }
 
 impl Worktree {

@@ -7,7 +7,7 @@ use bstr::{BString, ByteSlice};
 use crate::error::{Context, Result};
 use crate::git::checkout::disk::Disk;
 use crate::git::checkout::manifest::Manifest;
-use crate::git::{Blob, Change, EntryKind, Expect, NewCommit, Oid, Repo, RunGit, git_in, join_path, quiet_git};
+use crate::git::{Blob, Change, EntryKind, Expect, Oid, Repo, RunGit, git_in, join_path, quiet_git};
 
 /// Followed by the id of a rescued tree.
 pub const NESTED_PINS: &str = "refs/git-teams/nested/";
@@ -59,17 +59,19 @@ pub fn rescued(repo: &Repo, changes: &[Change]) -> Result<Vec<(BString, Oid)>> {
 /// commits that none of its remotes has go into a parent.
 pub fn pin(repo: &Repo, folder: &Path, tree: Oid) -> Result<()> {
     let name = format!("{NESTED_PINS}{tree}");
-    let commit = |tree, parents: &[Oid], message: &str| {
-        repo.write_commit(&NewCommit { tree, parents, message: message.into(), author: None, sign: false })
-    };
+
     let mut parents = Vec::new();
     // Git refuses to make a bundle of no commits.
     if let Ok(bundle) = git_in(folder).args(["bundle", "create", "-q", "-", "--all", "--not", "--remotes"]).run() {
         let file = Some(Blob { id: repo.write_blob(&bundle)?, kind: EntryKind::File });
         let history = repo.edit_tree(repo.empty_tree(), [("history.bundle".into(), file)])?;
-        parents.push(commit(history, &[], "Commits of a repository that a member left in its worktree")?);
+        parents.push(repo.write_private_commit(
+            history,
+            &[],
+            "Commits of a repository that a member left in its worktree",
+        )?);
     }
     parents.extend(repo.reference(&name)?);
     let message = "Files of a repository that a member left in its worktree";
-    repo.set_reference(&name, commit(tree, &parents, message)?, Expect::Any, message).map(drop)
+    repo.set_reference(&name, repo.write_private_commit(tree, &parents, message)?, Expect::Any, message).map(drop)
 }

@@ -28,7 +28,7 @@ fn prepare(call: &mut Call, task: &Task) -> Result<()> {
     for granted in [Tool::Shell, Tool::Web].iter().filter(|tool| task.grants(**tool)) {
         call.push(["--allowedTools", names(granted)]);
     }
-    if let Some(test) = task.test.filter(|_| !task.denies(Tool::Shell)) {
+    if let Some(test) = task.runnable_test() {
         call.push(["--allowedTools", &format!("Bash({test})")]);
     }
     call.set("ANTHROPIC_CUSTOM_HEADERS", with_trace_header("ANTHROPIC_CUSTOM_HEADERS", "\n", task));

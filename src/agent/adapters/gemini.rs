@@ -51,7 +51,7 @@ fn rules(task: &Task) -> Vec<Value> {
     });
     if task.grants(Tool::Shell) {
         rules.push(shell);
-    } else if let Some(test) = task.test.filter(|_| !task.denies(Tool::Shell)) {
+    } else if let Some(test) = task.runnable_test() {
         shell["commandPrefix"] = test.into();
         rules.push(shell);
     }

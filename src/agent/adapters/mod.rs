@@ -11,9 +11,9 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::call::{Call, Task};
-use super::transcript::Tokens;
+use super::tokens::Tokens;
 use crate::error::{Context, Result};
-use crate::plan::Program;
+use crate::plan::{Agent, Program, shell_batches};
 
 const TRACE_HEADER: &str = "x-agent-teams-trace-id";
 
@@ -66,7 +66,7 @@ pub(super) fn of(program: Program) -> &'static Adapter {
     }
 }
 
-pub(super) fn call(program: Program, model: Option<&str>, args: &[String], task: &Task) -> Result<Call> {
+fn call(program: Program, model: Option<&str>, args: &[String], task: &Task) -> Result<Call> {
     let mut call = Call {
         program: program.name().into(),
         env_remove: SESSION_VARIABLES.split(' ').collect(),
@@ -115,4 +115,15 @@ fn tokens(usage: &Value, input: &[&str], output: &[&str]) -> Tokens {
 fn tool(name: &Value, input: &Value) -> Event {
     const TELLING: [&str; 8] = ["command", "file_path", "filePath", "pattern", "url", "query", "path", "description"];
     Event::Tool { name: text(name), detail: TELLING.iter().find_map(|key| input[key].as_str()).unwrap_or("").into() }
+}
+
+/// What to run in the worktree, in order. Only a command that takes `{files}` can need several calls.
+pub fn calls(agent: &Agent, task: &Task) -> Result<Vec<Call>> {
+    match agent {
+        Agent::Command(line) => {
+            let call = |args| Call { program: "sh".into(), args, ..Call::default() };
+            Ok(shell_batches(line, task.files).into_iter().map(call).collect())
+        }
+        Agent::Known { program, model, args } => Ok(vec![call(*program, model.as_deref(), args, task)?]),
+    }
 }

@@ -1,18 +1,20 @@
-//! The commits of a result. No commit of a member that does not land, and none that the base dropped, is among
-//! their ancestors.
+//! Writes the commits of a result.
+//!
+//! A held member's commits must not become their ancestors, and nor must a commit that the base has dropped.
 
 use bstr::{BString, ByteSlice};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::candidates::{Candidates, strays};
+use super::candidate::strays;
+use super::candidates::Candidates;
 use super::test_checkout::TestCheckout;
 use crate::collect::order::MemberSet;
 use crate::conflict::{Finding, Side};
 use crate::error::Result;
 use crate::git::{Commit, NewCommit, Oid, Repo, Signature, branch_ref};
 use crate::plan::History;
-use crate::store::ledger::{AttemptId, CommandOutput, Merged};
+use crate::store::judgement::{AttemptId, CommandOutput, Merged};
 use crate::store::{Attempt, MemberState, commit_message};
 use crate::worktree::SecretFinder;
 
@@ -24,7 +26,7 @@ pub fn message_for(
     prefix: &str,
 ) -> Result<Result<String, CommandOutput>> {
     let member = &candidates.state.members[at];
-    let outcome = member.outcome().expect("an entrant has an outcome");
+    let outcome = member.outcome().expect("a candidate has an outcome");
     let own = [outcome.capture.message.as_deref(), None].into_iter();
     let messages =
         own.map(|own| commit_message::of_work(candidates.repo, candidates.run, member.name(), own, &outcome.summary));
@@ -46,7 +48,7 @@ pub fn write<'b>(
     let mut merged = Vec::new();
     let mut head = candidates.onto;
     for (member, tree) in candidates.dependencies.in_merge_order(kept).into_iter().zip(trees) {
-        let entry = |&at: &usize| AttemptId::of(&candidates.state.members[at]);
+        let entry = |&at: &usize| candidates.state.members[at].attempt_id();
         let carried = candidates.carriers.iter().filter(|&(_, &carrier)| carrier == member).map(|(carried, _)| carried);
         let entries = carried.chain([&member]).map(entry).collect_vec();
         if tree != candidates.repo.tree_of(head)? {

@@ -11,11 +11,11 @@ use itertools::Itertools;
 use crate::collect::session::pin;
 use crate::error::{Context, Error, Result};
 use crate::fanout::hooks::{self, Hooks};
-use crate::git::{NewCommit, Oid, Repo};
+use crate::git::{Oid, Repo};
 use crate::plan::format_duration;
 use crate::process::log::{self, Log};
 use crate::process::{Ending, Environment, Ports, Runner};
-use crate::store::ledger::CommandOutput;
+use crate::store::judgement::CommandOutput;
 use crate::store::{Run, State};
 use crate::worktree::{self, Spec, Worktree};
 use crate::{crash, private};
@@ -47,13 +47,23 @@ pub enum VerifyResult {
     Stale(Vec<BString>),
 }
 
+impl VerifyResult {
+    /// Empty unless the command failed.
+    pub fn output(&self) -> CommandOutput {
+        match self {
+            Self::Failed(output) | Self::TimedOut(output) => output.clone(),
+            Self::Passed | Self::Stale(_) => CommandOutput::default(),
+        }
+    }
+}
+
 /// No member may be called `result`, so this is free.
 pub fn checkout_path(run: &Run) -> PathBuf {
     run.worktrees.join("result")
 }
 
 impl<'a> TestCheckout<'a> {
-    /// Gives `act` a trial on the base `onto`, and then removes its checkout.
+    /// Lends `act` one for the base `onto`, and then removes its folder.
     pub fn with<T>(
         repo: &'a Repo,
         run: &'a Run,
@@ -74,7 +84,7 @@ impl<'a> TestCheckout<'a> {
         let worktree = self.check_out(tree)?;
         crash::point("verify-checked-out");
         let argv = shell(command);
-        let result = self.run_in(&worktree, true, ("verify", &argv), limit)?;
+        let result = self.run_in(&worktree, self.run.plan.setup.as_deref(), ("verify", &argv), limit)?;
         (self.runs, self.spent) = (self.runs + 1, self.spent + began.elapsed());
         let mut rewritten = if worktree.path().is_dir() { worktree.rewritten()? } else { Vec::new() };
         let base = self.repo.tree_of(self.onto)?;
@@ -113,20 +123,20 @@ impl<'a> TestCheckout<'a> {
             Some(ready) => ready,
             None => (self.check_out(repo.tree_of(self.onto)?)?, false),
         };
-        let file = run.dir().join("COMMIT_EDITMSG");
-        let ask = |set_up: bool| {
+        let (file, setup) = (run.dir().join("COMMIT_EDITMSG"), run.plan.setup.as_deref());
+        let ask = |setup: Option<&str>| {
             private::write(&file, message)?;
             let hook = hooks::command(repo, "commit-msg", worktree.path(), home, &run.saved_hooks());
             let argv = hook.map_or_else(|| shell("true"), |hook| [hook, vec![file.clone().into()]].concat());
-            self.run_in(&worktree, set_up, ("the commit-msg hook", &argv), run.plan.fanout.timeout)
+            self.run_in(&worktree, setup, ("the commit-msg hook", &argv), run.plan.fanout.timeout)
         };
         // A hook that only `setup` installs may pass in silence without it.
         let needs_setup = !is_set_up && home.is_some_and(|home| repo.hook("commit-msg", home).is_none());
-        let mut result = ask(needs_setup)?;
+        let mut result = ask(if needs_setup { setup } else { None })?;
         is_set_up |= needs_setup;
         // Most hooks need nothing that `setup` installs, so it runs only for one that fails without.
-        if !matches!(result, VerifyResult::Passed) && !is_set_up && run.plan.setup.is_some() {
-            (result, is_set_up) = (ask(true)?, true);
+        if !matches!(result, VerifyResult::Passed) && !is_set_up && setup.is_some() {
+            (result, is_set_up) = (ask(setup)?, true);
         }
         let answer = match result {
             VerifyResult::Failed(output) | VerifyResult::TimedOut(output) => Err(output),
@@ -162,18 +172,17 @@ impl<'a> TestCheckout<'a> {
         let commit = if tree == repo.tree_of(onto)? {
             onto
         } else {
-            let message = "Merge members to verify them".into();
-            repo.write_commit(&NewCommit { tree, parents: &[onto], message, author: None, sign: false })?
+            repo.write_private_commit(tree, &[onto], "Merge members to verify them")?
         };
         pin(repo, run, commit)?;
         Worktree::create(repo, &Spec { keep: &run.plan.fanout.keep, ..Spec::new(&checkout_path(run), commit) })
     }
 
-    /// Runs a named command, after `setup` if asked to.
+    /// Runs `setup`, if given, and then a named command.
     fn run_in(
         &self,
         worktree: &Worktree,
-        set_up: bool,
+        setup: Option<&str>,
         (name, argv): (&str, &[OsString]),
         limit: Duration,
     ) -> Result<VerifyResult> {
@@ -188,10 +197,12 @@ impl<'a> TestCheckout<'a> {
         let mut runner = Runner::new(environment, Log::open(&log)?, Some(limit));
         let relink = || {
             Hooks::restore(self.repo, &run.saved_hooks(), &run.worktrees, run.checkout.as_deref())?;
-            let users_checkout = run.checkout.as_deref().filter(|_| worktree.path().is_dir());
-            users_checkout.map_or(Ok(Vec::new()), |users_checkout| worktree.relink(users_checkout))
+            match &run.checkout {
+                Some(users_checkout) if worktree.path().is_dir() => worktree.relink(users_checkout),
+                _ => Ok(Vec::new()),
+            }
         };
-        let setup = run.plan.setup.as_deref().filter(|_| set_up);
+
         let prepared = setup.map(|line| runner.prepare(&shell(line))).transpose()?;
         relink()?;
         let (name, ending) = match prepared {

@@ -51,7 +51,10 @@ impl<'a, 'b> VerifyRunner<'a, 'b> {
     fn limit(&self) -> Duration {
         let timeout = self.candidates.run.plan.fanout.timeout;
         let enough = |pass: Duration| Duration::from_secs((pass * 4).max(timeout / 20).as_secs() + 1);
-        self.slowest_pass.filter(|_| !self.timed_out.is_empty()).map_or(timeout, |pass| timeout.min(enough(pass)))
+        match self.slowest_pass {
+            Some(pass) if !self.timed_out.is_empty() => timeout.min(enough(pass)),
+            _ => timeout,
+        }
     }
 
     fn run(&mut self, members: &MemberSet, limit: Duration) -> Result<bool> {
@@ -103,7 +106,7 @@ impl Verifier for VerifyRunner<'_, '_> {
                 self.failures.insert(members.clone(), stale.clone());
                 Ok(false)
             }
-            // The control is there to find out whether the command still works, so no earlier pass will do for it.
+            // The base alone is run to see whether the command still works, so an earlier pass does not count for it.
             _ if !members.is_empty() && self.candidates.state.ledger.verified.contains(&tree) => Ok(true),
             _ => self.verify_again(members),
         }

@@ -1,18 +1,16 @@
 //! Turns what a member left on disk into a commit that a ref holds.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use bstr::{BStr, ByteSlice};
-use rayon::prelude::*;
+use bstr::BStr;
 
 use super::job::Job;
+use super::pins::{branch_tip, move_refs, pin, pin_aside, shelve};
 use super::site::Site;
 use crate::error::Result;
-use crate::git::{Expect, Oid, Repo, quote_for_terminal};
+use crate::git::{Oid, Repo, quote_for_terminal};
 use crate::plan::Scope;
-use crate::store::{CaptureRecord, Header, MemberState, Outcome, Run, State, Work, commit_message, format};
+use crate::store::{CaptureRecord, Header, Outcome, Work, commit_message, format};
 use crate::text::some_of;
-use crate::worktree::{self, Bounds, CapturedWork, Worktree};
+use crate::worktree::{Bounds, CapturedWork, Worktree};
 use crate::{crash, private};
 
 impl Bounds for Scope {
@@ -62,9 +60,10 @@ pub fn keep(repo: &Repo, job: &Job, site: &Site, worktree: &mut Worktree, outcom
         private::write(&site.captured(), format::encode(outcome)?)?;
     }
     worktree.account_for(&found, commit, head)?;
-    match worktree.branch() == site.branch {
-        true => move_refs(repo, site, commit, true)?,
-        false => shelve(repo, site, commit)?,
+    if worktree.branch() == site.branch {
+        move_refs(repo, site, commit, site.branch_ref())?;
+    } else {
+        shelve(repo, site, commit)?;
     }
     Ok(kept)
 }
@@ -112,86 +111,4 @@ pub fn keep_branch(repo: &Repo, job: &Job, site: &Site) -> Result<Option<Work>> 
     pin(repo, &site.pin, commit)?;
     let work = Work { start: job.start, commit, tree: repo.tree_of(commit)? };
     Ok((commit != job.start && repo.is_ancestor(job.start, commit)?).then_some(work))
-}
-
-/// Points the attempt's pin at the commit, and the member's branch too unless someone else has it checked out.
-pub fn shelve(repo: &Repo, site: &Site, commit: Oid) -> Result<()> {
-    let holder = site.branch.as_deref().map(|branch| worktree::holder_of(repo, branch, &site.worktree)).transpose()?;
-    move_refs(repo, site, commit, holder.flatten().is_none())
-}
-
-fn move_refs(repo: &Repo, site: &Site, commit: Oid, with_branch: bool) -> Result<()> {
-    pin(repo, &site.pin, commit)?;
-    crash::point("capture-pinned");
-    site.branch_ref().filter(|_| with_branch).map_or(Ok(()), |branch| pin(repo, &branch, commit))
-}
-
-pub fn pin_aside(repo: &Repo, site: &Site, record: &CaptureRecord) -> Result<()> {
-    record.aside.iter().try_for_each(|&commit| pin(repo, &site.pin_aside(commit), commit))
-}
-
-pub fn pin(repo: &Repo, name: &str, commit: Oid) -> Result<()> {
-    repo.set_reference(name, commit, Expect::Any, "git teams: keep a member's work").map(drop)
-}
-
-/// The trees before and after the edits of the member's last attempt, with whatever was edited in its worktree since.
-/// Unless a person is to see them, those that may be someone else's are left out.
-///
-/// The later edits are pinned, because the next attempt resets the worktree.
-pub fn earlier_edits(repo: &Repo, run: &Run, member: &MemberState) -> Result<Option<(Oid, Oid)>> {
-    let began = member.attempts.iter().rev().filter(|attempt| attempt.started_at.is_some());
-    let last = began.filter_map(|attempt| Some((*attempt.work()?, &attempt.outcome.as_ref()?.capture))).next();
-    let mut edits = last.map(|(work, _)| (work.start, work.tree));
-    if let Some((worktree, found)) = later_edits(repo, member)? {
-        let message = format!("{}: edits made after its attempt had ended\n", member.name());
-        let parent = worktree.parent_for(&found, &worktree.own_commits(&found)?)?;
-        let commit = worktree.commit(parent, found.tree, &message)?;
-        let site = Site::of(run, member, member.started_attempts());
-        pin(repo, &site.pin_for("edited"), worktree.commit_aside(&found, commit)?.unwrap_or(commit))?;
-        edits = Some((found.base, found.tree));
-    }
-    let Some((start, tree)) = edits else { return Ok(None) };
-    let start = repo.tree_of(start)?;
-    let doubts = last.iter().filter(|_| !member.is_manual()).flat_map(|(_, record)| &record.doubts);
-    let files: BTreeSet<_> = doubts.flat_map(|doubt| &doubt.files).collect();
-    let mut doubted = repo.changes(start, tree)?;
-    doubted.retain(|change| files.contains(&change.path));
-    Ok(Some((start, repo.edit_tree(tree, doubted.iter().map(|change| (change.path.as_bstr(), change.old)))?)))
-}
-
-/// The member's worktree, if it holds anything that no attempt's commit does.
-pub fn later_edits(repo: &Repo, member: &MemberState) -> Result<Option<(Worktree, CapturedWork)>> {
-    let Some(worktree) = open(repo, member)? else { return Ok(None) };
-    let found = worktree.work(&member.spec.scope)?;
-    let mut captured = member.attempts.iter().filter_map(|attempt| attempt.work()).peekable();
-    let is_known = match captured.peek() {
-        Some(_) => captured.any(|work| work.tree == found.tree),
-        None => found.tree == repo.tree_of(worktree.start())?,
-    };
-    Ok((!is_known || !found.aside.is_empty()).then_some((worktree, found)))
-}
-
-/// A running member's files as they are now. The member is not disturbed, and `commit` is only its start.
-pub fn live_work(repo: &Repo, member: &MemberState) -> Result<Option<Work>> {
-    if member.current().started_at.is_none() || member.is_finished() {
-        return Ok(None);
-    }
-    let Some(worktree) = open(repo, member)? else { return Ok(None) };
-    // The member may end, and its checkout pass to another, at any moment.
-    let found = worktree.work(&member.spec.scope).ok().filter(|_| worktree.is_linked());
-    Ok(found.map(|found| Work { start: found.base, commit: found.base, tree: found.tree }))
-}
-
-/// [`live_work`] of every member that has any, by its position.
-pub fn live_works(repo: &Repo, state: &State) -> Result<BTreeMap<usize, Work>> {
-    let capture = |(at, member)| live_work(repo, member).map(|work| work.map(|work| (at, work))).transpose();
-    state.members.par_iter().enumerate().filter_map(capture).collect()
-}
-
-pub fn open(repo: &Repo, member: &MemberState) -> Result<Option<Worktree>> {
-    member.worktree.as_ref().map_or(Ok(None), |path| Worktree::open(repo, path))
-}
-
-pub fn branch_tip(repo: &Repo, site: &Site) -> Result<Option<Oid>> {
-    site.branch_ref().map_or(Ok(None), |branch| repo.reference(&branch))
 }

@@ -7,7 +7,8 @@ use bstr::BString;
 use serde::{Deserialize, Serialize};
 
 use super::baseline::start_of;
-use super::capture;
+use super::on_disk;
+use crate::agent::Setback;
 use crate::conflict::Finding;
 use crate::error::Result;
 use crate::fanout::schedule;
@@ -45,13 +46,6 @@ pub struct Job {
     pub setup_on_base: OnBase,
 }
 
-/// What went wrong the last time.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Setback {
-    pub reason: String,
-    pub output: String,
-}
-
 impl Job {
     /// The job of a member that is ready, or `None` if it cannot start, which is then recorded.
     pub fn prepare(repo: &Repo, run: &Run, state: &State, member: &MemberState) -> Result<Option<Self>> {
@@ -73,7 +67,7 @@ impl Job {
             setback: setback(run, member),
             ..Self::bare(run, state, member, start.commit)
         };
-        let earlier = capture::earlier_edits(repo, run, member)?;
+        let earlier = on_disk::earlier_edits(repo, run, member)?;
         job.seed = match (member.current().order.seed, earlier) {
             (Some(seed), _) => Some(seed),
             (None, Some(edits)) => job.carry_over(repo, member, edits)?,

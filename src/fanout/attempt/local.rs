@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::capture;
 use super::job::{Job, record_if_still_waiting};
 use super::site::Site;
 use super::steps::{RunningAttempt, check_out};
+use super::{capture, pins};
 use crate::crash;
 use crate::error::Result;
 use crate::fanout::tmux;
@@ -54,11 +54,11 @@ impl LocalAttempt {
         let assignment = job.assignment(Some(site.worktree.clone()));
         let mark = assignment.agent_id.clone();
         if job.start != run.snapshot {
-            capture::pin(repo, &site.pin_for("start"), job.start)?;
+            pins::pin(repo, &site.pin_for("start"), job.start)?;
         }
         // The checkout is about to reset the branch.
-        if let Some(tip) = capture::branch_tip(repo, &site)?.filter(|&tip| !member.knows(tip)) {
-            capture::pin(repo, &site.pin_aside(tip), tip)?;
+        if let Some(tip) = pins::branch_tip(repo, &site)?.filter(|&tip| !member.knows(tip)) {
+            pins::pin(repo, &site.pin_aside(tip), tip)?;
         }
         if !record_if_still_waiting(run, member, Event::Assigned { member: job.name().into(), assignment })? {
             return Ok(());
@@ -68,15 +68,15 @@ impl LocalAttempt {
             let mut worktree = check_out(repo, &job, &site, |spec| Worktree::create(repo, spec))?;
             let Some(ended) = self.attempt(&job, &site, &mut worktree, mark)? else { return Ok(()) };
             settle(&worktree, &ended.outcome)?;
-            return self.record(ended, false);
+            return self.record(ended);
         };
         let mut lease = check_out(repo, &job, &site, |spec| pool.acquire(spec))?;
-        let Some(ended) = self.attempt(&job, &site, &mut lease, mark)? else { return Ok(()) };
-        let handed_on = match ended.outcome {
+        let Some(mut ended) = self.attempt(&job, &site, &mut lease, mark)? else { return Ok(()) };
+        ended.is_handed_on = match ended.outcome {
             Outcome { work: Some(work), failure: None, .. } => lease.give_back(work.tree)?,
             _ => settle(&lease, &ended.outcome).map(|()| false)?,
         };
-        self.record(ended, handed_on)
+        self.record(ended)
     }
 
     /// `None` if the worktree is now a person's.
@@ -87,7 +87,9 @@ impl LocalAttempt {
         let mut attempt = RunningAttempt::new(repo, job, site)?;
         (attempt.runner.stop, attempt.runner.mark) = (self.stop.clone(), mark);
         attempt.runner.launcher = launcher(run);
-        if let Some(session) = self.session.as_ref().filter(|_| !self.member().is_manual()) {
+        if let Some(session) = &self.session
+            && !self.member().is_manual()
+        {
             let shown =
                 session.clone().and_then(|session| session.show(job.name(), &site.worktree, &mut attempt.runner));
             attempt.outcome.notes.extend(shown.err().map(|error| format!("members ran without windows: {error}")));
@@ -108,15 +110,15 @@ impl LocalAttempt {
             }
         }
         let agent_unavailable = attempt.agent_unavailable;
-        Ok(Some(Ended { outcome: attempt.conclude(worktree, step)?, agent_unavailable }))
+        Ok(Some(Ended { outcome: attempt.conclude(worktree, step)?, agent_unavailable, is_handed_on: false }))
     }
 
-    fn record(&self, ended: Ended, handed_on: bool) -> Result<()> {
+    fn record(&self, ended: Ended) -> Result<()> {
         let (run, member) = (&self.context.run, self.member());
         crash::point("member-captured");
         run.update(|state| {
             let mut events = if ended.agent_unavailable { fail_waiting_members_of(state, member) } else { Vec::new() };
-            events.extend(handed_on.then(|| Event::WorktreeGone { member: member.name().into() }));
+            events.extend(ended.is_handed_on.then(|| Event::WorktreeGone { member: member.name().into() }));
             events.push(finished(run, member, ended.outcome));
             Ok(events)
         })
@@ -126,9 +128,11 @@ impl LocalAttempt {
 struct Ended {
     outcome: Outcome,
     agent_unavailable: bool,
+    /// Its checkout went back to the pool.
+    is_handed_on: bool,
 }
 
-/// In a remote run the launcher submits `work`, and is no wrapper for what people do here.
+/// In a remote run the launcher submits `git teams work`, so it must not wrap the commands that run here.
 fn launcher(run: &Run) -> Vec<String> {
     if run.remote.is_some() { Vec::new() } else { run.plan.fanout.launcher.clone() }
 }
@@ -158,7 +162,10 @@ fn with_whereabouts(run: &Run, member: &MemberState, mut outcome: Outcome) -> Ou
 
 /// Leaves `git status` clean in a worktree that stays.
 fn settle(worktree: &Worktree, outcome: &Outcome) -> Result<()> {
-    outcome.work.filter(|_| worktree.is_linked()).map_or(Ok(()), |work| worktree.settle(work.commit))
+    match outcome.work {
+        Some(work) if worktree.is_linked() => worktree.settle(work.commit),
+        _ => Ok(()),
+    }
 }
 
 /// Ends the attempt of a member that a person has worked on: captures it and runs its test.
@@ -179,7 +186,9 @@ pub fn hand_in(repo: &Repo, run: &Run, state: &State, member: &MemberState) -> R
 /// Ends an attempt that nobody is running any more: stops its processes and keeps its edits.
 pub fn salvage(repo: &Repo, run: &Run, state: &State, member: &MemberState, failure: Failure) -> Vec<Event> {
     let (mut events, mut outcome) = (Vec::new(), Outcome { failure: Some(failure), ..Outcome::default() });
-    if let Some(assignment) = member.current().assignment.as_ref().filter(|_| !member.is_finished()) {
+    if let Some(assignment) = &member.current().assignment
+        && !member.is_finished()
+    {
         terminate_marked(&assignment.agent_id);
         let site = Site::current(run, member);
         site.remove_scratch();
@@ -199,9 +208,11 @@ pub fn salvage(repo: &Repo, run: &Run, state: &State, member: &MemberState, fail
 
 /// Tries again to capture a failed member that has a worktree and no work.
 pub fn recapture(repo: &Repo, run: &Run, state: &State, member: &MemberState) -> Option<Event> {
-    let failure = member.failure().filter(|_| member.work().is_none() && member.current().started_at.is_some())?;
-    let start = member.current().assignment.as_ref()?.start;
-    member.worktree.as_ref().filter(|worktree| worktree.exists())?;
+    let (failure, start) = (member.failure()?, member.current().start()?);
+    let has_files = member.current().started_at.is_some() && member.worktree.as_ref().is_some_and(|path| path.exists());
+    if member.work().is_some() || !has_files {
+        return None;
+    }
     let mut outcome = Outcome { failure: Some(failure.clone()), ..Outcome::default() };
     capture_remains(repo, &Job::bare(run, state, member, start), &Site::current(run, member), member, &mut outcome)
         .ok()?;

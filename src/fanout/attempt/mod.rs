@@ -7,6 +7,8 @@ pub mod baseline;
 pub mod capture;
 pub mod job;
 pub mod local;
+pub mod on_disk;
+pub mod pins;
 mod pre_commit;
 pub mod shared;
 pub mod site;

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
-use super::capture::{self, Committed};
+use super::capture::Committed;
+use super::pins;
 use super::steps::{RunningAttempt, Step};
 use crate::error::Result;
 use crate::fanout::hooks;
@@ -19,14 +20,12 @@ impl RunningAttempt<'_> {
     /// What the hook stages, and what it changes in the member's files, becomes part of the work.
     pub(super) fn pre_commit(&mut self, worktree: &mut Worktree, kept: &mut Committed) -> Step {
         let (repo, job, site) = (self.repo, self.job, self.site);
-        let own = repo.changes(repo.tree_of(kept.work.start)?, kept.work.tree)?;
-        let is_due = job.run.plan.commit.hooks && !own.is_empty();
-        let Some(hook) = is_due
-            .then(|| hooks::command(repo, "pre-commit", &site.worktree, site.checkout.as_deref(), &site.saved_hooks))
-            .flatten()
-        else {
+        let own = kept.work.changes(repo)?;
+        if !job.run.plan.commit.hooks || own.is_empty() {
             return Ok(());
-        };
+        }
+        let hook = hooks::command(repo, "pre-commit", &site.worktree, site.checkout.as_deref(), &site.saved_hooks);
+        let Some(hook) = hook else { return Ok(()) };
         let Some(_turn) = self.wait_for_turn()? else {
             return self.require_success(Ending::Stopped, FailureKind::Hook, "");
         };
@@ -52,7 +51,7 @@ impl RunningAttempt<'_> {
                 let tree = repo.edit_tree(tree, mended.iter().map(|change| (change.path.as_bstr(), change.new)))?;
                 kept.work = Work { start, commit: worktree.commit(kept.parent, tree, &kept.message)?, tree };
                 worktree.log_capture(kept.work.commit)?;
-                capture::shelve(repo, site, kept.work.commit)?;
+                pins::shelve(repo, site, kept.work.commit)?;
                 self.outcome.work = Some(kept.work);
             }
             worktree.count_as(kept.work.tree, &job.member.scope)?;

@@ -55,7 +55,10 @@ pub fn edits_in_checkout(repo: &Repo, run: &Run, state: &State) -> Option<String
     let local = unattended.filter(|attempt| attempt.assignment.as_ref().is_some_and(|it| it.worktree.is_some()));
     let spans: Vec<_> =
         local.filter_map(|attempt| Some(attempt.assigned_at?..attempt.finished_at.unwrap_or(Timestamp::MAX))).collect();
-    let checkout = run.checkout.as_deref().filter(|_| !spans.is_empty())?;
+    if spans.is_empty() {
+        return None;
+    }
+    let checkout = run.checkout.as_deref()?;
     let there = if repo.work_dir() == Some(checkout) { repo.clone() } else { Repo::open(checkout).ok()? };
     let changed_at = |file: &Path| {
         let found = file.ancestors().find_map(|path| path.symlink_metadata().ok())?;

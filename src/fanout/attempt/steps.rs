@@ -1,7 +1,7 @@
 //! One attempt, from setup to outcome. Every mode runs this code: in-process, tmux, a launcher and `work`.
 
 use std::ffi::OsString;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use bstr::{BStr, BString};
@@ -11,10 +11,8 @@ use super::capture;
 use super::job::Job;
 use super::shared::SharedState;
 use super::site::Site;
-use crate::agent::{
-    self, AgentFailure, AgentFailureKind, Brief, MemberResult, Setback, Status, Task, TestResult, Transcript,
-};
-use crate::error::{Error, Result};
+use crate::agent::{self, AgentFailure, AgentFailureKind, Brief, MemberResult, Status, Task, TestResult, Transcript};
+use crate::error::Result;
 use crate::git::{Oid, Repo};
 use crate::plan::{Agent, Performer, format_duration, shell_batches};
 use crate::process::log::{self, Log};
@@ -25,13 +23,6 @@ use crate::{crash, private};
 
 /// How a step went. A failure ends the attempt, and its work is kept all the same.
 pub type Step = Result<(), Failure>;
-
-/// A command could not be started at all.
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::new(FailureKind::Setup, error.message)
-    }
-}
 
 pub struct RunningAttempt<'a> {
     pub runner: Runner,
@@ -141,13 +132,13 @@ impl<'a> RunningAttempt<'a> {
             true => kept = Some(capture::keep(self.repo, self.job, self.site, worktree, &mut self.outcome)?),
             false => self.outcome.work = capture::keep_branch(self.repo, self.job, self.site)?,
         }
-        let step = match kept.filter(|_| is_intact(worktree)) {
-            Some(mut kept) => step
+        let step = match kept {
+            Some(mut kept) if is_intact(worktree) => step
                 .and(reported)
                 .and_then(|()| self.pre_commit(worktree, &mut kept))
                 .and_then(|()| self.require_diff(kept.work))
                 .and_then(|()| self.test(worktree, kept.work)),
-            None => Err(Failure::new(FailureKind::Lost, "its worktree, or the .git file in it, was deleted")),
+            _ => Err(Failure::new(FailureKind::Lost, "its worktree, or the .git file in it, was deleted")),
         };
         self.site.restore_hooks(self.repo)?;
         self.outcome.notes.extend(self.shared.changes(self.repo, self.job, worktree));
@@ -176,7 +167,7 @@ impl<'a> RunningAttempt<'a> {
             context: &context,
             dependencies: &job.summaries,
             findings: &job.findings,
-            setback: job.setback.as_ref().map(|it| Setback { reason: &it.reason, output: &it.output }),
+            setback: job.setback.as_ref(),
             result_file: &self.site.result(),
         };
         private::write(&self.site.brief(), brief.to_string())
@@ -195,7 +186,7 @@ impl<'a> RunningAttempt<'a> {
         agent::calls(agent, &task)?.iter().try_for_each(|call| {
             for limits in 0.. {
                 let Some(failure) = self.converse(agent, call)? else { break };
-                let pause = agent::backoff(limits).filter(|_| failure.kind == AgentFailureKind::RateLimited);
+                let pause = if failure.kind == AgentFailureKind::RateLimited { agent::backoff(limits) } else { None };
                 let Some(pause) = pause else {
                     self.agent_unavailable = failure.kind == AgentFailureKind::Unavailable;
                     let kind =
@@ -217,8 +208,7 @@ impl<'a> RunningAttempt<'a> {
             Some(Box::new(move |tokens| drop(private::write(&tally, json!(earlier + tokens).to_string()))));
         let known = matches!(agent, Agent::Known { .. }).then_some(&transcript);
         let ending = self.runner.with_variables(self.tracing.clone(), |runner| runner.converse(call, known))?;
-        let mut transcript = transcript.lock().unwrap_or_else(PoisonError::into_inner);
-        let said = std::mem::replace(&mut *transcript, Transcript::new(agent)).finish(ending == Ending::Exited(0));
+        let said = Transcript::finish_shared(&transcript, agent, ending == Ending::Exited(0));
         self.outcome.tokens = self.outcome.tokens + said.tokens;
         self.outcome.tool_calls.extend(said.tool_calls);
         self.outcome.summary = said.summary.unwrap_or_default();
@@ -286,7 +276,7 @@ impl<'a> RunningAttempt<'a> {
         Err(match ending {
             Ending::Exited(0) => return Ok(()),
             Ending::Exited(code) => {
-                let last_words = log::last_line(&self.site.log()).filter(|_| !self.runner.log().is_capped());
+                let last_words = if self.runner.log().is_capped() { None } else { log::last_line(&self.site.log()) };
                 let last_words = last_words.map(|line| format!(" ({line})")).unwrap_or_default();
                 Failure::new(kind, format!("{subject}exited with {code}{last_words}"))
             }

@@ -10,14 +10,13 @@ use jiff::Timestamp;
 use rustc_hash::FxHashSet;
 
 use super::exchange::{exchange, give_up, mailbox};
-use super::is_away;
 use super::mailbox::{Address, Slot};
 use crate::error::Result;
 use crate::fanout::attempt::job::Job;
 use crate::fanout::attempt::local::RunContext;
 use crate::fanout::attempt::site::Site;
 use crate::fanout::schedule;
-use crate::fanout::supervisor::Supervised;
+use crate::fanout::supervised::Supervised;
 use crate::private;
 use crate::process::log::{self, Log};
 use crate::process::{Ending, Environment, Runner, this_program_path};
@@ -49,7 +48,7 @@ impl Dispatch {
     pub fn is_due(&self, RunContext { repo, run, .. }: &RunContext, member: &MemberState) -> bool {
         let attempt = member.current();
         !run.plan.fanout.launcher.is_empty()
-            && is_away(attempt)
+            && attempt.is_remote()
             && !member.is_finished()
             && attempt.started_at.or(attempt.cancel_asked_at).is_none()
             && !self.launched.contains(&(member.name().to_owned(), attempt.number))

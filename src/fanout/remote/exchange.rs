@@ -8,11 +8,11 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::mailbox::{Address, Listing, Mailbox, Slot};
-use super::{is_away, payload};
+use super::payload;
 use crate::error::{Error, Result};
 use crate::fanout::attempt::job::{Job, record_if_still_waiting};
 use crate::fanout::attempt::site::Site;
-use crate::fanout::attempt::{capture, local};
+use crate::fanout::attempt::{local, pins};
 use crate::fanout::schedule;
 use crate::git::{Oid, Repo, RunGit};
 use crate::plan::format_duration;
@@ -48,7 +48,7 @@ pub fn exchange(repo: &Repo, run: &Run) -> Result<()> {
     let listing = fetched.as_ref().ok();
     for member in &state.members {
         listing.map_or(Ok(()), |listing| keep_late_results(repo, run, member, listing))?;
-        if is_away(member.current()) && !member.is_finished() {
+        if member.current().is_remote() && !member.is_finished() {
             run.append(news_of(repo, run, member, listing)?)?;
         }
     }
@@ -78,7 +78,7 @@ fn record_fault(run: &Run, contact: Result<()>) -> Result<()> {
 fn keep_late_results(repo: &Repo, run: &Run, member: &MemberState, listing: &Listing) -> Result<()> {
     for attempt in member.attempts.iter().filter(|attempt| is_abandoned(attempt)) {
         if let Some(result) = listing.get(&Address::of(member, attempt), Slot::Result) {
-            capture::pin(repo, &Site::of(run, member, attempt.number).pin_for("result"), result)?;
+            pins::pin(repo, &Site::of(run, member, attempt.number).pin_for("result"), result)?;
         }
     }
     Ok(())
@@ -86,7 +86,7 @@ fn keep_late_results(repo: &Repo, run: &Run, member: &MemberState, listing: &Lis
 
 /// It was given up with no result from a worker, which may yet be running.
 fn is_abandoned(attempt: &Attempt) -> bool {
-    is_away(attempt) && attempt.outcome.is_some() && attempt.work().is_none()
+    attempt.is_remote() && attempt.outcome.is_some() && attempt.work().is_none()
 }
 
 /// What there is to record about an attempt that is away. Only a cancel does without a listing.
@@ -105,7 +105,8 @@ fn news_of(repo: &Repo, run: &Run, member: &MemberState, listing: Option<&Listin
         if is_over { fail(FailureKind::Cancelled, "stopped on request".into()) } else { Ok(Vec::new()) }
     } else if found(Slot::Claim).is_some() && attempt.started_at.is_none() {
         Ok(vec![started])
-    } else if let Some(timeout) = member.spec.timeout.filter(|_| listing.is_some())
+    } else if let Some(timeout) = member.spec.timeout
+        && listing.is_some()
         && is_past(attempt.started_at, timeout.saturating_add(timeout / 10 + TIMEOUT_GRACE))
     {
         fail(FailureKind::Timeout, format!("no result came from its worker within {}", format_duration(timeout)))
@@ -125,12 +126,12 @@ fn receive(repo: &Repo, run: &Run, member: &MemberState, result: Oid) -> Result<
     let site = Site::current(run, member);
     let start = member.current().assignment.as_ref().map_or(run.snapshot, |assignment| assignment.start);
     private::create_dir(&site.records)?;
-    capture::pin(repo, &site.pin_for("result"), result)?;
+    pins::pin(repo, &site.pin_for("result"), result)?;
     let outcome = payload::unpack_result(repo, result, start, &site.log());
     let outcome =
         outcome.unwrap_or_else(|it| Outcome::failed(FailureKind::Lost, format!("its result is unusable: {it}")));
-    capture::pin_aside(repo, &site, &outcome.capture)?;
-    outcome.work.map_or(Ok(()), |work| capture::shelve(repo, &site, work.commit))?;
+    pins::pin_aside(repo, &site, &outcome.capture)?;
+    outcome.work.map_or(Ok(()), |work| pins::shelve(repo, &site, work.commit))?;
     crash::point("result-received");
     Ok(outcome)
 }
@@ -147,7 +148,7 @@ fn assign_ready(repo: &Repo, run: &Run) -> Result<()> {
             record_if_still_waiting(run, member, failed).map(|_| None)
         });
         let Some(job) = prepared? else { continue };
-        capture::pin(repo, &task_pin(run, member), payload::pack_task(repo, &job)?)?;
+        pins::pin(repo, &task_pin(run, member), payload::pack_task(repo, &job)?)?;
         let assigned = Event::Assigned { member: job.name().into(), assignment: job.assignment(None) };
         record_if_still_waiting(run, member, assigned)?;
     }
@@ -158,7 +159,7 @@ fn assign_ready(repo: &Repo, run: &Run) -> Result<()> {
 /// Pushes the tasks and the stops that the remote lacks.
 fn send(repo: &Repo, run: &Run, mailbox: &Mailbox, listing: &Listing) -> Result<()> {
     let (mut refs, mut starts) = (Vec::new(), Vec::new());
-    for member in run.state()?.members.iter().filter(|member| is_away(member.current())) {
+    for member in run.state()?.members.iter().filter(|member| member.current().is_remote()) {
         let (address, attempt) = (Address::current(member), member.current());
         let is_unwanted = is_abandoned(attempt) || (attempt.cancel_asked_at.is_some() && !member.is_finished());
         match listing.get(&address, Slot::Task) {

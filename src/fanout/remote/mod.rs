@@ -12,10 +12,3 @@ mod worker_folder;
 pub use dispatch::Dispatch;
 pub use exchange::{check, exchange, remove_refs};
 pub use worker::{Worked, Worker};
-
-use crate::store::Attempt;
-
-/// Whether the attempt was sent to a worker.
-pub fn is_away(attempt: &Attempt) -> bool {
-    attempt.assignment.as_ref().is_some_and(|assignment| assignment.worktree.is_none())
-}

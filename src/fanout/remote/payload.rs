@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
 use crate::fanout::attempt::job::Job;
-use crate::git::{Blob, EntryKind, NewCommit, Oid, Repo};
+use crate::git::{Blob, EntryKind, Oid, Repo};
 use crate::private;
 use crate::store::{Outcome, format};
 
@@ -17,10 +17,11 @@ const LOG: &str = "log";
 const MAX_BYTES: u64 = 256 << 20;
 
 pub fn pack_task(repo: &Repo, job: &Job) -> Result<Oid> {
-    let seed = job.seed.map(|tree| commit(repo, tree, &[job.start], "The files to start with")).transpose()?;
+    let seed =
+        job.seed.map(|tree| repo.write_private_commit(tree, &[job.start], "The files to start with")).transpose()?;
     let parents: Vec<_> = [job.start].into_iter().chain(seed).collect();
     let subject = format!("Task for {}, attempt {}", job.name(), job.attempt);
-    commit(repo, tree_of(repo, &[(TASK, &format::encode(job)?)])?, &parents, &subject)
+    repo.write_private_commit(tree_of(repo, &[(TASK, &format::encode(job)?)])?, &parents, &subject)
 }
 
 pub fn unpack_task(repo: &Repo, payload: Oid) -> Result<Job> {
@@ -31,7 +32,7 @@ pub fn unpack_task(repo: &Repo, payload: Oid) -> Result<Job> {
 pub fn pack_result(repo: &Repo, job: &Job, outcome: &Outcome, log: &Path, others: &[Oid]) -> Result<Oid> {
     let tree = tree_of(repo, &[(RESULT, &format::encode(outcome)?), (LOG, &std::fs::read(log).unwrap_or_default())])?;
     let parents = [&[outcome.work.map_or(job.start, |work| work.commit)], others].concat();
-    commit(repo, tree, &parents, &format!("Result of {}, attempt {}", job.name(), job.attempt))
+    repo.write_private_commit(tree, &parents, &format!("Result of {}, attempt {}", job.name(), job.attempt))
 }
 
 /// Writes the log, and returns the outcome if its work really is a change to `start`.
@@ -68,9 +69,4 @@ fn tree_of(repo: &Repo, files: &[(&str, &[u8])]) -> Result<Oid> {
         entries.push((name.into(), Some(Blob { id: repo.write_blob(content)?, kind: EntryKind::File })));
     }
     repo.edit_tree(repo.empty_tree(), entries)
-}
-
-fn commit(repo: &Repo, tree: Oid, parents: &[Oid], subject: &str) -> Result<Oid> {
-    let message = format!("{subject}\n");
-    repo.write_commit(&NewCommit { tree, parents, message: message.as_str().into(), author: None, sign: false })
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::mailbox::{Address, Mailbox, Slot};
 use super::payload;
-use super::worker_folder::WorkerFolder;
+use super::worker_folder::{Edits, WorkerFolder};
 use crate::crash;
 use crate::error::{Error, Result};
 use crate::fanout::attempt::job::Job;
@@ -69,7 +69,7 @@ impl Worker<'_> {
             worked.pushed = self.hand_in(&mailbox, &address, &job, &site, &outcome)?;
             Ok(Worked { outcome: Some(outcome), ..worked })
         });
-        folder.clear(worked.is_err())?;
+        folder.clear(if worked.is_err() { Edits::Rescue } else { Edits::Discard })?;
         worked
     }
 

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Result};
-use crate::fanout::attempt::capture;
 use crate::fanout::attempt::job::Job;
+use crate::fanout::attempt::pins;
 use crate::fanout::attempt::site::{Site, worktrees_folder};
 use crate::fanout::hooks::Hooks;
 use crate::git::{Expect, Repo, branch_ref};
@@ -20,6 +20,14 @@ pub struct WorkerFolder<'a> {
     _lock: Lock,
 }
 
+/// What becomes of the edits in a worker's worktree when it is cleared.
+#[derive(PartialEq)]
+pub enum Edits {
+    /// They go to a ref that stays.
+    Rescue,
+    Discard,
+}
+
 impl<'a> WorkerFolder<'a> {
     pub fn take(repo: &'a Repo) -> Result<Self> {
         let all = repo.state_dir().join("workers");
@@ -29,7 +37,7 @@ impl<'a> WorkerFolder<'a> {
             if let Ok(Some(lock)) = Lock::try_take(entry.path().join("lock")) {
                 let id = entry.file_name().to_string_lossy().into_owned();
                 // What cannot be cleared now stays for the next worker to try.
-                let _ = Self { repo, id, dir: entry.path(), _lock: lock }.clear(true);
+                let _ = Self { repo, id, dir: entry.path(), _lock: lock }.clear(Edits::Rescue);
             }
         }
         let id = random_id(4);
@@ -69,16 +77,18 @@ impl<'a> WorkerFolder<'a> {
         Ok(site)
     }
 
-    /// Removes all that the worker made. With `rescue`, its edits first go to a ref that stays.
-    pub fn clear(&self, rescue: bool) -> Result<()> {
+    /// Removes all that the worker made.
+    pub fn clear(&self, edits: Edits) -> Result<()> {
         let repo = self.repo;
         if let Some(site) = fs::read(self.record()).ok().and_then(|text| serde_json::from_slice::<Site>(&text).ok()) {
-            if rescue && let Some(worktree) = Worktree::open(repo, &site.worktree)? {
+            if edits == Edits::Rescue
+                && let Some(worktree) = Worktree::open(repo, &site.worktree)?
+            {
                 let found = worktree.work(&())?;
                 let parent = worktree.parent_for(&found, &worktree.own_commits(&found)?)?;
                 let commit = worktree.commit(parent, found.tree, "Edits of a worker that pushed no result\n")?;
                 if commit != worktree.start() {
-                    capture::pin(repo, &format!("refs/git-teams/rescued/{}", self.id), commit)?;
+                    pins::pin(repo, &format!("refs/git-teams/rescued/{}", self.id), commit)?;
                 }
             }
             site.remove_scratch();

@@ -81,7 +81,8 @@ impl<'a> EditFinder<'a> {
             _ => nested_entry(self.repo, &self.disk.full_path(&path), link(start).map(|blob| blob.id))?,
         };
         // `update-index` moves the entry, and leaves the checkout where we put it.
-        let now = link(self.manifest).filter(|_| link(start) == Some(now)).unwrap_or(now);
+        let is_at_start = link(start) == Some(now);
+        let now = if is_at_start { link(self.manifest).unwrap_or(now) } else { now };
         found.edits.insert(path, Some(now));
         Ok(())
     }

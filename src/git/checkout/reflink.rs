@@ -7,10 +7,10 @@ use rayon::prelude::*;
 
 use super::disk::{Disk, Stamp};
 use super::index::Index;
+use super::listed::Listed;
 use super::manifest::Tracked;
 use super::rules::Rules;
 use super::scan;
-use super::write::CheckoutWriter;
 use crate::error::Result;
 use crate::git::{EntryKind, Repo};
 
@@ -18,10 +18,15 @@ use crate::git::{EntryKind, Repo};
 const WORTH_CLONING: u64 = 8 << 10;
 
 /// Clones the files that the user has unchanged, and gives them their stamps. It leaves the others as they are.
-pub fn clone_files(checkout: &CheckoutWriter<'_>, files: &mut [&mut Tracked]) -> Result<()> {
+pub fn clone_files(
+    repo: &Repo,
+    users: &Listed,
+    disk: &Disk,
+    folder_mode: u32,
+    files: &mut [&mut Tracked],
+) -> Result<()> {
     const FEW: usize = 16;
-    let Some(users) = checkout.clone_from else { return Ok(()) };
-    let CheckoutWriter { repo, disk, .. } = *checkout;
+
     if files.len() <= FEW || !can_clone(repo, disk) {
         return Ok(());
     }
@@ -36,7 +41,7 @@ pub fn clone_files(checkout: &CheckoutWriter<'_>, files: &mut [&mut Tracked]) ->
     candidates
         .collect::<Vec<_>>()
         .into_par_iter()
-        .try_for_each(|(file, stamp)| clone_file(checkout, &source, file, stamp))
+        .try_for_each(|(file, stamp)| clone_file(repo, &source, disk, folder_mode, file, stamp))
 }
 
 fn can_clone(repo: &Repo, disk: &Disk) -> bool {
@@ -44,10 +49,17 @@ fn can_clone(repo: &Repo, disk: &Disk) -> bool {
     reflink_copy::reflink(repo.common_dir().join("HEAD"), disk.full_path(PROBE)).is_ok() && disk.remove(PROBE).is_ok()
 }
 
-fn clone_file(checkout: &CheckoutWriter<'_>, source: &Disk, file: &mut Tracked, indexed: Stamp) -> Result<()> {
-    let (disk, path) = (checkout.disk, &file.path);
+fn clone_file(
+    repo: &Repo,
+    source: &Disk,
+    disk: &Disk,
+    folder_mode: u32,
+    file: &mut Tracked,
+    indexed: Stamp,
+) -> Result<()> {
+    let path = &file.path;
     // Git also calls a file unchanged whose line endings it would convert.
-    let is_exact = checkout.repo.blob_size(file.blob.id)? == indexed.size;
+    let is_exact = repo.blob_size(file.blob.id)? == indexed.size;
     if !is_exact || reflink_copy::reflink(source.full_path(path), disk.full_path(path)).is_err() {
         return Ok(());
     }
@@ -55,7 +67,7 @@ fn clone_file(checkout: &CheckoutWriter<'_>, source: &Disk, file: &mut Tracked, 
     if !scan::is_unchanged(Some(indexed), source.stamp(path)?) {
         return disk.remove(path);
     }
-    disk.set_mode(path, checkout.folder_mode & if file.blob.kind == EntryKind::Executable { 0o777 } else { 0o666 })?;
+    disk.set_mode(path, folder_mode & if file.blob.kind == EntryKind::Executable { 0o777 } else { 0o666 })?;
     file.stamp = disk.stamp(path)?;
     Ok(())
 }

@@ -81,7 +81,8 @@ impl Walk<'_> {
             others.any(|other| other.to_lowercase() == name.to_lowercase() && !self.is_tracked(folder, other))
         };
         // On a disk that ignores case, the old name still leads to a file that was renamed.
-        Ok(self.disk.stamp(path)?.filter(|_| !is_respelled()))
+        let stamp = self.disk.stamp(path)?;
+        Ok(if stamp.is_some() && is_respelled() { None } else { stamp })
     }
 
     fn is_tracked(&self, folder: &[u8], name: &[u8]) -> bool {

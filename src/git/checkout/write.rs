@@ -29,7 +29,8 @@ pub struct CheckoutWriter<'a> {
 }
 
 impl CheckoutWriter<'_> {
-    /// Turns what was `old`, and is now as `scan` says, into `new`, and gives `new` its stamps. Says whether anything stayed for `keep`.
+    /// Makes the disk hold `new`, and fills in its stamps. It held `old` once, and `scan` says what it holds now.
+    /// True if any untracked path stayed because of `keep`.
     pub fn switch(&self, old: &Manifest, scan: Scan, new: &mut Manifest) -> Result<bool> {
         for (folder, now) in old.folders.iter().zip(&scan.folders) {
             if now.is_some_and(|now| now.mode != self.folder_mode) {
@@ -144,7 +145,9 @@ impl CheckoutWriter<'_> {
                 false => plain.push(file),
             }
         }
-        reflink::clone_files(self, &mut plain)?;
+        if let Some(users) = self.clone_from {
+            reflink::clone_files(self.repo, users, self.disk, self.folder_mode, &mut plain)?;
+        }
         plain.into_par_iter().filter(|file| is_due(file)).try_for_each(|file| self.write_file(file))?;
 
         let paths: Vec<&BStr> = converted.iter().map(|path| path.as_bstr()).collect();

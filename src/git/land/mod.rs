@@ -10,7 +10,6 @@ use std::fs::File;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use self::touched::{FileInTheWay, Touched};
@@ -19,6 +18,7 @@ use super::command::stdout_of;
 use super::{Change, Expect, Oid, Repo, branch_ref, quote_for_terminal};
 use crate::crash;
 use crate::error::{Context, Error, Result};
+use crate::text::some_of;
 
 /// Set, and empty, for the hooks that a landing runs: a `git teams` in one must not wait for that landing.
 const IN_LANDING: &str = "GIT_TEAMS_LANDING";
@@ -138,10 +138,8 @@ impl Move {
 }
 
 fn in_the_way(checkout: &Listed, obstacles: &[FileInTheWay]) -> Error {
-    const SHOWN: usize = 10;
     let named = obstacles.iter().map(|found| format!("{} ({})", quote_for_terminal(&found.path), found.state));
-    let more = (obstacles.len() > SHOWN).then(|| format!("and {} more", obstacles.len() - SHOWN));
-    let files = named.take(SHOWN).chain(more).join(", ");
+    let files = some_of(named);
     Error::failed(format!("it would overwrite your files in {}: {files}", checkout.path.display()))
         .hint("commit them, stash them or move them away")
 }

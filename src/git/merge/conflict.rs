@@ -111,3 +111,13 @@ impl Edit {
         [&self.old, &self.new].into_iter().flatten().map(|version| &version.path)
     }
 }
+
+#[derive(Debug, Clone)]
+pub struct TreeMerge {
+    /// Holds conflict markers where lines conflict. It is kept in memory: see [`Repo::persist`].
+    pub tree: Oid,
+    /// Those that git would stop for, by path.
+    pub conflicts: Vec<MergeConflict>,
+    /// Files that one side renamed and the other edited: the old path and the new.
+    pub moved: Vec<(BString, BString)>,
+}

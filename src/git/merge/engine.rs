@@ -7,7 +7,8 @@ use gix::merge::{blob, plumbing};
 use gix::objs::{Kind, Write};
 use itertools::Itertools;
 
-use super::{MergeConflict, TreeMerge};
+use super::MergeConflict;
+use super::conflict::TreeMerge;
 use crate::error::{Context, Result};
 use crate::git::{Oid, Repo};
 

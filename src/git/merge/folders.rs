@@ -6,7 +6,7 @@
 use bstr::{BString, ByteSlice};
 use itertools::Itertools;
 
-use super::TreeMerge;
+use super::conflict::TreeMerge;
 use super::engine::Engine;
 use crate::error::Result;
 use crate::git::tree::find;

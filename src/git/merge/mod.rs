@@ -4,24 +4,15 @@ mod conflict;
 mod engine;
 mod folders;
 
-use bstr::{BString, ByteSlice};
+pub use conflict::{Cause, Edit, MergeConflict, Version};
+
+use bstr::ByteSlice;
 use itertools::Itertools;
 
-pub use conflict::{Cause, Edit, MergeConflict, Version};
-use engine::Engine;
-
+use self::conflict::TreeMerge;
+use self::engine::Engine;
 use super::{Oid, Repo, RunGit};
 use crate::error::{Error, Result};
-
-#[derive(Debug, Clone)]
-pub struct TreeMerge {
-    /// Holds conflict markers where lines conflict. It is kept in memory: see [`Repo::persist`].
-    pub tree: Oid,
-    /// Those that git would stop for, by path.
-    pub conflicts: Vec<MergeConflict>,
-    /// Files that one side renamed and the other edited: the old path and the new.
-    pub moved: Vec<(BString, BString)>,
-}
 
 impl TreeMerge {
     fn clean(tree: Oid) -> Self {

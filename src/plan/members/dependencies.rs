@@ -10,7 +10,7 @@ use super::Entry;
 use crate::error::{Error, Result};
 use crate::plan::check::Checker;
 use crate::plan::model::Member;
-use crate::plan::read::suggest;
+use crate::plan::spelling::suggest;
 use crate::plan::values::List;
 
 impl Checker<'_> {

@@ -1,5 +1,10 @@
 //! Checks a draft's members: each alone, then how they depend on each other, then their briefs and shards.
 
+mod budget;
+mod dependencies;
+
+pub use budget::brief_tokens;
+
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
@@ -10,16 +15,11 @@ use regex::Regex;
 use super::check::{Checker, text};
 use super::document::{Document, MemberEntry};
 use super::model::{Agent, Member, Performer, Plan, Tool};
-use super::read::suggest;
 use super::scope::{Pattern, Scope};
 use super::shell::FILES;
+use super::spelling::suggest;
 use super::values::{At, List};
 use crate::error::Result;
-
-mod budget;
-mod dependencies;
-
-pub use budget::brief_tokens;
 
 /// Counted after splitting.
 const MAX_MEMBERS: usize = 2000;

@@ -10,7 +10,8 @@ use crate::git::Repo;
 use crate::query::changes::{ChangedFile, changed_files};
 use crate::query::next_step::{self, Commands};
 use crate::query::stage::Stage;
-use crate::store::ledger::{HoldReason, Standing};
+use crate::store::judgement::HoldReason;
+use crate::store::ledger::Standing;
 use crate::store::{FailureKind, MemberState, MessageStatus, Outcome, Run, State, Work};
 
 /// What every entry has.

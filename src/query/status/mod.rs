@@ -16,8 +16,8 @@ use crate::conflict::Finding;
 use crate::error::Result;
 use crate::fanout;
 use crate::git::{Oid, Repo, quote};
-use crate::store::ledger::{Judgement, Obstacle, Verification};
-use crate::store::{Phase, Run, State, Work};
+use crate::store::judgement::{Judgement, Obstacle, Verification};
+use crate::store::{MemberState, Phase, Run, State, Work};
 
 #[derive(Debug, Serialize)]
 pub struct RunStatus {
@@ -152,8 +152,7 @@ impl RunStatus {
 
 fn notes(repo: &Repo, run: &Run, state: &State, commands: &Commands) -> Vec<String> {
     let ledger = &state.ledger;
-    let outcomes =
-        state.members.iter().flat_map(|member| &member.attempts).filter_map(|attempt| attempt.outcome.as_ref());
+    let outcomes = state.members.iter().flat_map(MemberState::outcomes);
     let of_results = ledger.landings.iter().chain(ledger.waiting()).flat_map(|judgement| &judgement.notes);
     let recorded = outcomes.flat_map(|outcome| &outcome.notes).chain(of_results).chain(&state.remote_fault);
     let edited = run.plan_file.as_ref().filter(|file| !ledger.cleaned && file.has_changed(repo)).map(|file| {

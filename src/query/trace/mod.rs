@@ -20,8 +20,7 @@ use crate::error::Result;
 use crate::fanout;
 use crate::git::Oid;
 use crate::planner::Planning;
-use crate::store::ledger::CollectEvent;
-use crate::store::{Attempt, Event, FailureKind, MemberState, Run, State};
+use crate::store::{Attempt, CollectEvent, Event, FailureKind, MemberState, Run, State};
 
 #[derive(Debug, Serialize)]
 pub struct Trace {

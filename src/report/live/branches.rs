@@ -35,14 +35,14 @@ impl BranchView {
     }
 
     fn draw(&self, text: &str, check: Option<&Check>) {
-        match check.filter(|_| !self.screen.fits(text)) {
-            None => self.screen.show(text),
-            Some(check) => {
+        match check {
+            Some(check) if !self.screen.fits(text) => {
                 let headlines = check.conflicts.iter().map(findings::headline).collect();
                 let mut lines = first_lines(headlines, self.screen.room() - 1, "findings");
                 lines.extend(text.lines().last().map(String::from));
                 self.screen.show_cut(&lines);
             }
+            _ => self.screen.show(text),
         }
         self.screen.bar.tick();
     }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::error::Result;
-use crate::git::{Commit, NewCommit, Oid, Repo};
+use crate::git::{Commit, Oid, Repo};
 
 /// What some work was given to build on.
 #[derive(Clone, Copy)]
@@ -33,8 +33,10 @@ impl GivenBase {
         Ok(Self { start, newer, base: newer.map_or(Ok(start), |newer| with_both(repo, start, newer))? })
     }
 
-    /// Measures `files`, which are on top of `tips`. `visited` is where HEAD has been. Nothing that they merely lack
-    /// counts as taken out.
+    /// Restates `files`, which are on top of `tips`, as a change to the base. `visited` is where HEAD has been.
+    ///
+    /// After `git reset --hard HEAD~1`, say, the files lack the base's last commit. That is put back, so that the work
+    /// does not revert it.
     pub fn measure(self, repo: &Repo, tips: &[Oid], visited: &[Oid], files: Oid) -> Result<WorkOnBase> {
         let Self { start, newer, base } = self;
         let fork = if tips.is_empty() { None } else { repo.merge_bases(start, tips)?.first().copied() };
@@ -49,7 +51,7 @@ impl GivenBase {
         let versions: Vec<Oid> = between.map(|&commit| repo.tree_of(commit)).chain([Ok(given)]).try_collect()?;
         let changes = repo.changes(behind, given)?;
         let nearest = changes.iter().map(|change| {
-            let at = |tree| repo.entry_at(tree, change.path.as_bstr()).ok().flatten().and_then(|entry| entry.blob());
+            let at = |tree| repo.blob_at(tree, &change.path).ok().flatten();
             let candidates = [change.old].into_iter().chain(versions.iter().map(|&tree| at(tree))).unique();
             (change.path.as_bstr(), candidates.min_by_key(|&version| repo.distance(version, at(files))).flatten())
         });
@@ -80,6 +82,5 @@ fn with_both(repo: &Repo, start: Oid, newer: Oid) -> Result<Oid> {
     if !merge.conflicts.is_empty() {
         return Ok(newer);
     }
-    let message = "Merge what a member built on".into();
-    repo.write_commit(&NewCommit { tree: merge.tree, parents: &[start, newer], message, author: None, sign: false })
+    repo.write_private_commit(merge.tree, &[start, newer], "Merge what a member built on")
 }

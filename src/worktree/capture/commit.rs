@@ -26,8 +26,11 @@ impl Worktree {
                 |noise| !matches!(noise::without(repo, noise, touched.new), Rest::Work(rest) if rest == touched.new),
             )
         };
+        if work.differs_from_commits || changes.is_empty() {
+            return Ok(work.base);
+        }
         let mut parent = work.base;
-        for commit in own.iter().filter(|_| !work.differs_from_commits && !changes.is_empty()) {
+        for commit in own {
             let touched = repo.changes(repo.tree_of(parent)?, commit.tree)?;
             if commit.parents != [parent] || !touched.iter().all(|change| is_final(change) && !is_noisy(change)) {
                 return Ok(work.base);

@@ -31,7 +31,7 @@ impl Worktree {
     /// `base` is the tree that the work counts from. What that tracks was not put there.
     pub(super) fn files(&self, bounds: &dyn Bounds, base: Oid) -> Result<Files> {
         let (repo, start, disk) = (&self.repo, &self.state.manifest, &Disk::open(&self.folder)?);
-        let index = self.changed_index().filter(|_| self.is_linked());
+        let index = if self.is_linked() { self.changed_index() } else { None };
         let staged = index.as_ref().map(|index| self.staged(index, disk, base)).transpose()?;
         let manifest = staged.as_ref().unwrap_or(start);
         let (passed_over, litter) = (RefCell::new(Vec::new()), RefCell::new(Vec::new()));
@@ -58,7 +58,7 @@ impl Worktree {
         edits.extend(on_disk);
         // A rebase moves a submodule's entry and leaves its checkout, and `git add -A` then moves the entry back.
         for module in start.files.iter().filter(|file| file.blob.kind == EntryKind::Submodule) {
-            let of_base = self.blob_in(base, &module.path)?.filter(|entry| entry.kind == EntryKind::Submodule);
+            let of_base = self.repo.blob_at(base, &module.path)?.filter(|entry| entry.kind == EntryKind::Submodule);
             if of_base.is_some() && edits.get(&module.path).is_none_or(|now| *now == Some(module.blob)) {
                 edits.insert(module.path.clone(), of_base);
             }
@@ -147,7 +147,7 @@ impl Worktree {
             let known = start.file(&file.path);
             if known.is_none()
                 && self.was_put_there(disk, file.path.as_bstr())?
-                && self.blob_in(base, &file.path)?.is_none()
+                && self.repo.blob_at(base, &file.path)?.is_none()
             {
                 continue;
             }

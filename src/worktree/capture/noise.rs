@@ -23,7 +23,10 @@ pub fn without(repo: &Repo, noise: &Change, now: Option<Blob>) -> Rest {
     let (Some(noisy), Some(now)) = (noise.new, now) else {
         return Rest::Work(if now == noise.new { noise.old } else { now });
     };
-    let kind = noise.old.filter(|_| now.kind == noisy.kind).map_or(now.kind, |clean| clean.kind);
+    let kind = match noise.old {
+        Some(clean) if now.kind == noisy.kind => clean.kind,
+        _ => now.kind,
+    };
     if now.id == noisy.id {
         return Rest::Work(noise.old.map(|clean| Blob { kind, ..clean }));
     }

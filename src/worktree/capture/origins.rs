@@ -1,6 +1,6 @@
 //! What in a worktree did not come from its member, recorded before the member begins.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use bstr::{BStr, BString, ByteSlice};
@@ -12,8 +12,9 @@ use crate::error::{Error, Result};
 use crate::git::checkout::disk::{Disk, Stamp, Time};
 use crate::git::checkout::manifest::ancestors;
 use crate::git::{Change, Oid, Repo};
-use crate::worktree::secrets::leaks::Secret;
-use crate::worktree::secrets::recognise::{self, LARGEST_SOURCE};
+use crate::worktree::secrets::finder::Secret;
+use crate::worktree::secrets::recognise::{self, Author, LARGEST_SOURCE};
+use crate::worktree::stored::Origins;
 use crate::worktree::{Bounds, Spec, Worktree};
 
 /// How many untracked files are recorded by name, and how many are searched for secrets, the topmost first.
@@ -21,33 +22,6 @@ const LISTED: usize = 2000;
 const SOURCES: usize = 200;
 /// How much of the noise is kept here. The rest goes to the object store.
 const KEPT_BYTES: u64 = 32 << 20;
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct Origins {
-    pub made_at: Time,
-    /// The short name of the branch that it was given.
-    pub branch: Option<String>,
-    /// See [`super::Spec`] for these two.
-    pub bases: Vec<String>,
-    pub excludes: Option<String>,
-    /// The files of earlier work that it began with, and their folders. They count even if git ignores them.
-    pub carried: BTreeSet<BString>,
-    /// The stash's entries when it was made.
-    pub stash: Vec<Oid>,
-    /// The untracked files and folders that no capture counted when the member began.
-    pub placed: BTreeSet<BString>,
-    /// A large folder's files are not all listed. One of them is the member's only if it has changed since.
-    pub placed_before: Time,
-    /// The files and ignored folders that `setup` changed, if it ran on the base.
-    pub changed_on_base: Option<Vec<BString>>,
-    /// The files that `setup` changed only because of members' edits, and those of `test`, as they were left.
-    pub derived: BTreeMap<BString, Option<Stamp>>,
-    pub secrets: Vec<Secret>,
-    /// The noisy versions of files. In the object store `git gc` would prune them, and they may hold secrets.
-    pub noisy: Vec<Vec<u8>>,
-    /// The commit that the last capture counted from, and the commits that it has accounted for.
-    pub settled: Option<(Oid, Vec<Oid>)>,
-}
 
 impl Origins {
     pub fn of(repo: &Repo, spec: &Spec<'_>, made_at: Time) -> Result<Self> {
@@ -120,8 +94,8 @@ impl Worktree {
         self.save()
     }
 
-    /// Has what is on disk now count as `tree`, so that later captures leave out what `test` or a hook changed, unless
-    /// a person then writes or stages it.
+    /// Records how the disk differs from `tree` as noise. Later captures then leave out what `test` or a hook changed,
+    /// unless a person writes or stages it.
     pub fn count_as(&mut self, tree: Oid, bounds: &dyn Bounds) -> Result<()> {
         let never_work: BTreeSet<_> = self
             .state
@@ -167,7 +141,7 @@ impl Worktree {
             return Vec::new();
         }
         let added = &self.repo.lines_of(change.new) - &self.repo.lines_of(change.old);
-        recognise::in_source(change.path.as_bstr(), &bstr::join("\n", added), false)
+        recognise::in_source(change.path.as_bstr(), &bstr::join("\n", added), Author::Program)
     }
 
     fn secrets_in(&self, disk: &Disk, untracked: &[(BString, Stamp)]) -> Vec<Secret> {
@@ -181,7 +155,8 @@ impl Worktree {
             // Through a symlink too, as `ln -s` is a usual way to share `.env`.
             let file = disk.full_path(path);
             file.metadata().ok().filter(|found| found.is_file() && found.len() <= LARGEST_SOURCE)?;
-            Some(recognise::in_source(path.as_bstr(), &std::fs::read(file).ok()?, is_copy(path.as_bstr())))
+            let author = if is_copy(path.as_bstr()) { Author::Person } else { Author::Program };
+            Some(recognise::in_source(path.as_bstr(), &std::fs::read(file).ok()?, author))
         };
         sources.filter_map(read).concat()
     }

@@ -73,13 +73,15 @@ impl Worktree {
         let was_detached_at = |commit: Oid| {
             (self.origins.branch.is_none() && commit == self.start()) || log.iter().any(|step| step.new == commit)
         };
-        self.origins.branch.as_deref() == Some(stash.branch.trim_end_matches(HOOK_BRANCH))
-            || (!self.origins.stash.contains(&stash.id)
-                && if stash.branch == "(no branch)" {
-                    was_detached_at(stash.parents[0])
-                } else {
-                    was_on(&stash.branch)
-                })
+        if self.origins.branch.as_deref() == Some(stash.branch.trim_end_matches(HOOK_BRANCH)) {
+            true
+        } else if self.origins.stash.contains(&stash.id) {
+            false
+        } else if stash.branch == "(no branch)" {
+            was_detached_at(stash.parents[0])
+        } else {
+            was_on(&stash.branch)
+        }
     }
 
     /// The commits among the loose objects that are newer than the worktree, oldest first. An entry that was pushed

@@ -14,9 +14,9 @@ use bstr::ByteSlice;
 use super::leftovers::remove_or_set_aside;
 use super::records::{key, records};
 use super::surroundings::Surroundings;
-use super::users_checkout;
 use crate::crash;
 use crate::error::{Context, Result};
+use crate::git::checkout::Listed;
 use crate::git::checkout::disk::remove_all;
 use crate::git::checkout::index::Index;
 use crate::git::{Repo, settings};
@@ -82,14 +82,14 @@ impl Claim {
     }
 
     /// Tells git of the worktree. Its git directory appears in one step, so no other git command sees half of one.
-    pub fn register(&self, folder: &Path, head: &str, index: Index) -> Result<()> {
+    pub fn register(&self, folder: &Path, head: &str, index: Index, users: Option<&Listed>) -> Result<()> {
         let (draft, link) = (self.record("draft"), folder.join(".git"));
         remove_all(&draft)?;
         remove_all(&link)?;
         fs::create_dir(&draft).context(format_args!("cannot create {}", draft.display()))?;
         index.write(&draft.join("index"))?;
         if self.repo.config_bool("extensions.worktreeConfig") == Some(true)
-            && let Some(users) = users_checkout::find(&self.repo)?
+            && let Some(users) = users
         {
             settings::copy_for_worktree(&users.git_dir, &draft)?;
         }

@@ -49,8 +49,11 @@ pub fn included_copies(repo: &Repo, snapshot_tree: Oid, changes: &[Change]) -> R
         by_size.extend(source.stamp(&path)?.map(|stamp| (stamp.size, path)));
     }
     let by_size = by_size.into_iter().filter(|(size, _)| *size >= SHORTEST_SECRET).into_group_map();
+    if by_size.is_empty() {
+        return Ok(Vec::new());
+    }
     let mut copies = Vec::new();
-    for change in changes.iter().filter(|_| !by_size.is_empty()) {
+    for change in changes {
         let Some(new) = change.new.filter(|new| new.kind.is_file()) else { continue };
         for secret in by_size.get(&repo.blob_size(new.id)?).into_iter().flatten() {
             let is_public = || Ok::<_, Error>(repo.listing(snapshot_tree)?.iter().any(|file| file.id == new.id));

@@ -18,8 +18,8 @@ use bstr::BStr;
 
 use self::claim::Claim;
 use self::surroundings::Surroundings;
-use super::capture::origins::Origins;
-use super::{Spec, State, Worktree, nested};
+use super::stored::{Origins, StoredState};
+use super::{Spec, Worktree, nested};
 use crate::crash;
 use crate::error::{Error, Result};
 use crate::git::checkout::disk::Disk;
@@ -83,7 +83,7 @@ impl Worktree {
         crash::point("worktree-checked-out");
 
         let claim = Claim::on(repo, spec.path)?;
-        claim.register(&folder, &point_head(repo, spec)?, Index::of(repo, &manifest.files))?;
+        claim.register(&folder, &point_head(repo, spec)?, Index::of(repo, &manifest.files), users.as_ref())?;
         manifest.seal(&disk)?;
         let mut copies = BTreeSet::new();
         if let Some(users) = &users {
@@ -95,7 +95,7 @@ impl Worktree {
             copies = include::copy(repo, &users, &disk, &manifest)?;
         }
         let index = Disk::open(&claim.git_dir)?.stamp(b"index")?;
-        let state = State { start: spec.commit, manifest, folder_mode, index, copies, noise: Vec::new() };
+        let state = StoredState { start: spec.commit, manifest, folder_mode, index, copies, noise: Vec::new() };
         let worktree = Self {
             origins: Origins::of(repo, spec, made_at)?,
             repo: repo.clone(),

@@ -1,4 +1,4 @@
 //! Keeping the secrets that `setup` or `.worktreeinclude` put in a worktree out of history.
 
-pub mod leaks;
+pub mod finder;
 pub mod recognise;

@@ -6,7 +6,7 @@ use bstr::{BStr, ByteSlice};
 use itertools::Itertools;
 use regex::bytes::Regex;
 
-use super::leaks::Secret;
+use super::finder::Secret;
 
 /// A longer file is data, not settings.
 pub const LARGEST_SOURCE: u64 = 256 << 10;
@@ -40,10 +40,17 @@ static NO_SECRET: LazyLock<Regex> = LazyLock::new(|| {
 static IN_ENVIRONMENT: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     let variables = std::env::vars_os().map(|(name, value)| (name.into_encoded_bytes(), value.into_encoded_bytes()));
     variables
-        .filter(|(name, value)| !value.contains(&b'\n') && is_secret(name, value, true))
+        .filter(|(name, value)| !value.contains(&b'\n') && is_secret(name, value, Author::Person))
         .map(|(_, value)| value)
         .collect()
 });
+
+/// Who wrote a file. In generated code, a plain word after `token:` is a type or a variable, and no secret.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Author {
+    Person,
+    Program,
+}
 
 fn looks_random(value: &[u8]) -> bool {
     let is_mixed = |pair: &[u8]| {
@@ -53,11 +60,10 @@ fn looks_random(value: &[u8]) -> bool {
     value.len() >= 16 && is_token && value.windows(2).filter(|pair| is_mixed(pair)).count() >= 4
 }
 
-/// `by_hand` says that a person wrote the file: in generated code, a plain word after `token:` is a type or a variable.
-fn is_secret(name: &[u8], written: &[u8], by_hand: bool) -> bool {
+fn is_secret(name: &[u8], written: &[u8], author: Author) -> bool {
     let value = unquoted(written);
     let has_digit = value.iter().any(u8::is_ascii_digit) && !value.iter().all(u8::is_ascii_digit);
-    let is_setting = by_hand || !name.iter().any(u8::is_ascii_lowercase);
+    let is_setting = author == Author::Person || !name.iter().any(u8::is_ascii_lowercase);
     let is_code = !is_setting && value == written && value.find_byteset("([{").is_some();
     let may_be_a_word = OTHER_KEY.is_match(name) && !SECRET_KEY.is_match(name);
     let is_long_enough = match may_be_a_word {
@@ -74,15 +80,15 @@ fn unquoted(value: &[u8]) -> &[u8] {
 }
 
 /// The secrets in some text from the file `source`.
-pub fn in_source(source: &BStr, text: &[u8], by_hand: bool) -> Vec<Secret> {
+pub fn in_source(source: &BStr, text: &[u8], author: Author) -> Vec<Secret> {
     let mut values: Vec<&[u8]> = Vec::new();
     for line in if text.contains(&0) { b"".lines() } else { text.lines() } {
         let settings = SETTING.captures_iter(line).map(|found| found.extract().1);
         values
-            .extend(settings.filter(|[name, value]| is_secret(name, value, by_hand)).map(|[_, value]| unquoted(value)));
+            .extend(settings.filter(|[name, value]| is_secret(name, value, author)).map(|[_, value]| unquoted(value)));
         let passwords = IN_URL.captures_iter(line).map(|found| found.extract().1);
-        values.extend(passwords.map(|[value]| value).filter(|value| is_secret(b"password", value, true)));
-        values.extend(Some(line.trim()).filter(|line| is_secret(b"", line, false)));
+        values.extend(passwords.map(|[value]| value).filter(|value| is_secret(b"password", value, Author::Person)));
+        values.extend(Some(line.trim()).filter(|line| is_secret(b"", line, Author::Program)));
     }
     // Whatever the file's syntax, a secret from the environment is one.
     values.extend(IN_ENVIRONMENT.iter().map(Vec::as_slice).filter(|value| text.contains_str(value)));
@@ -103,7 +109,7 @@ mod tests {
             ("DB_PASSWORD", "\"tr0ub, horse 42\""),
             ("WEBHOOK", "f81d4fae7dec11d0a765"),
         ] {
-            assert!(is_secret(name.as_bytes(), value.as_bytes(), false), "{name}");
+            assert!(is_secret(name.as_bytes(), value.as_bytes(), Author::Program), "{name}");
         }
         for (name, value) in [
             ("NODE_ENV", "development"),
@@ -116,7 +122,7 @@ mod tests {
             ("checksum", "f81d4fae7dec11d0a765"),
             ("accessToken", "AccessTokenResponse"),
         ] {
-            assert!(!is_secret(name.as_bytes(), value.as_bytes(), false), "{name}");
+            assert!(!is_secret(name.as_bytes(), value.as_bytes(), Author::Program), "{name}");
         }
     }
 }

@@ -1,12 +1,14 @@
 //! One command's turn at a run. While it lasts, no other judges, lands or cleans that run.
 
+mod resync;
+
 use std::fmt::Display;
 
 use super::Observer;
+use super::target::{Target, is_on_target};
 use crate::error::{Error, Result};
 use crate::git::{Expect, Oid, Repo, branch_ref, checkout};
-use crate::store::ledger::CollectEvent;
-use crate::store::{Event, Lock, Run, State};
+use crate::store::{CollectEvent, Event, Lock, Run, State};
 use crate::{crash, fanout};
 
 pub struct Session<'a> {
@@ -16,36 +18,6 @@ pub struct Session<'a> {
     pub state: State,
     pub observer: &'a mut dyn Observer,
     _lock: Lock,
-}
-
-/// Where the branch to land on stands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Target {
-    /// `None` for an `into` branch that has yet to be made.
-    pub tip: Option<Oid>,
-    /// The commit to merge onto.
-    pub onto: Oid,
-}
-
-impl Target {
-    pub fn of(repo: &Repo, run: &Run) -> Result<Self> {
-        let tip = repo.reference(&branch_ref(&run.target))?;
-        if run.target == run.base {
-            let gone = || Error::refused(format!("the branch {} no longer exists", run.target));
-            let remedy = format!("make it again, as with `git branch {} {}`", run.target, run.snapshot.short());
-            return Ok(Self { tip, onto: tip.ok_or_else(|| gone().hint(remedy))? });
-        }
-        // A base such as `HEAD~2` meant one commit; only a branch can move on.
-        let moves = repo
-            .full_ref_name(&run.base)?
-            .is_some_and(|name| name.starts_with("refs/") && !name.starts_with("refs/tags/"));
-        let base = if moves { repo.resolve(&run.base)? } else { run.snapshot };
-        let onto = match tip {
-            Some(tip) if !repo.is_ancestor(tip, base)? => tip,
-            _ => base,
-        };
-        Ok(Self { tip, onto })
-    }
 }
 
 /// Keeps a commit of collect's own from being pruned, until the run ends.
@@ -94,19 +66,8 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// The waiting result may be on the base already: after a kill, or because the user merged it.
-    fn notice_landing(&mut self) -> Result<()> {
-        if let Some(waiting) = self.state.ledger.waiting()
-            && let Some(result) = waiting.result().filter(|&result| result != waiting.onto)
-            && self.has_landed(result)?
-        {
-            return self.note_landing(result);
-        }
-        Ok(())
-    }
-
     pub fn has_landed(&self, result: Oid) -> Result<bool> {
-        super::landing::is_on_target(self.repo, self.run, result)
+        is_on_target(self.repo, self.run, result)
     }
 
     pub fn note_landing(&mut self, result: Oid) -> Result<()> {
