@@ -19,47 +19,31 @@ use std::sync::LazyLock;
 use bstr::{BStr, ByteSlice};
 
 pub use excerpt::{excerpts, replacement_of};
-use facts::{Facts, Name, ScopeKind};
+use facts::{Facts, Name, ScopeKind, Span};
 use grammar::Grammar;
 use resolve::Rules;
 pub use syntax::MAX_SOURCE_BYTES;
-use syntax::Syntax;
 
 struct Spec {
     name: &'static str,
     extensions: &'static [&'static str],
-    parser: fn() -> tree_sitter::Language,
     grammar: &'static LazyLock<Grammar>,
     rules: &'static dyn Rules,
 }
 
 static LANGUAGES: [Spec; 5] = [
-    Spec {
-        name: "python",
-        extensions: &["py", "pyi"],
-        parser: python::parser,
-        grammar: &python::GRAMMAR,
-        rules: &python::Python,
-    },
-    Spec { name: "rust", extensions: &["rs"], parser: rust::parser, grammar: &rust::GRAMMAR, rules: &rust::Rust },
-    Spec {
-        name: "go",
-        extensions: &["go"],
-        parser: || tree_sitter_go::LANGUAGE.into(),
-        grammar: &go::GRAMMAR,
-        rules: &go::Go,
-    },
+    Spec { name: "python", extensions: &["py", "pyi"], grammar: &python::GRAMMAR, rules: &python::Python },
+    Spec { name: "rust", extensions: &["rs"], grammar: &rust::GRAMMAR, rules: &rust::Rust },
+    Spec { name: "go", extensions: &["go"], grammar: &go::GRAMMAR, rules: &go::Go },
     Spec {
         name: "typescript",
         extensions: &["ts", "mts", "cts"],
-        parser: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
         grammar: &typescript::GRAMMAR,
         rules: &typescript::TypeScript,
     },
     Spec {
         name: "javascript",
         extensions: &["js", "mjs", "cjs", "jsx", "tsx"],
-        parser: || tree_sitter_typescript::LANGUAGE_TSX.into(),
         grammar: &typescript::GRAMMAR,
         rules: &typescript::TypeScript,
     },
@@ -102,16 +86,16 @@ impl Language {
         self.spec.rules
     }
 
-    fn parse(self, text: &[u8]) -> Option<Syntax<'_>> {
-        Syntax::parse(&(self.spec.parser)(), text, 1)
+    /// Reads a file with the bodies of the wanted functions. `None` if it is past the limit of size or depth.
+    /// Recurses: call it on a thread with a large stack.
+    pub fn read_with(self, text: &str, is_wanted: &dyn Fn(Span) -> bool) -> Option<Facts> {
+        let mut out = builder::Builder::new(text, is_wanted);
+        (text.len() <= MAX_SOURCE_BYTES).then(|| self.rules().read(&mut out, self))??;
+        Some(out.finish())
     }
 
-    /// `None` if the text is past the limit of size or depth. Recurses: call it on a thread with a large stack.
     pub fn read(self, text: &[u8]) -> Option<Facts> {
-        let syntax = self.parse(text)?;
-        let mut out = builder::Builder::new();
-        self.rules().read(&mut out, syntax.root(), self);
-        Some(out.finish(syntax.root()))
+        self.read_with(&text.to_str_lossy(), &|_| true)
     }
 
     /// Whether brackets outside strings and comments fail to pair up, which no grammar's gap can explain.
@@ -186,32 +170,38 @@ pub fn hash(value: impl std::hash::Hash) -> u64 {
     std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, value)
 }
 
-/// Whether the grammar accepts the file. True for a file in no known language.
+/// The lines that a span touches, without the last one's end.
+pub fn whole_lines(text: &[u8], span: Span) -> Span {
+    let [start, end] = [span.start, span.end].map(|offset| text.len().min(offset as usize));
+    let start = text[..start].rfind_byte(b'\n').map_or(0, |newline| newline + 1);
+    Span::of(start..text[end..].find_byte(b'\n').map_or(text.len(), |newline| end + newline))
+}
+
+/// The line that holds an offset, counted from 1.
+pub fn line_of(text: &[u8], offset: u32) -> u32 {
+    memchr::memchr_iter(b'\n', &text[..text.len().min(offset as usize)]).count() as u32 + 1
+}
+
+/// Whether the parser accepts the file. True for a file in no known language.
 pub fn parses(path: &BStr, text: &[u8]) -> bool {
-    Language::of(path).is_none_or(|language| language.parse(text).is_some_and(|syntax| !syntax.root().has_error()))
+    let read = |language: Language| resolve::on_large_stack(|| language.read(text));
+    Language::of(path).is_none_or(|language| read(language).is_some_and(|facts| facts.syntax_error.is_none()))
 }
 
 /// The names that these lines define, if they hold only imports and whole definitions. Lines count from 0.
 pub fn whole_items(path: &BStr, text: &[u8], lines: Range<u32>) -> Option<Vec<String>> {
-    let language = Language::of(path)?;
-    let (grammar, syntax) = (language.grammar(), language.parse(text)?);
-    let inside = |line: u32| lines.contains(&(line - 1));
-    let overlaps = |node: &syntax::Node| node.line() <= lines.end && node.last_line() > lines.start;
-    let mut pending = vec![syntax.root()];
-    while let Some(parent) = pending.pop() {
-        for node in parent.tokens().filter(overlaps).filter(|node| !node.bytes().trim().is_empty()) {
-            let is_within = inside(node.line()) && inside(node.last_line());
-            let is_item = grammar.import_nodes.has(node.kind()) || grammar.definition_nodes.has(node.kind());
-            let is_filler = node.kind().contains("comment") || matches!(node.kind(), ";" | ",");
-            if is_within && (is_filler || is_item && language.rules().is_whole_item(node)) {
-                continue;
-            }
-            node.tokens().next()?;
-            pending.push(node);
-        }
+    let (language, text) = (Language::of(path)?, text.to_str_lossy());
+    let facts =
+        resolve::on_large_stack(|| language.read(text.as_bytes())).filter(|facts| facts.syntax_error.is_none())?;
+    let start_of = |line: u32| text.split_inclusive('\n').take(line as usize).map(str::len).sum::<usize>();
+    let added = Span::of(start_of(lines.start)..start_of(lines.end));
+    let mut rest = text.as_bytes().to_vec();
+    let is_added = |item: &&Span| added.contains(item.start) && item.end <= added.end;
+    facts.items.iter().filter(is_added).for_each(|item| rest[item.range()].fill(b' '));
+    if !rest[added.range()].iter().all(|byte| byte.is_ascii_whitespace() || b";,".contains(byte)) {
+        return None;
     }
-    let facts = resolve::on_large_stack(|| language.read(text)).filter(|facts| facts.syntax_error.is_none())?;
-    let defined = facts.defs.iter().filter(|def| inside(def.line) && def.repeat != facts::Repeat::Freely);
+    let defined = facts.defs.iter().filter(|def| added.contains(def.at) && def.repeat != facts::Repeat::Freely);
     let is_item = |def: &&facts::Def| !matches!(facts[def.scope].kind, ScopeKind::Local | ScopeKind::Keys);
-    Some(defined.filter(is_item).map(|def| facts.qualified(def, &grammar.separator)).collect())
+    Some(defined.filter(is_item).map(|def| facts.qualified(def, &language.grammar().separator)).collect())
 }

@@ -1,11 +1,12 @@
 //! A tree-sitter tree together with its text, and the limits on what is parsed.
 
 use std::cell::RefCell;
-use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::facts::Name;
+use super::builder::Builder;
+use super::facts::{Located, Name, Span, Spelled};
+use super::grammar::Grammar;
 
 /// Larger source files are generated, and get only the line check.
 pub const MAX_SOURCE_BYTES: usize = 4 << 20;
@@ -15,8 +16,6 @@ const MAX_DEPTH: usize = 2_000;
 pub struct Syntax<'a> {
     tree: tree_sitter::Tree,
     text: &'a [u8],
-    /// The line of the file on which `text` starts.
-    first_line: u32,
     /// The offset in the file at which `text` starts.
     first_byte: u32,
 }
@@ -29,7 +28,7 @@ pub struct Node<'a> {
 
 impl<'a> Syntax<'a> {
     /// `None` if the text is past a limit.
-    pub fn parse(grammar: &tree_sitter::Language, text: &'a [u8], first_line: u32) -> Option<Self> {
+    pub fn parse(grammar: &tree_sitter::Language, text: &'a [u8]) -> Option<Self> {
         thread_local!(static PARSER: RefCell<tree_sitter::Parser> = RefCell::default());
         if text.len() > MAX_SOURCE_BYTES {
             return None;
@@ -38,7 +37,7 @@ impl<'a> Syntax<'a> {
             parser.set_language(grammar).expect("the grammars are built for this tree-sitter");
             parser.parse(text, None)
         })?;
-        is_shallow(tree.root_node()).then_some(Self { tree, text, first_line, first_byte: 0 })
+        is_shallow(tree.root_node()).then_some(Self { tree, text, first_byte: 0 })
     }
 
     #[must_use]
@@ -93,19 +92,6 @@ impl<'a> Node<'a> {
     /// The text without white space, for comparing code that is laid out differently.
     pub fn squeezed(self) -> Name {
         self.text().chars().filter(|c| !c.is_whitespace()).collect()
-    }
-
-    pub fn range(self) -> Range<u32> {
-        self.syntax.first_byte + self.node.start_byte() as u32..self.syntax.first_byte + self.node.end_byte() as u32
-    }
-
-    pub fn line(self) -> u32 {
-        self.syntax.first_line + self.node.start_position().row as u32
-    }
-
-    pub fn last_line(self) -> u32 {
-        let end = self.node.end_position();
-        (self.syntax.first_line + end.row as u32 - u32::from(end.column == 0 && end.row > 0)).max(self.line())
     }
 
     pub fn column(self) -> usize {
@@ -167,4 +153,45 @@ impl<'a> Node<'a> {
         }
         errors
     }
+}
+
+impl Located for Node<'_> {
+    fn span(&self) -> Span {
+        let Span { start, end } = Span::of(self.node.byte_range());
+        Span { start: self.syntax.first_byte + start, end: self.syntax.first_byte + end }
+    }
+
+    fn body_start(&self) -> Option<u32> {
+        self.field("body").map(|body| body.span().start)
+    }
+}
+
+impl Spelled for Node<'_> {
+    fn spelling(&self) -> Name {
+        self.name()
+    }
+}
+
+/// Parses a whole file, and records its errors and the pieces that a union may keep.
+pub fn read(
+    out: &mut Builder,
+    parser: &tree_sitter::Language,
+    grammar: &Grammar,
+    is_item: fn(Node) -> bool,
+    read: impl FnOnce(&mut Builder, Node),
+) -> Option<()> {
+    let syntax = Syntax::parse(parser, out.text.as_bytes())?;
+    read(out, syntax.root());
+    syntax.root().errors().into_iter().for_each(|error| out.syntax_error(error));
+    let mut pending = vec![syntax.root()];
+    while let Some(node) = pending.pop() {
+        let kind = node.kind();
+        if kind.contains("comment")
+            || (grammar.import_nodes.has(kind) || grammar.definition_nodes.has(kind)) && is_item(node)
+        {
+            out.facts.items.push(node.span());
+        }
+        pending.extend(node.tokens());
+    }
+    Some(())
 }

@@ -77,7 +77,7 @@ impl Defined<'_, '_> {
             let group = Some(def).filter(|_| !rivals.is_empty()).into_iter().chain(rivals);
             clashing.extend(group.filter(|def| !clashing.contains(def)).collect_vec());
         }
-        clashing.sort_by_key(|def| (def.file.path.clone(), def.line));
+        clashing.sort_by_key(|def| (def.file.path.clone(), def.line()));
         clashing
     }
 
@@ -92,7 +92,7 @@ impl Defined<'_, '_> {
         }
         let mut locations = Vec::new();
         for path in clashing.iter().map(|def| def.file.path.as_bstr()).dedup() {
-            let line = |def: &DefAt| def.file.text.lines().nth(def.line as usize - 1).map(<[u8]>::to_vec);
+            let line = |def: &DefAt| def.file.text.lines().nth(def.line() as usize - 1).map(<[u8]>::to_vec);
             let wanted = clashing.iter().filter(|def| def.file.path == path).map(line).collect_vec();
             let before = self.defs(&work.world(work.combination.base_tree), path);
             for &side in &blamed {
@@ -103,7 +103,7 @@ impl Defined<'_, '_> {
                     .collect_vec();
                 if own.len() > before.iter().filter(|def| wanted.contains(&line(def))).count() {
                     locations.extend(
-                        own.iter().map(|def| work.location(Some(side), &def.file, def.line, "defines it here")),
+                        own.iter().map(|def| work.location(Some(side), &def.file, def.line(), "defines it here")),
                     );
                 }
             }

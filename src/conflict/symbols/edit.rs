@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::cache;
 use super::store::Store;
 use crate::git::{Blob, Oid};
-use crate::lang::facts::{Def, DefKind, ExprKind, Facts, Flavor, Name, Repeat, ScopeId, ScopeKind, Space, Visibility};
+use crate::lang::facts::{
+    Condition, Def, DefKind, ExprKind, Facts, Flavor, Name, Repeat, ScopeId, ScopeKind, Space, Visibility,
+};
 use crate::lang::resolve::Typing;
 use crate::lang::{self, Language};
 
@@ -116,8 +118,8 @@ fn versions<'a>(language: Language, facts: &'a Facts, text: &[u8]) -> BTreeMap<(
             members.filter(|member| member.as_field().is_some()).map(|member| &member.name).collect_vec()
         });
         let is_text = !is_local && !matches!(def.kind, DefKind::Import(_));
-        let written = is_text.then(|| hash_of(def.bytes.start, def.head_end));
-        let flags = def.conditions.iter().filter(|condition| condition.parse::<u32>().is_err()).collect_vec();
+        let written = is_text.then(|| hash_of(def.span.start, def.head_end));
+        let flags = def.conditions.iter().filter(|condition| !matches!(condition, Condition::Branch(_))).collect_vec();
         let optional =
             (def.as_field().map(|(style, field)| (style as u8, field.optional)), def.signature().map(|s| s.required));
         let has_body = is_text && matches!(def.kind, DefKind::Function(_) | DefKind::Variable(_));
@@ -125,7 +127,7 @@ fn versions<'a>(language: Language, facts: &'a Facts, text: &[u8]) -> BTreeMap<(
         let version = versions.entry(key).or_insert(Version { defs: Vec::new(), head: 0, body: 0 });
         version.head = lang::hash((version.head, written, source, fields, flags, optional, def.visibility));
         version.body =
-            lang::hash((version.body, text.get(def.head_end as usize..def.bytes.end as usize).filter(|_| has_body)));
+            lang::hash((version.body, text.get(def.head_end as usize..def.span.end as usize).filter(|_| has_body)));
         version.defs.push(def);
     }
     versions
@@ -144,7 +146,7 @@ fn role(facts: &Facts, def: &Def) -> Role {
     }
 }
 
-fn symbol(language: Language, facts: &Facts, path: &str, defs: &[&Def], change: ChangeKind) -> Symbol {
+fn symbol(language: Language, (facts, text): (&Facts, &[u8]), path: &str, defs: &[&Def], change: ChangeKind) -> Symbol {
     // An export stands beside the definition that it names.
     let def = defs.iter().rfind(|def| !matches!(def.kind, DefKind::Import(_))).unwrap_or(&defs[0]);
     let owner = facts[def.scope].owner.map(|id| &facts[id]);
@@ -165,7 +167,7 @@ fn symbol(language: Language, facts: &Facts, path: &str, defs: &[&Def], change: 
         path: path.into(),
         change,
         role,
-        line: def.line,
+        line: lang::line_of(text, def.at),
         is_public: defs.iter().any(|def| def.visibility == Visibility::Public) && !def.name.starts_with('_'),
         is_test: def.is_test,
 
@@ -192,10 +194,14 @@ fn compare(
             edit.symbols.push(symbol(language, facts, path, &version.defs, change));
         };
         match pair {
-            EitherOrBoth::Left((key, gone)) => note(old, key, gone, ChangeKind::Removed),
-            EitherOrBoth::Right((key, added)) => note(new, key, added, ChangeKind::Added),
-            EitherOrBoth::Both((key, was), (_, is)) if was.head != is.head => note(new, key, is, ChangeKind::Signature),
-            EitherOrBoth::Both((key, was), (_, is)) if was.body != is.body => note(new, key, is, ChangeKind::Body),
+            EitherOrBoth::Left((key, gone)) => note((old, before), key, gone, ChangeKind::Removed),
+            EitherOrBoth::Right((key, added)) => note((new, after), key, added, ChangeKind::Added),
+            EitherOrBoth::Both((key, was), (_, is)) if was.head != is.head => {
+                note((new, after), key, is, ChangeKind::Signature)
+            }
+            EitherOrBoth::Both((key, was), (_, is)) if was.body != is.body => {
+                note((new, after), key, is, ChangeKind::Body)
+            }
             EitherOrBoth::Both(..) => {}
         }
     }

@@ -92,7 +92,7 @@ impl Breakage {
             message,
         )
         .symbol(symbol)
-        .at(work.location(self.user, &self.written.file, self.written.line, format!("{verb} it here")))
+        .at(work.location(self.user, &self.written.file, self.written.line(), format!("{verb} it here")))
         .at_each(change.map(|(_, location)| location))
     }
 

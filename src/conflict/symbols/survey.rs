@@ -11,7 +11,7 @@ use super::store::Store;
 use crate::error::Result;
 use crate::git::{Change, Oid, Repo};
 use crate::lang::facts::{DefKind, ExprId, ExprKind};
-use crate::lang::resolve::{Module, Reach, Value, World, file_name, folder_of, on_large_stack};
+use crate::lang::resolve::{Lookup, Module, Value, World, file_name, folder_of, on_large_stack};
 use crate::lang::{Language, occurrences};
 
 #[derive(Debug, Clone)]
@@ -111,7 +111,7 @@ fn used_by(world: &World, path: &BString) -> Vec<BString> {
         facts.expr_ids().filter(|&id| matches!(facts[id].kind, ExprKind::Member(of, ..) if leads_to_module(of)));
     let mut used = Vec::new();
     for source in imported.chain(starred).chain(through_modules) {
-        let Reach::Found(found) = world.reach(&file.at(source)) else { continue };
+        let Lookup::Found(found) = world.reach(&file.at(source)) else { continue };
         match &found.value {
             Value::Module(Module::File(module)) => used.push(module.clone()),
             Value::Function(def, _) => used.push(def.file.path.clone()),

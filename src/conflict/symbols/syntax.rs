@@ -38,7 +38,7 @@ fn explain(work: &Work, path: &BStr, edits: &[&FileEdit]) -> Result<Option<Findi
     let is_broken =
         |world: &World| work.counterparts(world, path).first().is_some_and(|file| file.facts.syntax_error.is_some());
     let Some(file) = work.merged().file(path) else { return Ok(None) };
-    let Some(line) = file.facts.syntax_error else { return Ok(None) };
+    let Some(line) = file.facts.syntax_error.map(|at| crate::lang::line_of(&file.text, at)) else { return Ok(None) };
     let blamed = work.blame(edits.iter().map(|edit| edit.side), is_broken)?;
     let is_proved = blamed.len() > 1 && file.typing() != Typing::Traits
         || file.rules().is_surely_invalid(file.language, &file.text);
@@ -50,7 +50,11 @@ fn explain(work: &Work, path: &BStr, edits: &[&FileEdit]) -> Result<Option<Findi
     let message = format!("{} no longer parses after the changes of {}", quote(path), listed(&names));
     let place = |&side: &usize| {
         let own = work.side_world(side).file(path)?;
-        let line = own.facts.syntax_error.unwrap_or_else(|| replacement_of(line, &file.text, &own.text).start);
+        let line = own
+            .facts
+            .syntax_error
+            .map(|at| crate::lang::line_of(&own.text, at))
+            .unwrap_or_else(|| replacement_of(line, &file.text, &own.text).start);
         Some(work.location(
             Some(side),
             &own,

@@ -67,7 +67,7 @@ fn has_left_the_project(merged: &World, expr: &ExprAt, before: &Sound) -> bool {
 }
 
 fn is_wrong_on_purpose(expr: &ExprAt) -> bool {
-    let mut lines = expr.file.text.lines().take(expr.line as usize).skip((expr.line as usize).saturating_sub(2));
+    let mut lines = expr.file.text.lines().take(expr.line() as usize).skip((expr.line() as usize).saturating_sub(2));
     lines.any(|line| expr.file.grammar().excuse.is_match(line))
 }
 
@@ -126,11 +126,11 @@ impl Inquiry<'_, '_> {
             return Ok(None);
         }
 
-        let line = |same: &ExprAt| same.file.text.lines().nth(same.line as usize - 1).map(<[u8]>::to_vec);
+        let line = |same: &ExprAt| same.file.text.lines().nth(same.line() as usize - 1).map(<[u8]>::to_vec);
         let written_in = |tree| {
             self.same_use(&work.world(tree), &expr).into_iter().filter(|same| line(same) == line(&expr)).collect_vec()
         };
-        let nearest = |alike: Vec<ExprAt>| alike.into_iter().min_by_key(|same| same.line.abs_diff(expr.line));
+        let nearest = |alike: Vec<ExprAt>| alike.into_iter().min_by_key(|same| same.line().abs_diff(expr.line()));
         let mut by_author = authors.iter().map(|&index| (index, &combination.sides[index]));
         let writer = by_author.find_map(|(index, side)| {
             let own = written_in(side.tree);

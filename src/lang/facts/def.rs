@@ -1,10 +1,8 @@
 //! Definitions.
 
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize};
 
-use super::{DefId, ExprId, Name, ScopeId, Space};
+use super::{DefId, ExprId, Name, ScopeId, Space, Span};
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Visibility {
@@ -31,6 +29,21 @@ pub enum Repeat {
     Freely,
 }
 
+/// Why a definition is not simply there. Two of one name clash only if their conditions can hold together.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Condition {
+    /// It stands in the arm of an `if`, a `try` or a macro call that starts at this offset.
+    Branch(u32),
+    /// A build flag, in the language's own notation.
+    Flag(Name),
+    /// It is built only for tests.
+    Test,
+    /// It only describes something that exists elsewhere.
+    Ambient,
+    /// It is one of several that may share a name, such as a getter beside its setter.
+    Variant(Name),
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Def {
     pub name: Name,
@@ -39,13 +52,14 @@ pub struct Def {
     pub space: Space,
     pub visibility: Visibility,
     pub repeat: Repeat,
-    /// Build flags or branches under which it exists.
-    pub conditions: Vec<Name>,
+    pub conditions: Vec<Condition>,
     pub generics: Vec<DefId>,
+    /// How many of the last generics have a default.
+    pub default_generics: u8,
     pub is_test: bool,
-    /// The line of the name, counted from 1.
-    pub line: u32,
-    pub bytes: Range<u32>,
+    /// The offset of the name.
+    pub at: u32,
+    pub span: Span,
     /// Where the part that users depend on ends and the body begins.
     pub head_end: u32,
 }
@@ -75,8 +89,10 @@ pub struct Signature {
     pub is_async: bool,
     /// Subclasses and implementations must supply it.
     pub required: bool,
-    /// A decorator or an overload may accept other calls than `params` says.
+    /// A decorator or a macro may accept other calls than `params` says.
     pub wrapped: bool,
+    /// It is one of the forms in which its name can be called. Where there are such, other definitions do not count.
+    pub is_overload: bool,
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -9,7 +9,8 @@ use crate::lang::words;
 pub struct Expr {
     pub kind: ExprKind,
     pub scope: ScopeId,
-    pub line: u32,
+    /// Its offset in the file.
+    pub at: u32,
     pub trust: Trust,
     pub is_test: bool,
 }
@@ -43,9 +44,22 @@ pub enum ExprKind {
     Instance(ExprId),
     /// A value of a built-in type, with that type's arguments.
     Builtin(Name, Vec<ExprId>),
-    Pointer(ExprId, Holding),
-    /// What an operator makes of a value: `await`, `?`, `[]`, `for`. The language's `yields` table says.
-    Step(ExprId, Name),
+    Pointer(ExprId, Access),
+    /// What an operator makes of a value.
+    Step(ExprId, Operator),
+    /// `value[index]`.
+    Index(ExprId, ExprId),
+    /// A closure, or a value of a function type.
+    Function {
+        params: Vec<ExprId>,
+        result: ExprId,
+    },
+    /// A value that is like one of these.
+    Union(Vec<ExprId>),
+    /// This very string, as a value or as a type.
+    Text(Name),
+    /// A list that takes whatever type is expected, with its items.
+    List(Vec<ExprId>),
     Call(Call),
     /// A literal of a type, or of whatever type is expected if that is unknown.
     Literal(ExprId, Arguments),
@@ -58,7 +72,8 @@ pub enum ExprKind {
     /// A parameter of a closure that is passed to a function.
     Callback {
         callee: ExprId,
-        argument: u32,
+        /// The arguments before the closure.
+        before: Vec<ExprId>,
         param: u32,
     },
     /// The first value must be usable as the second.
@@ -73,9 +88,48 @@ pub enum ExprKind {
     Implements(ScopeId, ExprId),
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Operator {
+    Await,
+    /// Takes the value out of a result, or returns its error.
+    Try,
+    /// What a loop over the value gets.
+    Item,
+    /// What a loop gets as the index or key, and what a channel gives.
+    Key,
+    Deref,
+    /// The value as an operand of arithmetic or of a comparison.
+    Operand,
+    /// Asserts that an optional value is there.
+    NonNull,
+    /// The type that a type guard's result proves.
+    Narrowed,
+    /// The type of a variable that starts with this value.
+    Variable,
+    /// A part of a tuple.
+    Position(u32),
+}
+
+impl Operator {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Await => "await",
+            Self::Try => "?",
+            Self::Item => "for",
+            Self::Key => "key",
+            Self::Deref => "*",
+            Self::Operand => "operand",
+            Self::NonNull => "!",
+            Self::Narrowed => "narrowed",
+            Self::Variable => "var",
+            Self::Position(_) => "",
+        }
+    }
+}
+
 /// Whether a value is held itself or through a pointer.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Holding {
+pub enum Access {
     #[default]
     Owned,
     Shared,
@@ -87,20 +141,22 @@ pub enum Holding {
 pub struct Call {
     pub callee: ExprId,
     pub arguments: Arguments,
-    pub result: Fate,
+    pub result: Usage,
 }
 
 #[derive(Debug, Default, Hash, Serialize, Deserialize)]
 pub struct Arguments {
     /// Each value, with its name if it is given by name.
     pub given: Vec<(Option<Name>, ExprId)>,
+    /// Values whose fields are all copied into a literal. With any, `partial` is set too.
+    pub spread: Vec<ExprId>,
     /// There may be more, as after `*args` or `..rest`.
     pub partial: bool,
 }
 
 /// What becomes of a call's result.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Fate {
+pub enum Usage {
     Used,
     Dropped,
     Awaited,
@@ -111,23 +167,30 @@ pub enum Fate {
 impl ExprKind {
     pub fn operands(&self) -> impl Iterator<Item = ExprId> {
         let (first, second, list, arguments): (_, _, &[ExprId], Option<&Arguments>) = match self {
-            Self::Unknown | Self::Name(..) | Self::Import(_) | Self::Super(_) | Self::Def(_) => (None, None, &[], None),
+            Self::Unknown | Self::Name(..) | Self::Import(_) | Self::Super(_) | Self::Def(_) | Self::Text(_) => {
+                (None, None, &[], None)
+            }
             Self::Member(of, ..) | Self::Instance(of) | Self::Pointer(of, _) | Self::Step(of, _) => {
                 (Some(of), None, &[], None)
             }
-            Self::Unpack(of, _) | Self::Implements(_, of) | Self::Callback { callee: of, .. } => {
-                (Some(of), None, &[], None)
+            Self::Unpack(of, _) | Self::Implements(_, of) => (Some(of), None, &[], None),
+            Self::Fits(a, b)
+            | Self::Alike(a, b)
+            | Self::Index(a, b)
+            | Self::Payload { subject: a, constructor: b, .. } => (Some(a), Some(b), &[], None),
+            Self::Apply(base, list)
+            | Self::Callback { callee: base, before: list, .. }
+            | Self::Function { result: base, params: list } => (Some(base), None, list, None),
+            Self::Builtin(_, list) | Self::Exhaustive(list) | Self::Union(list) | Self::List(list) => {
+                (None, None, list, None)
             }
-            Self::Fits(a, b) | Self::Alike(a, b) | Self::Payload { subject: a, constructor: b, .. } => {
-                (Some(a), Some(b), &[], None)
-            }
-            Self::Apply(base, list) => (Some(base), None, list, None),
-            Self::Builtin(_, list) | Self::Exhaustive(list) => (None, None, list, None),
             Self::Call(Call { callee: of, arguments, .. }) | Self::Literal(of, arguments) => {
                 (Some(of), None, &[], Some(arguments))
             }
         };
-        let arguments = arguments.into_iter().flat_map(|arguments| arguments.given.iter().map(|(_, value)| value));
+        let arguments = arguments
+            .into_iter()
+            .flat_map(|arguments| arguments.given.iter().map(|(_, value)| value).chain(&arguments.spread));
         first.into_iter().chain(second).chain(list).chain(arguments).copied()
     }
 

@@ -4,6 +4,7 @@
 
 mod def;
 mod expr;
+mod span;
 
 use std::ops::{Index, IndexMut};
 
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use def::*;
 pub use expr::*;
+pub use span::*;
 
 pub type Name = smol_str::SmolStr;
 
@@ -34,8 +36,13 @@ pub struct Facts {
     pub package: Name,
     /// What must hold for the file to be built.
     pub conditions: Vec<Name>,
-    /// The first line that the grammar rejects.
+    /// The offset of the first text that the parser rejects.
     pub syntax_error: Option<u32>,
+    /// The outermost functions whose bodies were asked for, in order.
+    pub bodies: Vec<Span>,
+    /// Imports, whole definitions and comments: what a union of two sides may keep side by side.
+    #[serde(skip)]
+    pub items: Vec<Span>,
 }
 
 macro_rules! ids {
@@ -173,14 +180,15 @@ impl Facts {
         for Expr { kind, .. } in &self.exprs {
             let name = match kind {
                 ExprKind::Name(name, _) | ExprKind::Import(name) | ExprKind::Builtin(name, _) => name,
-                ExprKind::Member(_, name, _) | ExprKind::Step(_, name) => name,
+                ExprKind::Member(_, name, _) | ExprKind::Text(name) => name,
                 ExprKind::Def(def) => &self[*def].name,
                 ExprKind::Implements(members, _) => self.scope_name(*members).unwrap_or_default(),
                 _ => "",
             };
             let operands = kind.operands().take(if matches!(kind, ExprKind::Alike(..)) { 2 } else { 1 });
             let operands = operands.fold(0, |sum, operand| super::hash((sum, shapes[operand.0 as usize])));
-            shapes.push(super::hash((std::mem::discriminant(kind), name, operands)));
+            let operator = if let ExprKind::Step(_, operator) = kind { Some(operator) } else { None };
+            shapes.push(super::hash((std::mem::discriminant(kind), name, operator, operands)));
         }
         shapes
     }
@@ -200,7 +208,7 @@ impl Facts {
         match &self[expr].kind {
             ExprKind::Name(name, _) | ExprKind::Member(_, name, _) | ExprKind::Import(name) => Some(name),
             ExprKind::Def(def) => Some(&self[*def].name),
-            ExprKind::Builtin(..) => None,
+            ExprKind::Builtin(..) | ExprKind::List(_) | ExprKind::Union(_) | ExprKind::Function { .. } => None,
             other => self.last_name(other.operands().next()?),
         }
     }

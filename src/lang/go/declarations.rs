@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::{GRAMMAR, Reader};
 use crate::lang::facts::{
-    DefId, DefKind, ExprId, ExprKind, Flavor, Holding, Made, Param, ROOT, Receiver, Repeat, ScopeKind, Signature,
-    Space, Style, UNKNOWN, Variable, Visibility,
+    Access, DefId, DefKind, ExprId, ExprKind, Flavor, Located, Made, Operator, Param, ROOT, Receiver, Repeat,
+    ScopeKind, Signature, Space, Style, UNKNOWN, Variable, Visibility,
 };
 use crate::lang::syntax::Node;
 
@@ -17,7 +17,7 @@ fn package_name(path: &str) -> &str {
     last.split('.').next().unwrap_or(last)
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     pub fn import(&mut self, node: Node) {
         let Some(path) = node.field("path").map(|path| path.text().trim_matches(['"', '`'])) else { return };
         let source = self.out.expr(node, ExprKind::Import(path.into()));
@@ -57,7 +57,7 @@ impl Reader<'_> {
             self.out.fits(name, given, declared);
             let value = match (node.field("type"), node.kind()) {
                 (Some(_), _) => declared,
-                (None, "var_spec") => self.out.step(name, given, "var"),
+                (None, "var_spec") => self.out.step(name, given, Operator::Variable),
                 _ => given,
             };
             let id = self.out.define(
@@ -65,7 +65,7 @@ impl Reader<'_> {
                 node,
                 DefKind::Variable(Variable { value, declared: true, ..Variable::default() }),
             );
-            self.out.facts[id].head_end = node.field("type").unwrap_or(node).range().end;
+            self.out.facts[id].head_end = node.field("type").unwrap_or(node).span().end;
             self.settle(id);
         }
     }
@@ -124,7 +124,7 @@ impl Reader<'_> {
                 return;
             }
         }
-        self.out.facts[id].head_end = body.range().start;
+        self.out.facts[id].head_end = body.span().start;
     }
 
     fn struct_field(&mut self, node: Node) {
@@ -135,12 +135,12 @@ impl Reader<'_> {
             self.out.include(self.out.place.scope, value);
             let base = written.field("type").unwrap_or(written);
             names.push(base.field("name").unwrap_or(base));
-            value = if node.has("*") { self.out.pointer(node, value, Holding::Mutable) } else { value };
+            value = if node.has("*") { self.out.pointer(node, value, Access::Mutable) } else { value };
         }
         for name in names {
             let variable = Variable { value, declared: true, field: Some(Style::Either), optional: false };
             let id = self.out.define(name, node, DefKind::Variable(variable));
-            self.out.facts[id].head_end = written.range().end;
+            self.out.facts[id].head_end = written.span().end;
             self.settle(id);
         }
     }
@@ -236,7 +236,7 @@ impl Reader<'_> {
             }
             "pointer_type" => {
                 let to = self.type_of(node.first());
-                self.out.pointer(node, to, Holding::Mutable)
+                self.out.pointer(node, to, Access::Mutable)
             }
             "slice_type" | "array_type" | "implicit_length_array_type" => {
                 node.field("length").map(|length| self.visit(length));

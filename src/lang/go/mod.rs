@@ -12,7 +12,7 @@ use super::Language;
 use super::builder::Builder;
 use super::facts::{Def, Facts, Name, ROOT, ScopeId, ScopeKind, Space};
 use super::grammar::Grammar;
-use super::resolve::{DefAt, File, Reach, Rules, ScopeAt, Typing, World, ancestors, file_name, folder_of, join};
+use super::resolve::{DefAt, File, Lookup, Rules, ScopeAt, Typing, World, ancestors, file_name, folder_of, join};
 use super::syntax::Node;
 
 pub static GRAMMAR: LazyLock<Grammar> =
@@ -20,26 +20,30 @@ pub static GRAMMAR: LazyLock<Grammar> =
 
 pub struct Go;
 
-struct Reader<'a> {
-    out: &'a mut Builder,
+struct Reader<'a, 't> {
+    out: &'a mut Builder<'t>,
     /// The innermost block, in which a name can be declared only once.
     block: ScopeId,
 }
 
 impl Rules for Go {
-    fn read(&self, out: &mut Builder, root: Node, _language: Language) {
-        let comments = root.tokens().take_while(|node| node.kind() == "comment");
-        let constraints =
-            comments.filter(|line| line.text().starts_with("//go:build") || line.text().starts_with("// +build"));
-        out.facts.conditions = constraints.take(1).map(Node::squeezed).collect();
-        Reader { out, block: ROOT }.visit(root);
+    fn read(&self, out: &mut Builder, _language: Language) -> Option<()> {
+        super::syntax::read(
+            out,
+            &tree_sitter_go::LANGUAGE.into(),
+            &GRAMMAR,
+            |node| node.column() == 0 || node.kind() == "import_spec",
+            |out, root| {
+                let comments = root.tokens().take_while(|node| node.kind() == "comment");
+                let constraints = comments
+                    .filter(|line| line.text().starts_with("//go:build") || line.text().starts_with("// +build"));
+                out.facts.conditions = constraints.take(1).map(Node::squeezed).collect();
+                Reader { out, block: ROOT }.visit(root);
+            },
+        )
     }
 
-    fn is_whole_item(&self, node: Node) -> bool {
-        node.column() == 0 || node.kind() == "import_spec"
-    }
-
-    fn import(&self, world: &World, from: &ScopeAt, specifier: &str) -> Reach {
+    fn import(&self, world: &World, from: &ScopeAt, specifier: &str) -> Lookup {
         let below = |(module, folder): &(String, BString)| {
             let rest =
                 specifier.strip_prefix(module.as_str()).filter(|rest| rest.is_empty() || rest.starts_with('/'))?;
@@ -50,9 +54,9 @@ impl Rules for Go {
             let is_required =
                 || required(world, &from.file.path).iter().any(|module| specifier.starts_with(module.as_str()));
             return if is_standard || is_required() {
-                Reach::outside(specifier.rsplit('/').next().unwrap_or(specifier))
+                Lookup::outside(specifier.rsplit('/').next().unwrap_or(specifier))
             } else {
-                Reach::perhaps_missing()
+                Lookup::perhaps_missing()
             };
         };
         // A package's outside tests also see what its inside tests define.
@@ -66,7 +70,7 @@ impl Rules for Go {
         let files = go_files(world, folder.as_bstr());
         let (tests, others): (Vec<_>, Vec<_>) = files.iter().partition(|path| is_test(path));
         let part = tests.into_iter().filter(|_| sees_tests).chain(others).find(is_part);
-        part.map_or_else(Reach::perhaps_missing, |path| Reach::module(path.clone()))
+        part.map_or_else(Lookup::perhaps_missing, |path| Lookup::module(path.clone()))
     }
 
     fn package_files(&self, world: &World, of: &File, name: &str) -> Vec<BString> {
@@ -78,8 +82,8 @@ impl Rules for Go {
     }
 
     /// The name of an imported package can only be guessed from its path.
-    fn global(&self, _world: &World, _from: &ScopeAt, _name: &Name, space: Space) -> Reach {
-        if space == Space::Type { Reach::perhaps_missing() } else { Reach::missing() }
+    fn global(&self, _world: &World, _from: &ScopeAt, _name: &Name, space: Space) -> Lookup {
+        if space == Space::Type { Lookup::perhaps_missing() } else { Lookup::missing() }
     }
 
     fn extension_files(&self, world: &World, of: &DefAt) -> Vec<BString> {

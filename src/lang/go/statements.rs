@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::Reader;
-use crate::lang::facts::{Arguments, ExprId, ExprKind, Holding, ScopeKind, Space, Trust, UNKNOWN};
+use crate::lang::facts::{Access, Arguments, ExprId, ExprKind, Operator, ScopeKind, Space, Trust, UNKNOWN};
 use crate::lang::syntax::Node;
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     pub fn visit(&mut self, node: Node) -> ExprId {
         match node.kind() {
             "identifier" if node.text() == "_" => UNKNOWN,
@@ -27,17 +27,17 @@ impl Reader<'_> {
             "unary_expression" => {
                 let operand = self.field(node, "operand");
                 match node.field("operator").map_or("", Node::kind) {
-                    "&" => self.out.pointer(node, operand, Holding::Mutable),
-                    "*" => self.out.step(node, operand, "*"),
-                    "<-" => self.out.step(node, operand, "key"),
-                    _ => self.out.step(node, operand, "operand"),
+                    "&" => self.out.pointer(node, operand, Access::Mutable),
+                    "*" => self.out.step(node, operand, Operator::Deref),
+                    "<-" => self.out.step(node, operand, Operator::Key),
+                    _ => self.out.step(node, operand, Operator::Operand),
                 }
             }
             "binary_expression" => self.binary(node),
             "index_expression" => {
                 let of = self.field(node, "operand");
                 self.field(node, "index");
-                self.out.step(node, of, "[]")
+                self.out.index(node, of, UNKNOWN)
             }
             "type_assertion_expression" | "type_conversion_expression" => {
                 self.field(node, "operand");
@@ -72,7 +72,7 @@ impl Reader<'_> {
             "short_var_declaration" | "assignment_statement" | "receive_statement" => self.assignment(node),
             "range_clause" => {
                 let iterated = self.field(node, "right");
-                let items = ["key", "for"].map(|step| self.out.step(node, iterated, step));
+                let items = [Operator::Key, Operator::Item].map(|step| self.out.step(node, iterated, step));
                 self.store(node, &items);
             }
             "return_statement" => self.return_values(node),
@@ -125,7 +125,9 @@ impl Reader<'_> {
         {
             self.out.unpack(*call, *result, places);
             if places > 1 {
-                return (0..places).map(|index| self.out.step(*call, *result, index.to_string())).collect();
+                return (0..places)
+                    .map(|index| self.out.step(*call, *result, Operator::Position(index as u32)))
+                    .collect();
             }
         }
         values.resize(places, UNKNOWN);
@@ -150,7 +152,7 @@ impl Reader<'_> {
         }
         for (&target, &value) in targets.iter().zip(values) {
             if is_declaration {
-                let value = self.out.step(target, value, "var");
+                let value = self.out.step(target, value, Operator::Variable);
                 self.out.bind(target, value);
             } else {
                 let place = self.visit(target);
@@ -208,7 +210,7 @@ impl Reader<'_> {
         }
         match made {
             Some(made) if function.text() == "make" => made,
-            Some(made) => self.out.pointer(node, made, Holding::Mutable),
+            Some(made) => self.out.pointer(node, made, Access::Mutable),
             None => self.out.call(node, callee, arguments),
         }
     }

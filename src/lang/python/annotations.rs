@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::definitions::last_name;
 use super::reader::{Reader, plain_string};
-use crate::lang::facts::{ExprId, ExprKind, Trust, UNKNOWN};
+use crate::lang::facts::{ExprId, ExprKind, Located, Trust, UNKNOWN};
 use crate::lang::syntax::{Node, Syntax};
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     /// A value of the annotated type.
     pub fn annotation(&mut self, node: Option<Node>) -> ExprId {
         let Some(node) = node else { return UNKNOWN };
@@ -41,7 +41,8 @@ impl Reader<'_> {
 
     fn quoted_annotation(&mut self, node: Node) -> ExprId {
         let Some(text) = plain_string(node) else { return UNKNOWN };
-        let syntax = Syntax::parse(&super::parser(), text.as_bytes(), node.line());
+        let syntax =
+            Syntax::parse(&super::parser(), text.as_bytes()).map(|syntax| syntax.starting_at(node.span().start));
         let Some(syntax) = syntax.filter(|syntax| !syntax.root().has_error()) else { return UNKNOWN };
         let trust = self.out.place.trust;
         self.out.place.trust = trust.max(Trust::Guessed);

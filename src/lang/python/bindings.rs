@@ -3,10 +3,12 @@
 use itertools::Itertools;
 
 use super::reader::{Reader, plain_string};
-use crate::lang::facts::{DefId, DefKind, ExprId, ExprKind, Name, ROOT, Repeat, ScopeKind, Space, Trust, UNKNOWN};
+use crate::lang::facts::{
+    DefId, DefKind, ExprId, ExprKind, Name, Operator, ROOT, Repeat, ScopeKind, Space, Trust, UNKNOWN,
+};
 use crate::lang::syntax::Node;
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     pub fn import(&mut self, node: Node) {
         let outer = self.out.place.clone();
         if self.imports_may_fail {
@@ -90,7 +92,8 @@ impl Reader<'_> {
                     self.out.unpack(node, value, node.children().count());
                 }
                 for (index, part) in node.children().enumerate() {
-                    let item = if is_fixed { self.out.step(part, value, index.to_string()) } else { UNKNOWN };
+                    let item =
+                        if is_fixed { self.out.step(part, value, Operator::Position(index as u32)) } else { UNKNOWN };
                     self.target(part, item);
                 }
             }

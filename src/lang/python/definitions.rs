@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::GRAMMAR;
 use super::reader::{Reader, plain_string};
 use crate::lang::facts::{
-    DefId, DefKind, ExprId, ExprKind, Fate, Flavor, Made, Name, Param, Receiver, Repeat, ScopeKind, Signature, Style,
-    UNKNOWN, Variable, Visibility,
+    DefId, DefKind, ExprId, ExprKind, Flavor, Located, Made, Name, Param, Receiver, Repeat, ScopeKind, Signature,
+    Style, UNKNOWN, Usage, Variable, Visibility,
 };
 use crate::lang::syntax::Node;
 
@@ -28,7 +28,7 @@ fn is_set(node: Node, name: &str, to: &str) -> bool {
     keyword(node, name).is_some_and(|value| value.kind() == to)
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     pub fn definition(&mut self, node: Node, decorators: &[Node]) {
         let Some(name) = node.field("name") else { return };
         // `@name.setter` is no use of what the property gives.
@@ -52,13 +52,13 @@ impl Reader<'_> {
         };
         self.settle_binding(id, if decorators.iter().any(adds_to_earlier) { Repeat::Freely } else { Repeat::Never });
         let def = &mut self.out.facts[id];
-        def.bytes.start = decorators.first().map_or(def.bytes.start, |first| first.range().start);
+        def.span.start = decorators.first().map_or(def.span.start, |first| first.span().start);
         if def.name.starts_with('_') {
             def.visibility = Visibility::Private;
         }
         // A body that has only a comment is an error that the grammar lets through.
         if node.field("body").is_none_or(|body| body.first().is_none()) {
-            self.out.facts.syntax_error.get_or_insert(node.line());
+            self.out.syntax_error(name);
         }
     }
 
@@ -126,14 +126,15 @@ impl Reader<'_> {
         self.out.hand_on_since(start, &GRAMMAR.awaiters);
         (self.out.place, self.receiver) = (outer, outer_receiver);
 
-        self.out.facts[id].kind =
-            if marks.iter().any(|mark| ["property", "cached_property"].contains(&mark.as_str())) && !required {
-                DefKind::Variable(Variable { value: returns, declared: true, ..Variable::default() })
-            } else if has("setter") || has("deleter") {
-                DefKind::Variable(Variable::default())
-            } else {
-                DefKind::Function(Signature { params, returns, receiver, is_async, required, wrapped })
-            };
+        self.out.facts[id].kind = if marks.iter().any(|mark| ["property", "cached_property"].contains(&mark.as_str()))
+            && !required
+        {
+            DefKind::Variable(Variable { value: returns, declared: true, ..Variable::default() })
+        } else if has("setter") || has("deleter") {
+            DefKind::Variable(Variable::default())
+        } else {
+            DefKind::Function(Signature { params, returns, receiver, is_async, required, wrapped, is_overload: false })
+        };
         id
     }
 
@@ -155,7 +156,7 @@ impl Reader<'_> {
         let outer = self.out.enter(ScopeKind::Local, None);
         self.bind_parameters(&params, &names);
         let result = self.field(node, "body");
-        self.out.settle(result, Fate::HandedOn);
+        self.out.settle(result, Usage::HandedOn);
         self.out.place = outer;
     }
 
@@ -316,7 +317,7 @@ impl Reader<'_> {
         };
         self.settle_binding(id, repeat);
         let def = &mut self.out.facts[id];
-        (def.bytes, def.head_end) = (node.range(), annotation.unwrap_or(node).range().end);
+        (def.span, def.head_end) = (node.span(), annotation.unwrap_or(node).span().end);
         if let (Some(annotation), DefKind::Variable(variable)) = (annotation.filter(|_| class.is_some()), &mut def.kind)
         {
             let options =

@@ -16,7 +16,7 @@ use super::builder::Builder;
 use super::facts::{ExprKind, Facts, ROOT, ScopeKind};
 use super::grammar::Grammar;
 use super::resolve::{
-    Ancestor, DefAt, ExprAt, File, Reach, Rules, ScopeAt, Typing, World, ancestors, file_name, folder_of, join,
+    Ancestor, DefAt, ExprAt, File, Lookup, Rules, ScopeAt, Typing, World, ancestors, file_name, folder_of, join,
 };
 use super::syntax::Node;
 
@@ -30,50 +30,52 @@ pub fn parser() -> tree_sitter::Language {
 }
 
 impl Rules for Python {
-    fn read(&self, out: &mut Builder, root: Node, language: Language) {
-        reader::Reader::new(out, language.extension() == "pyi").visit(root);
-        let is_hook = |node: &Node| node.field("name").is_some_and(|name| name.text() == "__getattr__");
-        let hook = root.children().find(is_hook).filter(|hook| lists_its_names(hook.bytes()));
-        // What is put into `globals()`, or given out by such a hook, gets its name from some string.
-        if let Some(source) = Some(root).filter(|_| !out.facts[ROOT].macros.is_empty()).or(hook) {
-            let strings = GRAMMAR.quoted.find_iter(source.bytes()).filter_map(|found| found.as_bytes().to_str().ok());
-            let texts = strings.filter(|text| !text.starts_with('#') && !text.starts_with("\"\"\""));
-            out.facts.dynamic_names.extend(texts.flat_map(super::words).map(Into::into));
-        }
-        out.facts[ROOT].macros.extend(hook.map(|hook| super::hash(hook.bytes())));
+    fn read(&self, out: &mut Builder, language: Language) -> Option<()> {
+        super::syntax::read(
+            out,
+            &parser(),
+            &GRAMMAR,
+            |node| node.kind() != "expression_statement" || node.column() == 0 && node.has("assignment"),
+            |out, root| {
+                reader::Reader::new(out, language.extension() == "pyi").visit(root);
+                let is_hook = |node: &Node| node.field("name").is_some_and(|name| name.text() == "__getattr__");
+                let hook = root.children().find(is_hook).filter(|hook| lists_its_names(hook.bytes()));
+                // What is put into `globals()`, or given out by such a hook, gets its name from some string.
+                if let Some(source) = Some(root).filter(|_| !out.facts[ROOT].macros.is_empty()).or(hook) {
+                    let strings =
+                        GRAMMAR.quoted.find_iter(source.bytes()).filter_map(|found| found.as_bytes().to_str().ok());
+                    let texts = strings.filter(|text| !text.starts_with('#') && !text.starts_with("\"\"\""));
+                    out.facts.dynamic_names.extend(texts.flat_map(super::words).map(Into::into));
+                }
+                out.facts[ROOT].macros.extend(hook.map(|hook| super::hash(hook.bytes())));
+            },
+        )
     }
 
-    fn is_whole_item(&self, node: Node) -> bool {
-        match node.kind() {
-            "expression_statement" => node.column() == 0 && node.has("assignment"),
-            _ => true,
-        }
-    }
-
-    fn import(&self, world: &World, from: &ScopeAt, specifier: &str) -> Reach {
+    fn import(&self, world: &World, from: &ScopeAt, specifier: &str) -> Lookup {
         let dotted = specifier.trim_start_matches('.');
         let parts = dotted.split_terminator('.').collect_vec();
         if let Some(levels_up) = (specifier.len() - dotted.len()).checked_sub(1) {
             let folder = ancestors(&from.file.path).nth(levels_up);
-            return folder.map_or(Reach::Unknown, |folder| locate(world, folder, &parts));
+            return folder.map_or(Lookup::Unknown, |folder| locate(world, folder, &parts));
         }
         // The empty specifier is the file itself, as `__all__` sees it.
-        let Some(top) = parts.first() else { return Reach::module(from.file.path.clone()) };
+        let Some(top) = parts.first() else { return Lookup::module(from.file.path.clone()) };
         if GRAMMAR.standard.has(top) {
-            return Reach::outside(parts[parts.len() - 1]);
+            return Lookup::outside(parts[parts.len() - 1]);
         }
         let near = roots_above(world, &from.file.path);
         locate_under(world, from, &near, &parts).or_else(|| locate_under(world, from, &project_roots(world), &parts))
     }
 
-    fn submodule(&self, world: &World, module: &BStr, name: &str) -> Option<Reach> {
+    fn submodule(&self, world: &World, module: &BStr, name: &str) -> Option<Lookup> {
         let is_package = file_name(module).starts_with(b"__init__.");
         let submodule = is_package.then(|| locate(world, folder_of(module), &[name]));
         let hook = world.file(module).and_then(|file| Some(file.at(*file.facts.named(ROOT, "__getattr__").first()?)));
         let is_dynamic = hook.is_some_and(|hook| !lists_its_names(hook.text()));
         match submodule {
-            Some(Reach::Found(_)) => submodule,
-            _ if is_dynamic || name.starts_with("__") && GRAMMAR.builtins.has(name) => Some(Reach::Unknown),
+            Some(Lookup::Found(_)) => submodule,
+            _ if is_dynamic || name.starts_with("__") && GRAMMAR.builtins.has(name) => Some(Lookup::Unknown),
             _ => submodule,
         }
     }
@@ -135,14 +137,14 @@ fn project_roots(world: &World) -> Rc<[BString]> {
 }
 
 /// As in Python, a real package or module ends the search, and a bare folder only may be part of a namespace package.
-fn locate_under(world: &World, from: &ScopeAt, roots: &[BString], parts: &[&str]) -> Reach {
+fn locate_under(world: &World, from: &ScopeAt, roots: &[BString], parts: &[&str]) -> Lookup {
     let has_top =
         |root: &&BString| module_file(world, &join(root, parts[0])).is_some_and(|file| file != from.file.path);
     match roots.iter().find(has_top) {
         Some(root) => locate(world, root.as_bstr(), parts),
         None => {
             let others = roots.iter().filter(|root| !world.files.list(join(root, parts[0]).as_bstr()).is_empty());
-            others.fold(Reach::perhaps_missing(), |reach, root| reach.or_else(|| locate(world, root.as_bstr(), parts)))
+            others.fold(Lookup::perhaps_missing(), |reach, root| reach.or_else(|| locate(world, root.as_bstr(), parts)))
         }
     }
 }
@@ -153,15 +155,15 @@ fn module_file(world: &World, stem: &[u8]) -> Option<BString> {
 }
 
 /// A module that is not there may be generated or compiled, so it counts only if it was there before.
-fn locate(world: &World, folder: &BStr, parts: &[&str]) -> Reach {
+fn locate(world: &World, folder: &BStr, parts: &[&str]) -> Lookup {
     let stem = join(folder, parts.join("/"));
     if let Some(file) = module_file(world, &stem).filter(|_| !parts.is_empty()) {
-        return Reach::module(file);
+        return Lookup::module(file);
     }
     if !world.files.list(stem.as_bstr()).is_empty() {
-        return Reach::module(join(&stem, "__init__.py"));
+        return Lookup::module(join(&stem, "__init__.py"));
     }
     // A plain module may put anything below its name, as `os.path` does.
     let is_plain = |count| world.files.is_file(join(folder, parts[..count].join("/") + ".py").as_bstr());
-    if (1..parts.len()).any(is_plain) { Reach::Unknown } else { Reach::perhaps_missing() }
+    if (1..parts.len()).any(is_plain) { Lookup::Unknown } else { Lookup::perhaps_missing() }
 }

@@ -4,11 +4,14 @@ use itertools::Itertools;
 
 use super::GRAMMAR;
 use crate::lang::builder::Builder;
-use crate::lang::facts::{Arguments, ExprId, ExprKind, Fate, Name, ROOT, ScopeId, ScopeKind, Space, Trust, UNKNOWN};
+use crate::lang::facts::{
+    Arguments, Condition, ExprId, ExprKind, Located, Name, Operator, ROOT, ScopeId, ScopeKind, Space, Trust, UNKNOWN,
+    Usage,
+};
 use crate::lang::syntax::Node;
 
-pub struct Reader<'a> {
-    pub out: &'a mut Builder,
+pub struct Reader<'a, 't> {
+    pub out: &'a mut Builder<'t>,
     pub is_stub: bool,
     /// Inside a method: what it calls its instance, and its class's members.
     pub receiver: Option<(Name, ScopeId)>,
@@ -19,8 +22,8 @@ pub struct Reader<'a> {
     pub imports_may_fail: bool,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(out: &'a mut Builder, is_stub: bool) -> Self {
+impl<'a, 't> Reader<'a, 't> {
+    pub fn new(out: &'a mut Builder<'t>, is_stub: bool) -> Self {
         Self { out, is_stub, receiver: None, foreign: Vec::new(), imports_may_fail: false }
     }
 
@@ -50,7 +53,7 @@ impl<'a> Reader<'a> {
                 for child in node.children() {
                     let value = self.visit(child);
                     if child.kind() == "call" {
-                        self.out.settle(value, Fate::Dropped);
+                        self.out.settle(value, Usage::Dropped);
                     }
                 }
             }
@@ -113,7 +116,7 @@ impl<'a> Reader<'a> {
         let of = self.field(node, "value");
         let indexes = node.fields("subscript");
         indexes.iter().for_each(|index| _ = self.visit(*index));
-        if indexes.iter().any(|index| index.kind() == "slice") { UNKNOWN } else { self.out.step(node, of, "[]") }
+        if indexes.iter().any(|index| index.kind() == "slice") { UNKNOWN } else { self.out.index(node, of, UNKNOWN) }
     }
 
     fn dictionary(&mut self, node: Node) {
@@ -208,9 +211,9 @@ impl<'a> Reader<'a> {
 
     fn loop_variable(&mut self, node: Node, iterated: ExprId) {
         if node.has("async") {
-            self.out.settle(iterated, Fate::HandedOn);
+            self.out.settle(iterated, Usage::HandedOn);
         }
-        let item = self.out.step(node, iterated, "for");
+        let item = self.out.step(node, iterated, Operator::Item);
         node.field("left").into_iter().for_each(|left| self.target(left, item));
     }
 
@@ -249,7 +252,7 @@ impl<'a> Reader<'a> {
             _ => vec![part],
         });
         for part in parts {
-            self.out.place.conditions.push(part.range().start.to_string().into());
+            self.out.place.conditions.push(Condition::Branch(part.span().start));
             if part.kind() == "block" {
                 self.imports_may_fail |= names_any(&caught, "ImportError ModuleNotFoundError Exception BaseException");
                 self.expect_failure_if(names_any(&caught, NAME_ERRORS));
@@ -271,7 +274,7 @@ impl<'a> Reader<'a> {
             let manager = value.first().filter(|_| value.kind() == "as_pattern").unwrap_or(value);
             let entered = self.visit(manager);
             if node.has("async") {
-                self.out.settle(entered, Fate::HandedOn);
+                self.out.settle(entered, Usage::HandedOn);
             }
             if let Some(alias) = value.field("alias").and_then(Node::first) {
                 let bound = self.out.with_trust(Trust::Exempt, |out| {

@@ -1,6 +1,6 @@
 //! Definitions that cannot both have their name.
 
-use super::{DefAt, Reach, ScopeAt, Typing, Value, World};
+use super::{DefAt, Lookup, ScopeAt, Typing, Value, World};
 use crate::lang::facts::{DefKind, Repeat, ScopeKind, Space};
 
 impl World<'_> {
@@ -59,12 +59,12 @@ impl World<'_> {
         let DefKind::Import(source) = def.kind else { return def.space.meets(space) };
         match self.reach_in(&def.with(source), space) {
             // A capitalised name from any other library may be a derive macro.
-            Reach::Found(found) if let Value::Outside(..) = found.value => {
+            Lookup::Found(found) if let Value::Outside(..) = found.value => {
                 let is_standard =
                     found.value.outside_path().last().is_some_and(|root| def.file.grammar().standard.has(root));
                 space == Space::Type && is_standard && def.name.starts_with(char::is_uppercase)
             }
-            Reach::Found(found) => {
+            Lookup::Found(found) => {
                 found.value != Value::Unknown || found.via.is_some_and(|via| !matches!(via.kind, DefKind::Import(_)))
             }
             _ => false,

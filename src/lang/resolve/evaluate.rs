@@ -2,8 +2,12 @@
 
 use std::rc::Rc;
 
-use super::{DefAt, ExprAt, Head, Module, Reach, ScopeAt, Ty, Typing, Value, World};
-use crate::lang::facts::{Call, DefKind, ExprId, ExprKind, Flavor, Holding, Made, Name, ScopeKind, Space, UNKNOWN};
+use itertools::Itertools;
+
+use super::{DefAt, ExprAt, Head, Lookup, Module, ScopeAt, Ty, Typing, Value, World};
+use crate::lang::facts::{
+    Access, Call, DefKind, ExprId, ExprKind, Flavor, Made, Name, Operator, ScopeKind, Space, UNKNOWN,
+};
 use crate::lang::grammar::{Grammar, Yield};
 
 impl World<'_> {
@@ -24,22 +28,30 @@ impl World<'_> {
             },
             ExprKind::Instance(of) => self.instantiate(value(of)),
             ExprKind::Builtin(name, arguments) => Value::builtin(name.clone(), arguments.iter().map(value)),
-            ExprKind::Pointer(to, holding) => value(to).held(*holding),
-            ExprKind::Step(of, step) => match (value(of), step.parse()) {
-                (Value::Instance(ty), Ok(index)) if ty.is_outside("tuple") => ty.argument(index).held(Holding::Unsure),
-                (Value::Instance(ty), _) if step == "*" && matches!(ty.holding, Holding::Shared | Holding::Mutable) => {
-                    Value::Instance(ty).held(Holding::Unsure)
+            ExprKind::Pointer(to, access) => value(to).accessed(*access),
+            ExprKind::Step(of, step) => match (value(of), *step) {
+                (Value::Instance(ty), Operator::Position(index)) if ty.is_outside("tuple") => {
+                    ty.argument(index as usize).accessed(Access::Unsure)
                 }
-                (of, _) => yielded(grammar, Some(&of), step, &Value::Unknown),
+                (Value::Instance(ty), Operator::Deref) if matches!(ty.access, Access::Shared | Access::Mutable) => {
+                    Value::Instance(ty).accessed(Access::Unsure)
+                }
+                (of, _) => yielded(grammar, Some(&of), step.symbol(), &Value::Unknown),
             },
+            ExprKind::Index(of, _) => yielded(grammar, Some(&value(of)), "[]", &Value::Unknown),
+            ExprKind::Text(_) => Value::builtin("string", []),
+            ExprKind::List(items) => {
+                Value::builtin("Array", [items.iter().map(value).all_equal_value().unwrap_or_default()])
+            }
+            ExprKind::Function { params, .. } => Value::builtin("fn", params.iter().map(value)),
             ExprKind::Call(call) => self.result(expr, call),
             ExprKind::Literal(UNKNOWN, _) => Value::Literal(expr.clone()),
             ExprKind::Literal(of, _) => self.instantiate(value(of)),
-            ExprKind::Payload { subject, constructor, field } => {
-                self.payload(&value(subject), &value(constructor), field, &expr.with(expr.scope)).held(Holding::Unsure)
-            }
-            ExprKind::Callback { callee, argument, param } => {
-                self.callback(grammar, &value(callee), *argument as usize, *param as usize)
+            ExprKind::Payload { subject, constructor, field } => self
+                .payload(&value(subject), &value(constructor), field, &expr.with(expr.scope))
+                .accessed(Access::Unsure),
+            ExprKind::Callback { callee, before, param } => {
+                self.callback(grammar, &value(callee), before.len(), *param as usize)
             }
             _ => Value::Unknown,
         }
@@ -96,7 +108,7 @@ impl World<'_> {
             let argument = || {
                 let receiver = receiver?;
                 if generic.name == "Self" {
-                    return Some(Value::Instance(Ty { holding: Holding::Owned, ..receiver.clone() }));
+                    return Some(Value::Instance(Ty { access: Access::Owned, ..receiver.clone() }));
                 }
                 let index = match home.kind {
                     ScopeKind::Extension(target) => {
@@ -173,18 +185,18 @@ impl World<'_> {
         }
     }
 
-    pub(super) fn literal_member(&self, literal: &ExprAt, name: &Name) -> Reach {
-        let ExprKind::Literal(_, arguments) = &literal.kind else { return Reach::Unknown };
+    pub(super) fn literal_member(&self, literal: &ExprAt, name: &Name) -> Lookup {
+        let ExprKind::Literal(_, arguments) = &literal.kind else { return Lookup::Unknown };
         match arguments.given.iter().find(|(key, _)| key.as_ref() == Some(name)) {
             Some(&(_, value)) if !arguments.partial => match self.value(&literal.with(value)) {
                 // Anything may be assigned to the property later.
-                Value::Instance(_) => Reach::of(Value::Unknown),
-                value => Reach::of(value),
+                Value::Instance(_) => Lookup::of(Value::Unknown),
+                value => Lookup::of(value),
             },
             _ if arguments.partial || arguments.given.is_empty() || literal.file.grammar().universal.has(name) => {
-                Reach::Unknown
+                Lookup::Unknown
             }
-            _ => Reach::perhaps_missing().unless_dynamic(&literal.with(literal.scope), name),
+            _ => Lookup::perhaps_missing().unless_dynamic(&literal.with(literal.scope), name),
         }
     }
 }
@@ -197,8 +209,8 @@ fn position(owner: &DefAt, generic: &DefAt) -> Option<usize> {
 fn substitute(value: &Value, bound: &dyn Fn(&DefAt) -> Option<Value>) -> Value {
     let Value::Instance(ty) = value else { return value.clone() };
     match ty.def().filter(|def| def.flavor() == Some(Flavor::Parameter)).and_then(bound) {
-        Some(given) if ty.holding == Holding::Owned => given,
-        Some(given) => given.held(ty.holding),
+        Some(given) if ty.access == Access::Owned => given,
+        Some(given) => given.accessed(ty.access),
         None => {
             let arguments = ty.arguments.iter().map(|argument| substitute(argument, bound)).collect();
             Value::Instance(Ty { arguments, ..ty.clone() })
@@ -218,7 +230,7 @@ fn yielded(grammar: &Grammar, owner: Option<&Value>, name: &str, given: &Value) 
                 name => Value::builtin(name, []),
             },
             Yield::Generic(parts) => match &parts[..] {
-                [Yield::Word(name), inner] if name == "~" => build(inner, owner, given).held(Holding::Unsure),
+                [Yield::Word(name), inner] if name == "~" => build(inner, owner, given).accessed(Access::Unsure),
                 [Yield::Word(name), arguments @ ..] => {
                     let arguments = arguments.iter().map(|argument| build(argument, owner, given));
                     Value::builtin(name, arguments).from(owner.origin().or(given.origin()))

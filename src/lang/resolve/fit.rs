@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::names::Search;
-use super::{Ancestor, DefAt, Head, Reach, ScopeAt, Ty, Typing, Value, World};
-use crate::lang::facts::{DefKind, Flavor, Holding, Made, Name, Param, Receiver, Space, Style};
+use super::{Ancestor, DefAt, Head, Lookup, ScopeAt, Ty, Typing, Value, World};
+use crate::lang::facts::{Access, DefKind, Flavor, Made, Name, Param, Receiver, Space, Style};
 
 /// A parameter or field, to be filled by a call or literal.
 #[derive(Clone)]
@@ -68,7 +68,7 @@ impl World<'_> {
             let search = Search { name, space: Space::Value, from };
             match (self.inherited(std::slice::from_ref(ancestor), &instance, &search), class.as_type()?.made) {
                 (_, Made::Unknown) => return None,
-                (Reach::Found(found), _) => return self.call_slots(&found.value, from),
+                (Lookup::Found(found), _) => return self.call_slots(&found.value, from),
                 (_, Made::ByLiteral) if class != *def => return None,
                 (_, Made::ByCall | Made::ByLiteral) => {
                     return Some((class.clone(), self.field_slots(&Ty::new(Head::Def(class), []))?));
@@ -168,13 +168,13 @@ impl World<'_> {
         if !value.is_distinct(grammar) || !expected.is_distinct(grammar) || typing == Typing::Loose {
             return false;
         }
-        let holding_differs = matches!(
-            (value.holding, expected.holding),
-            (Holding::Owned, Holding::Shared | Holding::Mutable)
-                | (Holding::Shared | Holding::Mutable, Holding::Owned)
-                | (Holding::Shared, Holding::Mutable)
+        let access_differs = matches!(
+            (value.access, expected.access),
+            (Access::Owned, Access::Shared | Access::Mutable)
+                | (Access::Shared | Access::Mutable, Access::Owned)
+                | (Access::Shared, Access::Mutable)
         );
-        if holding_differs {
+        if access_differs {
             return true;
         }
         if value.head == expected.head {
@@ -184,7 +184,7 @@ impl World<'_> {
             return differs_in_length
                 || is_covariant && arguments.any(|(value, expected)| self.is_mismatch(value, expected, from));
         }
-        let is_borrowed = expected.holding != Holding::Owned && typing == Typing::Traits;
+        let is_borrowed = expected.access != Access::Owned && typing == Typing::Traits;
         match (&value.head, &expected.head, typing) {
             (Head::Outside(name), ..) if grammar.wrappers.has(name) => !is_borrowed && typing == Typing::Traits,
             (Head::Outside(name), Head::Outside(wanted), _) => {

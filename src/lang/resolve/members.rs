@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::names::Search;
-use super::{DefAt, ExprAt, File, Found, Head, Reach, ScopeAt, Ty, Typing, Value, World};
+use super::{DefAt, ExprAt, File, Found, Head, Lookup, ScopeAt, Ty, Typing, Value, World};
 use crate::lang::facts::{DefKind, ExprKind, Flavor, Name, ROOT, ScopeKind, Space};
 
 /// One place from which a type gets members.
@@ -21,34 +21,34 @@ pub enum Ancestor {
 const MAX_CHAIN: usize = 24;
 
 impl World<'_> {
-    pub fn member(&self, of: &Value, name: &Name, space: Space, from: &ScopeAt) -> Reach {
+    pub fn member(&self, of: &Value, name: &Name, space: Space, from: &ScopeAt) -> Lookup {
         let search = Search { name, space, from };
         let reach = match of {
             Value::Module(module) => self.module_member(module, &search, &mut Vec::new()),
             Value::Type(_) | Value::Instance(_) => self.type_member(of, &search, 0),
-            Value::Outside(..) => Reach::of(Value::Outside(name.clone(), Some(Rc::new(of.clone())))),
+            Value::Outside(..) => Lookup::of(Value::Outside(name.clone(), Some(Rc::new(of.clone())))),
             Value::Literal(literal) => self.literal_member(literal, name),
-            Value::Unknown | Value::Function(..) => Reach::Unknown,
+            Value::Unknown | Value::Function(..) => Lookup::Unknown,
         };
         reach.unless_dynamic(from, name)
     }
 
     /// A member of the bases of the class that has these members.
-    pub(super) fn super_member(&self, members: &ScopeAt, search: &Search) -> Reach {
-        let Some(class) = self.extended(members) else { return Reach::Unknown };
+    pub(super) fn super_member(&self, members: &ScopeAt, search: &Search) -> Lookup {
+        let Some(class) = self.extended(members) else { return Lookup::Unknown };
         let instance = Value::Instance(Ty::new(Head::Def(class.clone()), []));
         // A mixin's `super()` is whatever its users put after it.
         let otherwise =
-            if class.file.grammar().universal.has(search.name) { Reach::Unknown } else { Reach::perhaps_missing() };
+            if class.file.grammar().universal.has(search.name) { Lookup::Unknown } else { Lookup::perhaps_missing() };
         self.inherited(&self.lineage(&class)[1..], &instance, search).or_else(|| otherwise)
     }
 
-    fn type_member(&self, of: &Value, search: &Search, depth: usize) -> Reach {
-        let Some(ty) = of.ty().filter(|_| depth < MAX_CHAIN) else { return Reach::Unknown };
+    fn type_member(&self, of: &Value, search: &Search, depth: usize) -> Lookup {
+        let Some(ty) = of.ty().filter(|_| depth < MAX_CHAIN) else { return Lookup::Unknown };
         let Head::Def(def) = &ty.head else { return self.outside_member(of, ty, search, depth) };
         if let DefKind::Alias(_) = def.kind {
             let target = self.instantiate(of.clone()).ty().cloned();
-            return target.map_or(Reach::Unknown, |target| self.type_member(&Value::Type(target), search, depth + 1));
+            return target.map_or(Lookup::Unknown, |target| self.type_member(&Value::Type(target), search, depth + 1));
         }
         let grammar = def.file.grammar();
         let look = |lineage: &[Ancestor]| self.inherited(lineage, of, search);
@@ -57,7 +57,7 @@ impl World<'_> {
             self.lineage_with(def, &[def.file.clone(), search.from.file.clone()]).into()
         });
         let reach = match look(&near) {
-            found @ Reach::Found(_) => return found,
+            found @ Lookup::Found(_) => return found,
             _ if grammar.universal.has(search.name) => return Self::supplied(of, search),
             near if search.space == Space::Field && !self.has_deref(def) => near,
             _ => look(&self.lineage(def)),
@@ -70,28 +70,28 @@ impl World<'_> {
             Typing::Interfaces => ty.flavor() != Some(Flavor::Parameter),
         };
         reach
-            .or_else(|| if is_closed { Reach::missing() } else { Reach::perhaps_missing() })
+            .or_else(|| if is_closed { Lookup::missing() } else { Lookup::perhaps_missing() })
             .or_else(|| match def.file.typing() {
                 _ if search.space == Space::Value && def.file.rules().may_have_blanket(self, def, search.name) => {
-                    Reach::Unknown
+                    Lookup::Unknown
                 }
                 // A macro beside the type may implement methods for it.
-                Typing::Traits if !is_closed => Reach::not_in(&def.with(ROOT)),
-                _ => Reach::missing(),
+                Typing::Traits if !is_closed => Lookup::not_in(&def.with(ROOT)),
+                _ => Lookup::missing(),
             })
             .or_else(|| match self.deref_target(of, search.from) {
                 Some(target) => self.type_member(&target, search, depth + 1),
-                None => Reach::missing(),
+                None => Lookup::missing(),
             })
     }
 
     /// Looks through the places from which `of` gets members, nearest first.
-    pub(super) fn inherited(&self, lineage: &[Ancestor], of: &Value, search: &Search) -> Reach {
+    pub(super) fn inherited(&self, lineage: &[Ancestor], of: &Value, search: &Search) -> Lookup {
         let grammar = search.from.file.grammar();
         let is_traits = search.from.file.typing() == Typing::Traits;
         // A private member that the project defined was not meant to replace a library's.
         let is_private = !is_traits && search.name.starts_with(['_', '#']) && !search.name.ends_with('_');
-        let mut reach = Reach::missing();
+        let mut reach = Lookup::missing();
         for (position, ancestor) in lineage.iter().enumerate() {
             reach = reach.or_else(|| match ancestor {
                 Ancestor::Scope(scope) => {
@@ -108,27 +108,27 @@ impl World<'_> {
                         }
                     }
                     match self.choose(defs, search) {
-                        Reach::Found(found) => Reach::Found(self.received(found, of)),
-                        _ => Reach::not_in(scope).unless_dynamic(scope, search.name),
+                        Lookup::Found(found) => Lookup::Found(self.received(found, of)),
+                        _ => Lookup::not_in(scope).unless_dynamic(scope, search.name),
                     }
                 }
-                _ if search.space == Space::Field => Reach::missing(),
+                _ if search.space == Space::Field => Lookup::missing(),
                 Ancestor::Outside(base) => match grammar.members.get(base.as_str()) {
                     Some(members) if members.has(search.name) => Self::supplied(of, search),
-                    Some(_) => Reach::missing(),
+                    Some(_) => Lookup::missing(),
                     // A trait's methods come after all of the type's own, so only a name that is gone can be one.
-                    None if is_traits || is_private => Reach::perhaps_missing(),
-                    None => Reach::Unknown,
+                    None if is_traits || is_private => Lookup::perhaps_missing(),
+                    None => Lookup::Unknown,
                 },
-                Ancestor::Unknown if is_private => Reach::perhaps_missing(),
-                Ancestor::Unknown => Reach::Unknown,
+                Ancestor::Unknown if is_private => Lookup::perhaps_missing(),
+                Ancestor::Unknown => Lookup::Unknown,
             });
         }
         reach
     }
 
-    fn supplied(of: &Value, search: &Search) -> Reach {
-        Reach::of(Value::Outside(search.name.clone(), Some(Rc::new(of.clone()))))
+    fn supplied(of: &Value, search: &Search) -> Lookup {
+        Lookup::of(Value::Outside(search.name.clone(), Some(Rc::new(of.clone()))))
     }
 
     /// Ties a member to the value through which it was reached.
@@ -143,13 +143,13 @@ impl World<'_> {
         found
     }
 
-    fn outside_member(&self, of: &Value, ty: &Ty, search: &Search, depth: usize) -> Reach {
+    fn outside_member(&self, of: &Value, ty: &Ty, search: &Search, depth: usize) -> Lookup {
         let grammar = search.from.file.grammar();
         let members = grammar.members.get(ty.name());
         if ty.is_outside("tuple")
             && let Ok(index) = search.name.parse()
         {
-            return Reach::of(ty.argument(index));
+            return Lookup::of(ty.argument(index));
         }
         let is_own = members.is_some_and(|members| members.has(search.name)) || grammar.universal.has(search.name);
         if is_own && search.space != Space::Field || !matches!(of, Value::Instance(_)) {
@@ -159,7 +159,7 @@ impl World<'_> {
         } else if ty.is_distinct(grammar)
             && (members.is_some() || search.space == Space::Field || grammar.unwrappers.has(search.name))
         {
-            Reach::perhaps_missing()
+            Lookup::perhaps_missing()
         } else {
             Self::supplied(of, search)
         }
@@ -173,7 +173,7 @@ impl World<'_> {
         let def = of.as_instance()?.def().filter(|def| self.has_deref(def))?;
         let search = Search { name: &"Target".into(), space: Space::Type, from };
         Some(match self.inherited(&self.lineage(def), of, &search) {
-            Reach::Found(Found { value, via: Some(via), .. }) => self.specialise(&self.instantiate(value), &via, of),
+            Lookup::Found(Found { value, via: Some(via), .. }) => self.specialise(&self.instantiate(value), &via, of),
             _ => Value::Unknown,
         })
     }

@@ -16,30 +16,25 @@ use bstr::{BStr, BString};
 pub use fit::Slot;
 pub use members::Ancestor;
 pub use paths::{ancestors, file_name, folder_of, join};
-pub use value::{Absence, At, DefAt, ExprAt, Found, Head, Module, Reach, ScopeAt, Ty, Value};
+pub use value::{Absence, At, DefAt, ExprAt, Found, Head, Lookup, Module, ScopeAt, Ty, Value};
 pub use world::{File, Files, Source, World, on_large_stack};
 
 use super::Language;
 use super::builder::Builder;
 use super::facts::{Def, Facts, Name, ScopeKind, Space, Visibility};
-use super::syntax::Node;
 
 /// What differs between languages: how syntax reads, and the rules for modules and scopes.
 pub trait Rules: Sync {
-    fn read(&self, out: &mut Builder, root: Node, language: Language);
+    /// Parses `out.text`, and fills `out` from it. `None` if it nests too deeply.
+    fn read(&self, out: &mut Builder, language: Language) -> Option<()>;
 
     /// Whether the text, which the grammar rejects, is surely wrong and not merely newer than the grammar.
     fn is_surely_invalid(&self, _language: Language, _text: &[u8]) -> bool {
         true
     }
 
-    /// Whether a node of one of the grammar's `definition_nodes` kinds really is a definition.
-    fn is_whole_item(&self, _node: Node) -> bool {
-        true
-    }
-
     /// The module that an import names.
-    fn import(&self, world: &World, from: &ScopeAt, specifier: &str) -> Reach;
+    fn import(&self, world: &World, from: &ScopeAt, specifier: &str) -> Lookup;
 
     /// The module that a definition says is in another file.
     fn file_module(&self, _world: &World, _def: &DefAt) -> Value {
@@ -47,7 +42,7 @@ pub trait Rules: Sync {
     }
 
     /// A member of a module that the module's files do not define.
-    fn submodule(&self, _world: &World, _module: &BStr, _name: &str) -> Option<Reach> {
+    fn submodule(&self, _world: &World, _module: &BStr, _name: &str) -> Option<Lookup> {
         None
     }
 
@@ -57,8 +52,8 @@ pub trait Rules: Sync {
     }
 
     /// A name that no enclosing scope defines and that is not built in.
-    fn global(&self, _world: &World, _from: &ScopeAt, _name: &Name, _space: Space) -> Reach {
-        Reach::missing()
+    fn global(&self, _world: &World, _from: &ScopeAt, _name: &Name, _space: Space) -> Lookup {
+        Lookup::missing()
     }
 
     /// Whether a search for a bare name looks in this scope, on its way out from `start`.

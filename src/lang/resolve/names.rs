@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{Absence, DefAt, ExprAt, Found, Module, Reach, ScopeAt, Value, World};
+use super::{Absence, DefAt, ExprAt, Found, Lookup, Module, ScopeAt, Value, World};
 use crate::lang::Language;
 use crate::lang::facts::{DefKind, ExprKind, Name, ROOT, ScopeKind, Space, Variable, Visibility};
 
@@ -15,14 +15,14 @@ pub(super) struct Search<'a> {
 
 impl World<'_> {
     /// What a name, member or import leads to. Any other expression is found, with its value.
-    pub fn reach(&self, expr: &ExprAt) -> Reach {
+    pub fn reach(&self, expr: &ExprAt) -> Lookup {
         match expr.kind {
             ExprKind::Name(_, space) | ExprKind::Member(_, _, space) => self.reach_in(expr, space),
             _ => self.reach_in(expr, Space::Any),
         }
     }
 
-    pub(super) fn reach_in(&self, expr: &ExprAt, space: Space) -> Reach {
+    pub(super) fn reach_in(&self, expr: &ExprAt, space: Space) -> Lookup {
         self.answer(expr, space, || {
             let from = &expr.with(expr.scope);
             match &expr.kind {
@@ -32,48 +32,48 @@ impl World<'_> {
                 }
                 ExprKind::Member(of, name, _) => self.member(&self.value(&expr.with(*of)), name, space, from),
                 ExprKind::Import(specifier) => expr.file.rules().import(self, from, specifier),
-                _ => Reach::of(self.evaluate(expr)),
+                _ => Lookup::of(self.evaluate(expr)),
             }
         })
     }
 
     /// A bare name, by the scopes around its use.
-    pub fn lookup(&self, from: &ScopeAt, name: &Name, space: Space) -> Reach {
+    pub fn lookup(&self, from: &ScopeAt, name: &Name, space: Space) -> Lookup {
         let (search, rules) = (Search { name, space, from }, from.file.rules());
-        let mut reach = Reach::missing();
+        let mut reach = Lookup::missing();
         for scope in from.facts().enclosing(from.id).map(|id| from.with(id)) {
             if rules.searches(&scope, from) {
                 reach = reach.or_else(|| self.find(&scope, &search, &mut Vec::new()));
             }
-            if !matches!(reach, Reach::Missing(_)) || scope.kind == ScopeKind::Module && !rules.modules_nest() {
+            if !matches!(reach, Lookup::Missing(_)) || scope.kind == ScopeKind::Module && !rules.modules_nest() {
                 break;
             }
         }
         match reach {
             // A star import that cannot be read hardly ever replaces a built-in name.
-            Reach::Found(_) => reach,
-            _ if from.file.grammar().builtins.has(name) => Reach::outside(name.clone()),
+            Lookup::Found(_) => reach,
+            _ if from.file.grammar().builtins.has(name) => Lookup::outside(name.clone()),
             _ => match rules.global(self, from, name, space) {
-                found @ Reach::Found(_) => found,
+                found @ Lookup::Found(_) => found,
                 other => reach.or_else(|| other).unless_dynamic(from, name),
             },
         }
     }
 
-    pub(super) fn module_member(&self, module: &Module, search: &Search, seen: &mut Vec<ScopeAt>) -> Reach {
+    pub(super) fn module_member(&self, module: &Module, search: &Search, seen: &mut Vec<ScopeAt>) -> Lookup {
         let path = match module {
             Module::Inline(scope) => return self.find(scope, search, seen),
             Module::File(path) => path.as_bstr(),
         };
         let own = match self.file(path) {
             Some(file) => self.find(&file.at(file.facts.exports), search, seen),
-            None if self.files.is_file(path) => Reach::Unknown,
-            None => Reach::missing(),
+            None if self.files.is_file(path) => Lookup::Unknown,
+            None => Lookup::missing(),
         };
-        if let Reach::Found(Found { value: Value::Unknown, .. }) | Reach::Missing(_) | Reach::Unknown = own {
+        if let Lookup::Found(Found { value: Value::Unknown, .. }) | Lookup::Missing(_) | Lookup::Unknown = own {
             let submodule = Language::of(path).and_then(|language| language.rules().submodule(self, path, search.name));
             match (submodule, &own) {
-                (Some(found @ Reach::Found(_)), Reach::Missing(_) | Reach::Unknown) => return found,
+                (Some(found @ Lookup::Found(_)), Lookup::Missing(_) | Lookup::Unknown) => return found,
                 (Some(other), _) => return own.or_else(|| other),
                 (None, _) => {}
             }
@@ -82,7 +82,7 @@ impl World<'_> {
     }
 
     /// Looks in one module or block: its own definitions, the other files of its package, then its star imports.
-    fn find(&self, scope: &ScopeAt, search: &Search, seen: &mut Vec<ScopeAt>) -> Reach {
+    fn find(&self, scope: &ScopeAt, search: &Search, seen: &mut Vec<ScopeAt>) -> Lookup {
         let mut reach = self.choose(self.defined_in(scope, search.name, search.from), search);
         if scope.kind != ScopeKind::Members && !scope.includes.is_empty() && !seen.contains(scope) {
             seen.push(scope.clone());
@@ -90,36 +90,36 @@ impl World<'_> {
             let (mut unread, rules) = (false, scope.file.rules());
             for &(source, visibility) in &scope.includes {
                 let source = scope.with(source);
-                if matches!(reach, Reach::Missing(_))
+                if matches!(reach, Lookup::Missing(_))
                     && rules.sees(self, visibility, scope, search.from)
                     && !self.is_open(&source)
                 {
                     match self.through_star(&self.value(&source), search, seen) {
-                        Reach::Unknown => unread = true,
+                        Lookup::Unknown => unread = true,
                         other => reach = reach.or_else(|| other),
                     }
                 }
             }
-            reach = reach.or_else(|| if unread { Reach::Unknown } else { Reach::missing() });
+            reach = reach.or_else(|| if unread { Lookup::Unknown } else { Lookup::missing() });
         }
-        reach.or_else(|| Reach::not_in(scope)).unless_dynamic(scope, search.name)
+        reach.or_else(|| Lookup::not_in(scope)).unless_dynamic(scope, search.name)
     }
 
-    fn through_star(&self, source: &Value, search: &Search, seen: &mut Vec<ScopeAt>) -> Reach {
+    fn through_star(&self, source: &Value, search: &Search, seen: &mut Vec<ScopeAt>) -> Lookup {
         if let Value::Module(Module::File(path)) = source
             && let Some(file) = self.file(path.as_bstr())
             && !file.rules().is_starred(&file.facts, search.name)
         {
-            return Reach::missing();
+            return Lookup::missing();
         }
         let reach = match source {
             Value::Module(module) => self.module_member(module, search, seen),
-            Value::Type(ty) => ty.def().and_then(DefAt::members).map_or(Reach::Unknown, |variants| {
+            Value::Type(ty) => ty.def().and_then(DefAt::members).map_or(Lookup::Unknown, |variants| {
                 self.choose(self.defined_in(&variants, search.name, search.from), search)
             }),
-            _ => Reach::Unknown,
+            _ => Lookup::Unknown,
         };
-        if let Reach::Found(Found { hidden: true, .. }) = reach { Reach::missing() } else { reach }
+        if let Lookup::Found(Found { hidden: true, .. }) = reach { Lookup::missing() } else { reach }
     }
 
     /// The names that a module or type offers, with those that it takes from others.
@@ -149,12 +149,12 @@ impl World<'_> {
     }
 
     /// What a name means that has these definitions in one scope.
-    pub(super) fn choose(&self, defs: Vec<DefAt>, search: &Search) -> Reach {
+    pub(super) fn choose(&self, defs: Vec<DefAt>, search: &Search) -> Lookup {
         let mut meanings: Vec<(DefAt, Value)> =
             defs.into_iter().filter_map(|def| self.meaning(&def, search.space).map(|value| (def, value))).collect();
         let is_visible = |def: &DefAt| def.file.rules().sees(self, def.visibility, &def.with(def.scope), search.from);
         let hidden = !meanings.iter().any(|(def, _)| is_visible(def));
-        let Some(via) = meanings.first().map(|(def, _)| def.clone()) else { return Reach::missing() };
+        let Some(via) = meanings.first().map(|(def, _)| def.clone()) else { return Lookup::missing() };
         // A member keeps its declared type whatever is assigned to it, and `None` is what it has before that.
         let is_declared = |def: &DefAt| matches!(def.kind, DefKind::Variable(Variable { declared: true, .. }));
         if !via.facts().is_local(&via) && meanings.iter().any(|(def, _)| is_declared(def)) {
@@ -165,7 +165,7 @@ impl World<'_> {
         let first = values.next().unwrap_or_default();
         let value =
             if values.all(|value| value == first || are_alike(&value, &first)) { first } else { Value::Unknown };
-        Reach::Found(Found { value, via: Some(via), hidden })
+        Lookup::Found(Found { value, via: Some(via), hidden })
     }
 
     /// `None` if the definition is not in this namespace.
@@ -179,7 +179,7 @@ impl World<'_> {
             return None;
         }
         match self.reach_in(&source, space) {
-            Reach::Missing(_) if matches!(self.reach_in(&source, Space::Any), Reach::Found(_)) => None,
+            Lookup::Missing(_) if matches!(self.reach_in(&source, Space::Any), Lookup::Found(_)) => None,
             // If the import itself is broken, that is reported there.
             reach => Some(reach.value()),
         }
@@ -193,7 +193,7 @@ fn are_alike(one: &Value, other: &Value) -> bool {
     one.head() == other.head() && is_plain(one) && is_plain(other)
 }
 
-impl Reach {
+impl Lookup {
     /// The outcome for a name that a scope does not visibly define.
     pub(super) fn not_in(scope: &ScopeAt) -> Self {
         let macros: Vec<_> = scope.macros.iter().map(|&call| (scope.file.clone(), call)).collect();

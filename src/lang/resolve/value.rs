@@ -6,7 +6,7 @@ use std::rc::Rc;
 use bstr::BString;
 
 use super::File;
-use crate::lang::facts::{DefId, ExprId, Facts, Flavor, Holding, Name, ScopeId};
+use crate::lang::facts::{Access, DefId, ExprId, Facts, Flavor, Name, ScopeId};
 use crate::lang::grammar::Grammar;
 
 /// A scope, definition or expression, together with its file.
@@ -47,19 +47,29 @@ impl<Id: PartialEq> PartialEq for At<Id> {
     }
 }
 
+impl ExprAt {
+    pub fn line(&self) -> u32 {
+        crate::lang::line_of(&self.file.text, self.at)
+    }
+}
+
 impl DefAt {
+    pub fn line(&self) -> u32 {
+        crate::lang::line_of(&self.file.text, self.at)
+    }
+
     /// The definition whose inside holds this one.
     pub fn owner(&self) -> Option<DefAt> {
         self.facts()[self.scope].owner.map(|owner| self.with(owner))
     }
 
     pub fn text(&self) -> &[u8] {
-        self.file.text.get(self.bytes.start as usize..self.bytes.end as usize).unwrap_or_default()
+        self.file.text.get(self.span.range()).unwrap_or_default()
     }
 
     /// The text before its body.
     pub fn head(&self) -> &[u8] {
-        self.file.text.get(self.bytes.start as usize..self.head_end as usize).unwrap_or_default()
+        self.file.text.get(self.span.start as usize..self.head_end as usize).unwrap_or_default()
     }
 
     /// The scope of a type's members.
@@ -96,7 +106,7 @@ pub struct Ty {
     pub head: Head,
     /// An instance of each type argument.
     pub arguments: Rc<[Value]>,
-    pub holding: Holding,
+    pub access: Access,
     /// The function or field whose declaration gave a value this type.
     pub origin: Option<DefAt>,
 }
@@ -109,13 +119,13 @@ pub enum Head {
 
 impl PartialEq for Ty {
     fn eq(&self, other: &Self) -> bool {
-        self.head == other.head && self.holding == other.holding && self.arguments == other.arguments
+        self.head == other.head && self.access == other.access && self.arguments == other.arguments
     }
 }
 
 impl Ty {
     pub fn new(head: Head, arguments: impl IntoIterator<Item = Value>) -> Self {
-        Self { head, arguments: arguments.into_iter().collect(), holding: Holding::Owned, origin: None }
+        Self { head, arguments: arguments.into_iter().collect(), access: Access::Owned, origin: None }
     }
 
     pub fn def(&self) -> Option<&DefAt> {
@@ -193,9 +203,9 @@ impl Value {
     }
 
     #[must_use]
-    pub fn held(mut self, holding: Holding) -> Self {
+    pub fn accessed(mut self, access: Access) -> Self {
         if let Self::Instance(ty) = &mut self {
-            ty.holding = holding;
+            ty.access = access;
         }
         self
     }
@@ -203,7 +213,7 @@ impl Value {
 
 /// The outcome of looking for a name.
 #[derive(Clone, Default)]
-pub enum Reach {
+pub enum Lookup {
     #[default]
     Unknown,
     Found(Found),
@@ -227,7 +237,7 @@ pub struct Absence {
     pub macros: Vec<(Rc<File>, u64)>,
 }
 
-impl Reach {
+impl Lookup {
     pub fn of(value: Value) -> Self {
         Self::Found(Found { value, ..Found::default() })
     }

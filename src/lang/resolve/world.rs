@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use bstr::{BStr, BString, ByteSlice};
 use rustc_hash::FxHashMap;
 
-use super::{At, ExprAt, Reach, Rules, join};
+use super::{At, ExprAt, Lookup, Rules, join};
 use crate::lang::Language;
 use crate::lang::facts::{ExprId, Facts, Space};
 use crate::lang::grammar::Grammar;
@@ -68,7 +68,7 @@ pub struct World<'a> {
     pub files: Box<dyn Files + 'a>,
     read: RefCell<FxHashMap<BString, Option<Rc<File>>>>,
     remembered: RefCell<FxHashMap<(TypeId, BString), Box<dyn Any>>>,
-    answers: RefCell<FxHashMap<Question, Reach>>,
+    answers: RefCell<FxHashMap<Question, Lookup>>,
     /// The questions being answered, to notice circles.
     open: RefCell<Vec<Question>>,
     /// The outermost open question that the current answer has run into.
@@ -131,7 +131,7 @@ impl<'a> World<'a> {
 
     /// Answers a question about an expression once. A question that leads back to itself, or on for too long, is
     /// unknown.
-    pub(super) fn answer(&self, expr: &ExprAt, space: Space, compute: impl FnOnce() -> Reach) -> Reach {
+    pub(super) fn answer(&self, expr: &ExprAt, space: Space, compute: impl FnOnce() -> Lookup) -> Lookup {
         const MAX_OPEN: usize = 300;
         const MAX_STEPS: usize = 200_000;
         let question = (Rc::as_ptr(&expr.file), expr.id, space);
@@ -141,7 +141,7 @@ impl<'a> World<'a> {
         let depth = self.open.borrow().len();
         self.steps.set(if depth == 0 { 0 } else { self.steps.get() + 1 });
         if self.is_open(expr) || depth > MAX_OPEN || self.steps.get() > MAX_STEPS {
-            return Reach::Unknown;
+            return Lookup::Unknown;
         }
         let circled_before = self.circled.replace(usize::MAX);
         self.open.borrow_mut().push(question);

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{GRAMMAR, Reader};
-use crate::lang::facts::{DefId, DefKind, ExprId, ExprKind, Name, ScopeKind, Space, Trust, UNKNOWN};
+use crate::lang::facts::{Condition, DefId, DefKind, ExprId, ExprKind, Name, ScopeKind, Space, Trust, UNKNOWN};
 use crate::lang::syntax::Node;
 
 #[derive(Default)]
@@ -60,7 +60,7 @@ pub fn attributed(list: Node<'_>) -> Vec<(Node<'_>, Attributes<'_>)> {
     items
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     /// Applies `cfg` and `test` to the current place.
     pub fn apply(&mut self, attributes: &Attributes) {
         let place = &mut self.out.place;
@@ -69,11 +69,11 @@ impl Reader<'_> {
             if matches!(condition.as_str(), "(any())" | "(FALSE)" | "(false)") {
                 place.trust = Trust::Exempt;
             }
-            place.conditions.push(condition);
+            place.conditions.push(if condition == "(test)" { Condition::Test } else { Condition::Flag(condition) });
         }
         if attributes.list.iter().any(|attribute| path_of(*attribute).ends_with("test")) {
             place.is_test = true;
-            place.conditions.push("(test)".into());
+            place.conditions.push(Condition::Test);
         }
         for name in attributes.unknown().filter(|name| !name.ends_with("test") && !name.ends_with("main")) {
             self.out.place.trust = self.out.place.trust.max(Trust::Guessed);
@@ -99,7 +99,7 @@ impl Reader<'_> {
                 let outer = self.out.place.clone();
                 self.out.place.trust = outer.trust.max(Trust::Guessed);
                 if is_conditional {
-                    self.out.place.conditions.push(list.squeezed());
+                    self.out.place.conditions.push(Condition::Flag(list.squeezed()));
                 }
                 let builtin = ExprKind::Name(name.name(), Space::Macro);
                 let derived = if path.len() == 1 { self.out.expr(name, builtin) } else { UNKNOWN };

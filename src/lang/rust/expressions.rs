@@ -5,10 +5,10 @@ use itertools::Itertools;
 use super::attributes::attributed;
 use super::{GRAMMAR, Reader};
 use crate::lang::builder::Place;
-use crate::lang::facts::{Arguments, ExprId, ExprKind, Fate, Holding, ScopeKind, Space, UNKNOWN};
+use crate::lang::facts::{Access, Arguments, ExprId, ExprKind, Operator, ScopeKind, Space, UNKNOWN, Usage};
 use crate::lang::syntax::Node;
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     pub fn visit(&mut self, node: Node) -> ExprId {
         match node.kind() {
             "identifier" if node.text() == "None" => self.out.builtin(node, "Option", []),
@@ -30,11 +30,7 @@ impl Reader<'_> {
             "unit_expression" | "tuple_expression" | "array_expression" => self.sequence(node),
             "reference_expression" if !node.has("raw") => {
                 let to = self.field(node, "value");
-                self.out.pointer(
-                    node,
-                    to,
-                    if node.has("mutable_specifier") { Holding::Mutable } else { Holding::Shared },
-                )
+                self.out.pointer(node, to, if node.has("mutable_specifier") { Access::Mutable } else { Access::Shared })
             }
             "type_cast_expression" => {
                 self.field(node, "value");
@@ -46,11 +42,11 @@ impl Reader<'_> {
             }
             "try_expression" => {
                 let value = self.inner(node);
-                self.out.step(node, value, "?")
+                self.out.step(node, value, Operator::Try)
             }
             "unary_expression" => {
                 let value = self.inner(node);
-                self.out.step(node, value, if node.has("*") { "*" } else { "operand" })
+                self.out.step(node, value, if node.has("*") { Operator::Deref } else { Operator::Operand })
             }
             "index_expression" => self.index(node),
             "range_expression" if node.has("..") && node.children().count() == 2 => {
@@ -79,7 +75,7 @@ impl Reader<'_> {
             }
             "for_expression" => {
                 let iterated = self.field(node, "value");
-                let item = self.out.step(node, iterated, "for");
+                let item = self.out.step(node, iterated, Operator::Item);
                 self.out.enter(ScopeKind::Local, None);
                 node.field("pattern").into_iter().for_each(|pattern| self.pattern(pattern, item));
                 self.field(node, "body");
@@ -120,7 +116,7 @@ impl Reader<'_> {
                 self.out.place = outer.clone();
                 let otherwise = node.field("alternative").map(|block| self.flow(block, expected));
                 self.out.same_operands(node, then.unwrap_or(UNKNOWN), otherwise.unwrap_or(UNKNOWN));
-                self.out.pointer(node, otherwise.unwrap_or(UNKNOWN), Holding::Unsure)
+                self.out.pointer(node, otherwise.unwrap_or(UNKNOWN), Access::Unsure)
             }
             _ => {
                 let value = self.visit(node);
@@ -156,7 +152,7 @@ impl Reader<'_> {
                 value = self.flow(inner, expected);
             } else {
                 let dropped = self.visit(inner);
-                self.out.settle(dropped, Fate::Dropped);
+                self.out.settle(dropped, Usage::Dropped);
             }
             self.out.place = Place { scope: self.out.place.scope, ..top.clone() };
         }
@@ -194,7 +190,7 @@ impl Reader<'_> {
             _ if text.starts_with(['b', 'c']) => UNKNOWN,
             _ => {
                 let text = self.out.builtin(node, "str", []);
-                self.out.pointer(node, text, Holding::Shared)
+                self.out.pointer(node, text, Access::Shared)
             }
         }
     }
@@ -217,7 +213,7 @@ impl Reader<'_> {
         };
         let parts = node.children().map(|part| (part, self.visit(part))).collect_vec();
         match parts[..] {
-            [(_, of), (index, _)] if is_position(index) => self.out.step(node, of, "[]"),
+            [(_, of), (index, _)] if is_position(index) => self.out.index(node, of, UNKNOWN),
             _ => UNKNOWN,
         }
     }
@@ -260,7 +256,7 @@ impl Reader<'_> {
         for (param, parameter) in node.field("parameters").into_iter().flat_map(Node::children).enumerate() {
             let value = match parameter.kind() {
                 "parameter" => self.type_of(parameter.field("type")),
-                _ => self.out.callback(parameter, callee, argument, param),
+                _ => self.out.callback(parameter, callee, &vec![UNKNOWN; argument], param),
             };
             self.pattern(
                 parameter.field("pattern").filter(|_| parameter.kind() == "parameter").unwrap_or(parameter),
@@ -270,7 +266,7 @@ impl Reader<'_> {
         let declared = self.type_of(node.field("return_type"));
         self.out.place.returns = declared;
         let result = node.field("body").map_or(UNKNOWN, |body| self.flow(body, declared));
-        self.out.settle(result, Fate::HandedOn);
+        self.out.settle(result, Usage::HandedOn);
         self.out.place = outer;
         UNKNOWN
     }

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::attributes::{Attributes, attributed};
 use super::{GRAMMAR, Reader};
 use crate::lang::facts::{
-    DefId, DefKind, ExprId, ExprKind, Flavor, Holding, Made, Name, Param, Receiver, Repeat, ScopeId, ScopeKind,
-    Signature, Space, Style, UNKNOWN, Variable, Visibility,
+    Access, Condition, DefId, DefKind, ExprId, ExprKind, Flavor, Located, Made, Name, Param, Receiver, Repeat, ScopeId,
+    ScopeKind, Signature, Space, Style, UNKNOWN, Variable, Visibility,
 };
 use crate::lang::syntax::Node;
 
@@ -18,7 +18,7 @@ fn made_by(body: Option<Node>) -> (Made, Space) {
     }
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     pub fn items(&mut self, list: Node) {
         for (node, attributes) in attributed(list) {
             if node.kind() == "inner_attribute_item" {
@@ -90,7 +90,7 @@ impl Reader<'_> {
                 let optional = node.field("value").is_some() || node.has("=");
                 let variable = Variable { value, declared: true, field: Some(Style::Keyword), optional };
                 let id = self.out.define(name, node, DefKind::Variable(variable));
-                self.out.facts[id].head_end = node.field("type").unwrap_or(node).range().end;
+                self.out.facts[id].head_end = node.field("type").unwrap_or(node).span().end;
                 (id, if kind == "associated_type" { Space::Type } else { Space::Value })
             }
         }
@@ -117,7 +117,7 @@ impl Reader<'_> {
                 self.out.enter(ScopeKind::Module, Some(id));
                 self.out.here().open = !attributes.are_inert();
                 self.out.facts[id].kind = DefKind::InlineModule(self.out.place.scope);
-                self.out.facts[id].head_end = body.range().start;
+                self.out.facts[id].head_end = body.span().start;
                 self.items(body);
             }
             None => _ = self.out.expr(name, ExprKind::Import(format!("mod {}", name.text()).into())),
@@ -191,7 +191,7 @@ impl Reader<'_> {
             let outer = self.out.place.clone();
             self.apply(&attributes.only_cfg());
             let (id, members) = self.out.define_type(name, variant, Flavor::Variant, made_by(variant.field("body")).0);
-            self.out.facts[id].head_end = variant.range().end;
+            self.out.facts[id].head_end = variant.span().end;
             variant.field("value").map(|value| self.visit(value));
             self.out.place.scope = members;
             variant.field("body").into_iter().for_each(|body| self.fields(body));
@@ -249,7 +249,7 @@ impl Reader<'_> {
         let arguments = target.field("type_arguments").into_iter().flat_map(Node::children);
         let is_special = |argument: Node| argument.kind() != "lifetime" && !generics.contains(&argument.name());
         if target.kind() == "reference_type" || { arguments }.any(is_special) {
-            self.out.place.conditions.push(target.squeezed());
+            self.out.place.conditions.push(Condition::Variant(target.squeezed()));
         }
         let contract = node.field("trait").filter(|_| !node.has("!")).map(|contract| {
             let path = contract.field("type").filter(|_| contract.kind() == "generic_type").unwrap_or(contract);
@@ -323,7 +323,7 @@ impl Reader<'_> {
         match (node.has("&"), node.has("mutable_specifier")) {
             (false, _) => value,
             (true, is_mutable) => {
-                self.out.pointer(node, value, if is_mutable { Holding::Mutable } else { Holding::Shared })
+                self.out.pointer(node, value, if is_mutable { Access::Mutable } else { Access::Shared })
             }
         }
     }

@@ -4,25 +4,27 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::{GRAMMAR, Reader, modules};
-use crate::lang::facts::{DefId, DefKind, ExprId, ExprKind, Name, ScopeKind, Space, Trust, UNKNOWN};
-use crate::lang::resolve::{Reach, ScopeAt, Value, World};
+use crate::lang::facts::{
+    Condition, DefId, DefKind, ExprId, ExprKind, Located, Name, Operator, ScopeKind, Space, Trust, UNKNOWN,
+};
+use crate::lang::resolve::{Lookup, ScopeAt, Value, World};
 use crate::lang::syntax::{Node, Syntax};
 
 /// Each level parses its text again.
 const MAX_NESTING: usize = 12;
 
 /// A macro that the crate defines anywhere. One that it does not define may come from a dependency.
-pub fn find(world: &World, from: &ScopeAt, name: &Name) -> Reach {
+pub fn find(world: &World, from: &ScopeAt, name: &Name) -> Lookup {
     let defines = |line: &[u8]| line.trim_start().starts_with(b"macro_rules!");
     let is_defined = !modules::files_with(world, &from.file.path, name, defines).is_empty();
     let imports_all =
         |root: ScopeAt| root.file.text.contains_str("extern crate") && root.file.text.contains_str("macro_use");
     match is_defined {
-        true => Reach::of(Value::Unknown),
+        true => Lookup::of(Value::Unknown),
         false if GRAMMAR.standard_macros.has(name) || modules::crate_root(world, from).is_none_or(imports_all) => {
-            Reach::Unknown
+            Lookup::Unknown
         }
-        false => Reach::perhaps_missing(),
+        false => Lookup::perhaps_missing(),
     }
 }
 
@@ -31,7 +33,7 @@ fn inside<'a>(tokens: Node<'a>) -> Option<&'a [u8]> {
     tokens.bytes().get(1..tokens.bytes().len().checked_sub(1)?).filter(|inside| !inside.is_empty())
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     pub fn macro_definition(&mut self, node: Node, name: Node) -> DefId {
         let text = node.text();
         let definers = ["fn", "struct", "enum", "const", "static", "type", "mod", "trait", "as", "use"];
@@ -41,7 +43,7 @@ impl Reader<'_> {
             self.token_macros.push(name.name());
         }
         let id = self.out.define(name, node, DefKind::Opaque);
-        self.out.facts[id].head_end = name.range().end;
+        self.out.facts[id].head_end = name.span().end;
         id
     }
 
@@ -63,11 +65,10 @@ impl Reader<'_> {
     fn wrapped_items(&mut self, tokens: Node) {
         let Some(inside) = inside(tokens).filter(|_| self.macro_depth < MAX_NESTING) else { return };
         let text = [inside, b"\n;"].concat();
-        let syntax = Syntax::parse(&super::parser(), &text, tokens.line())
-            .map(|syntax| syntax.starting_at(tokens.range().start + 1));
+        let syntax = Syntax::parse(&super::parser(), &text).map(|syntax| syntax.starting_at(tokens.span().start + 1));
         let outer = self.out.place.clone();
         self.out.place.trust = outer.trust.max(Trust::Guessed);
-        self.out.place.conditions.push(tokens.range().start.to_string().into());
+        self.out.place.conditions.push(Condition::Branch(tokens.span().start));
         self.macro_depth += 1;
         let root = syntax.as_ref().map(Syntax::root).filter(|root| !root.has_error());
         match root {
@@ -98,7 +99,7 @@ impl Reader<'_> {
         let Some(inside) = inside(tokens).filter(|_| is_read) else {
             return if name == "vec" { self.out.builtin(node, "Vec", []) } else { UNKNOWN };
         };
-        let comma = tokens.token(",").map(|comma| (comma.range().start - tokens.range().start) as usize - 1);
+        let comma = tokens.token(",").map(|comma| (comma.span().start - tokens.span().start) as usize - 1);
         let text = match comma.filter(|_| name.ends_with("matches")).map(|comma| inside.split_at(comma)) {
             Some((subject, pattern)) => {
                 let pattern = pattern[1..].trim_end_with(|c| c == ',' || c.is_whitespace());
@@ -106,7 +107,8 @@ impl Reader<'_> {
             }
             None => bstr::concat([&b"const _:_=["[..], inside, b"\n];"]),
         };
-        let syntax = Syntax::parse(&super::parser(), &text, tokens.line());
+        let syntax = Syntax::parse(&super::parser(), &text)
+            .map(|syntax| syntax.starting_at(tokens.span().start.saturating_sub(10)));
         let list = syntax
             .as_ref()
             .map(Syntax::root)
@@ -143,7 +145,7 @@ impl Reader<'_> {
         match (name, &values[..]) {
             ("vec", [first, ..]) => self.out.builtin(list, "Vec", [*first]),
             ("format", _) => self.out.builtin(list, "String", []),
-            ("try", [only]) => self.out.step(list, *only, "?"),
+            ("try", [only]) => self.out.step(list, *only, Operator::Try),
             ("assert" | "debug_assert", [condition, ..]) => {
                 let truth = self.out.builtin(list, "bool", []);
                 self.out.same_operands(list, *condition, truth);

@@ -16,10 +16,9 @@ use bstr::{BString, ByteSlice};
 
 use super::Language;
 use super::builder::Builder;
-use super::facts::{Def, DefKind, ExprKind, Facts, Flavor, Name, ROOT, ScopeKind, Space, Visibility};
+use super::facts::{Condition, Def, DefKind, ExprKind, Facts, Flavor, Name, ROOT, ScopeKind, Space, Visibility};
 use super::grammar::Grammar;
-use super::resolve::{DefAt, ExprAt, File, Module, Reach, Rules, ScopeAt, Typing, Value, World};
-use super::syntax::Node;
+use super::resolve::{DefAt, ExprAt, File, Lookup, Module, Rules, ScopeAt, Typing, Value, World};
 use manifest::Package;
 
 pub static GRAMMAR: LazyLock<Grammar> =
@@ -27,8 +26,8 @@ pub static GRAMMAR: LazyLock<Grammar> =
 
 pub struct Rust;
 
-struct Reader<'a> {
-    out: &'a mut Builder,
+struct Reader<'a, 't> {
+    out: &'a mut Builder<'t>,
     /// How many macro calls enclose the text being read.
     macro_depth: usize,
     /// The file's own macros that take no expressions.
@@ -40,8 +39,16 @@ pub fn parser() -> tree_sitter::Language {
 }
 
 impl Rules for Rust {
-    fn read(&self, out: &mut Builder, root: Node, _language: Language) {
-        Reader { out, macro_depth: 0, token_macros: Vec::new() }.items(root);
+    fn read(&self, out: &mut Builder, _language: Language) -> Option<()> {
+        super::syntax::read(
+            out,
+            &parser(),
+            &GRAMMAR,
+            |_| true,
+            |out, root| {
+                Reader { out, macro_depth: 0, token_macros: Vec::new() }.items(root);
+            },
+        )
     }
 
     /// The grammar rejects some valid Rust, so a second parser has the last word.
@@ -49,15 +56,15 @@ impl Rules for Rust {
         syn::parse_file(&text.to_str_lossy()).is_err()
     }
 
-    fn import(&self, world: &World, from: &ScopeAt, specifier: &str) -> Reach {
+    fn import(&self, world: &World, from: &ScopeAt, specifier: &str) -> Lookup {
         let module =
-            |scope: Option<ScopeAt>| scope.map_or(Reach::Unknown, |at| Reach::of(Value::Module(Module::Inline(at))));
+            |scope: Option<ScopeAt>| scope.map_or(Lookup::Unknown, |at| Lookup::of(Value::Module(Module::Inline(at))));
         let mut chain = modules::chain(world, from);
         match specifier.split_once(' ') {
             Some(("extern", name)) => extern_crate(world, from, name),
             Some(("mod", name)) => match world.lookup(from, &name.into(), Space::Type).value() {
-                Value::Unknown => Reach::perhaps_missing(),
-                value => Reach::of(value),
+                Value::Unknown => Lookup::perhaps_missing(),
+                value => Lookup::of(value),
             },
             _ if specifier == "crate" => module(modules::crate_root(world, from)),
             _ if specifier == "self" || specifier.ends_with("super") => {
@@ -66,7 +73,7 @@ impl Rules for Rust {
             // Before the 2018 edition, a `use` path starts at the crate's root.
             _ if Package::of(world, &from.file.path).is_some_and(|package| package.is_2015) => {
                 let root = modules::crate_root(world, from);
-                root.map_or(Reach::Unknown, |root| world.lookup(&root, &specifier.into(), Space::Type))
+                root.map_or(Lookup::Unknown, |root| world.lookup(&root, &specifier.into(), Space::Type))
             }
             _ => world.lookup(from, &specifier.into(), Space::Type),
         }
@@ -76,7 +83,7 @@ impl Rules for Rust {
         modules::file_of(world, def).map_or(Value::Unknown, |path| Value::Module(Module::File(path)))
     }
 
-    fn global(&self, world: &World, from: &ScopeAt, name: &Name, space: Space) -> Reach {
+    fn global(&self, world: &World, from: &ScopeAt, name: &Name, space: Space) -> Lookup {
         match space {
             Space::Macro => macros::find(world, from, name),
             Space::Type if !name.starts_with(char::is_uppercase) => extern_crate(world, from, name).or_else(|| {
@@ -86,16 +93,16 @@ impl Rules for Rust {
                     def.source().and_then(|id| def.facts().last_name(id)).is_some_and(|n| n.starts_with("extern "))
                 };
                 let renamed = root.and_then(|root| world.defined_in(&root, name, from).into_iter().find(is_extern));
-                renamed.and_then(|def| Some(world.reach(&def.with(def.source()?)))).unwrap_or_else(Reach::missing)
+                renamed.and_then(|def| Some(world.reach(&def.with(def.source()?)))).unwrap_or_else(Lookup::missing)
             }),
-            _ => Reach::missing(),
+            _ => Lookup::missing(),
         }
     }
 
     /// Macros marked for export are members of the crate's root, wherever they stand.
-    fn submodule(&self, world: &World, module: &bstr::BStr, name: &str) -> Option<Reach> {
+    fn submodule(&self, world: &World, module: &bstr::BStr, name: &str) -> Option<Lookup> {
         let file = world.file(module).filter(|_| modules::is_root(world, module))?;
-        Some(macros::find(world, &file.at(ROOT), &name.into())).filter(|reach| matches!(reach, Reach::Found(_)))
+        Some(macros::find(world, &file.at(ROOT), &name.into())).filter(|reach| matches!(reach, Lookup::Found(_)))
     }
 
     fn modules_nest(&self) -> bool {
@@ -178,7 +185,10 @@ impl Rules for Rust {
         let conditions = modules::file_conditions(world, &file.at(ROOT));
         !self.is_built(world, file)
             || GRAMMAR.tests.is_match(&file.path)
-            || conditions.iter().any(|condition| condition.contains("test"))
+            || conditions.iter().any(|condition| {
+                matches!(condition, Condition::Test)
+                    || matches!(condition, Condition::Flag(flag) if flag.contains("test"))
+            })
     }
 
     fn dependencies(&self, world: &World, manifest: &bstr::BStr) -> Vec<Name> {
@@ -193,14 +203,14 @@ impl Rules for Rust {
 }
 
 /// A library's name may differ from its package's, so an unknown one counts only if it was known before.
-fn extern_crate(world: &World, from: &ScopeAt, name: &str) -> Reach {
+fn extern_crate(world: &World, from: &ScopeAt, name: &str) -> Lookup {
     if GRAMMAR.standard.has(name) {
-        return Reach::outside(name);
+        return Lookup::outside(name);
     }
     let crates = Package::of(world, &from.file.path).map(|package| package.crates(world)).unwrap_or_default();
     match crates.iter().find(|(own, _)| own == name) {
-        Some((_, Some(root))) => Reach::module(root.clone()),
-        Some(_) => Reach::outside(name),
-        None => Reach::perhaps_missing(),
+        Some((_, Some(root))) => Lookup::module(root.clone()),
+        Some(_) => Lookup::outside(name),
+        None => Lookup::perhaps_missing(),
     }
 }

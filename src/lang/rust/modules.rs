@@ -7,7 +7,7 @@ use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
 
 use super::manifest::Package;
-use crate::lang::facts::{DefKind, Name, ROOT, ScopeKind};
+use crate::lang::facts::{Condition, DefKind, ROOT, ScopeKind};
 use crate::lang::resolve::{DefAt, ScopeAt, World, file_name, folder_of, join};
 
 pub fn is_root(world: &World, path: &BStr) -> bool {
@@ -100,7 +100,7 @@ fn is_shared(world: &World, path: &BString) -> bool {
 }
 
 /// The `cfg` conditions of a definition, with those of its module if `other` is in another file.
-pub fn conditions(world: &World, def: &DefAt, other: &DefAt) -> Option<Vec<Name>> {
+pub fn conditions(world: &World, def: &DefAt, other: &DefAt) -> Option<Vec<Condition>> {
     let mut conditions = def.conditions.clone();
     if !Rc::ptr_eq(&def.file, &other.file) {
         let root = crate_root(world, &def.with(def.scope))?;
@@ -111,7 +111,7 @@ pub fn conditions(world: &World, def: &DefAt, other: &DefAt) -> Option<Vec<Name>
 }
 
 /// The `cfg` conditions of the `mod` items that lead to a file.
-pub fn file_conditions(world: &World, top: &ScopeAt) -> Vec<Name> {
+pub fn file_conditions(world: &World, top: &ScopeAt) -> Vec<Condition> {
     let declarations = chain(world, top).filter_map(|module| declaration(world, module.file.path.as_bstr()));
     declarations.flat_map(|def| def.conditions.clone()).collect()
 }

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::Reader;
-use crate::lang::facts::{ExprId, ExprKind, Holding, Space, Trust, UNKNOWN};
+use crate::lang::facts::{Access, ExprId, ExprKind, Space, Trust, UNKNOWN};
 use crate::lang::syntax::Node;
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     /// A path in an expression, a pattern or a type.
     pub fn path(&mut self, node: Node, space: Space) -> ExprId {
         match (node.kind(), node.field("name")) {
@@ -91,11 +91,7 @@ impl Reader<'_> {
             "primitive_type" => self.out.builtin(node, node.text(), []),
             "reference_type" => {
                 let to = self.type_of(node.field("type"));
-                self.out.pointer(
-                    node,
-                    to,
-                    if node.has("mutable_specifier") { Holding::Mutable } else { Holding::Shared },
-                )
+                self.out.pointer(node, to, if node.has("mutable_specifier") { Access::Mutable } else { Access::Shared })
             }
             "unit_type" | "tuple_type" => {
                 let parts = node.children().map(|part| self.type_of(Some(part))).collect_vec();

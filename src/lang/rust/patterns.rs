@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Reader;
 use super::attributes::attributed;
-use crate::lang::facts::{Arguments, ExprId, ExprKind, Holding, Name, ScopeKind, Space, Trust, UNKNOWN};
+use crate::lang::facts::{Access, Arguments, ExprId, ExprKind, Name, Operator, ScopeKind, Space, Trust, UNKNOWN};
 use crate::lang::syntax::Node;
 
 /// By convention, a capitalised name in a pattern is a constant or a variant, and any other binds a variable.
@@ -12,7 +12,7 @@ fn is_constant(name: Node) -> bool {
     name.text().starts_with(char::is_uppercase)
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     pub fn pattern(&mut self, node: Node, subject: ExprId) {
         match node.kind() {
             "identifier" if is_constant(node) => {
@@ -35,12 +35,13 @@ impl Reader<'_> {
                     self.out.unpack(node, subject, parts.len());
                 }
                 for (index, part) in parts.into_iter().enumerate() {
-                    let item = if is_fixed { self.out.step(part, subject, index.to_string()) } else { UNKNOWN };
+                    let item =
+                        if is_fixed { self.out.step(part, subject, Operator::Position(index as u32)) } else { UNKNOWN };
                     self.pattern(part, item);
                 }
             }
             "or_pattern" | "mut_pattern" | "ref_pattern" | "reference_pattern" | "captured_pattern" => {
-                let subject = self.out.pointer(node, subject, Holding::Unsure);
+                let subject = self.out.pointer(node, subject, Access::Unsure);
                 node.children().for_each(|inner| self.pattern(inner, subject));
             }
             "integer_literal" | "boolean_literal" | "char_literal" => {
@@ -107,7 +108,7 @@ impl Reader<'_> {
             self.out.place = outer;
         }
         self.demand_exhaustive(node, covered);
-        self.out.pointer(node, previous, Holding::Unsure)
+        self.out.pointer(node, previous, Access::Unsure)
     }
 
     /// If no pattern takes everything, the variants that they name must be all there are. So must those one level in.

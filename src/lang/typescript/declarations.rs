@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::{Reader, property_name};
 use crate::lang::facts::{
-    DefId, DefKind, ExprId, ExprKind, Flavor, Made, Param, ROOT, Repeat, ScopeId, ScopeKind, Signature, Space, Style,
-    UNKNOWN, Variable, Visibility,
+    Condition, DefId, DefKind, ExprId, ExprKind, Flavor, Located, Made, Param, ROOT, Repeat, ScopeId, ScopeKind,
+    Signature, Space, Style, UNKNOWN, Variable, Visibility,
 };
 use crate::lang::syntax::Node;
 
@@ -28,7 +28,7 @@ fn visibility(member: Node) -> Visibility {
     }
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     /// Defines a name that is private to its file until it is exported.
     pub fn declare(&mut self, id: DefId, space: Space, repeat: Repeat) {
         let is_top = self.out.facts[id].scope == ROOT;
@@ -136,7 +136,7 @@ impl Reader<'_> {
             if let Some(function) = function.filter(|_| written.is_none() || !props.is_empty()) {
                 let id = self.out.define(name, declarator, DefKind::Function(Signature::default()));
                 self.declare(id, Space::Value, Repeat::Never);
-                self.out.facts[id].head_end = function.field("body").unwrap_or(function).range().start;
+                self.out.facts[id].head_end = function.field("body").unwrap_or(function).span().start;
                 self.out.facts[id].kind = DefKind::Function(self.function(function, Some(id), Some(UNKNOWN), &props));
                 continue;
             }
@@ -153,7 +153,7 @@ impl Reader<'_> {
                 if value.is_none() && def.repeat == Repeat::Rebinds {
                     def.repeat = Repeat::Freely;
                 }
-                (def.bytes, def.head_end) = (declarator.range(), written.unwrap_or(declarator).range().end);
+                (def.span, def.head_end) = (declarator.span(), written.unwrap_or(declarator).span().end);
             }
         }
     }
@@ -263,9 +263,14 @@ impl Reader<'_> {
         };
         self.out.place = outer;
         let def = &mut self.out.facts[id];
-        (def.kind, def.visibility, def.line) = (kind, visibility(node), written.line());
-        def.conditions.extend(["static", "get", "set"].into_iter().filter(|word| node.has(word)).map(Into::into));
-        def.head_end = method.and_then(|method| method.field("body")).map_or(def.head_end, |body| body.range().start);
+        (def.kind, def.visibility, def.at) = (kind, visibility(node), written.span().start);
+        def.conditions.extend(
+            ["static", "get", "set"]
+                .into_iter()
+                .filter(|word| node.has(word))
+                .map(|word| Condition::Variant(word.into())),
+        );
+        def.head_end = method.and_then(|method| method.field("body")).map_or(def.head_end, |body| body.span().start);
         if node.kind().ends_with("method_signature") {
             def.repeat = Repeat::Freely;
         }
@@ -305,7 +310,7 @@ impl Reader<'_> {
         let outer = self.out.enter(ScopeKind::Module, id);
         if let Some(id) = id {
             self.out.facts[id].kind = DefKind::InlineModule(self.out.place.scope);
-            self.out.facts[id].head_end = body.range().start;
+            self.out.facts[id].head_end = body.span().start;
             self.declare(id, Space::Any, Repeat::Freely);
         }
         // Another declaration of the namespace, in any file, may add to it.

@@ -4,7 +4,9 @@ use itertools::Itertools;
 
 use super::declarations::{Binding, is_function};
 use super::{Reader, property_name};
-use crate::lang::facts::{Arguments, DefKind, ExprId, ExprKind, Repeat, ScopeKind, Space, Trust, UNKNOWN};
+use crate::lang::facts::{
+    Arguments, Condition, DefKind, ExprId, ExprKind, Located, Operator, Repeat, ScopeKind, Space, Trust, UNKNOWN,
+};
 use crate::lang::syntax::Node;
 
 /// Whether a function is, by convention, a type guard.
@@ -12,7 +14,7 @@ fn is_guard(name: &str) -> bool {
     name.starts_with("is") || name.starts_with("assertIs")
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     pub fn visit(&mut self, node: Node) -> ExprId {
         match node.kind() {
             "identifier" | "shorthand_property_identifier" | "this" => {
@@ -36,12 +38,16 @@ impl Reader<'_> {
             "parenthesized_expression" => self.inner(node),
             "await_expression" | "non_null_expression" => {
                 let value = self.inner(node);
-                self.out.step(node, value, if node.kind() == "await_expression" { "await" } else { "!" })
+                self.out.step(
+                    node,
+                    value,
+                    if node.kind() == "await_expression" { Operator::Await } else { Operator::NonNull },
+                )
             }
             "subscript_expression" => {
                 let of = self.field(node, "object");
                 self.field(node, "index");
-                self.out.step(node, of, "[]")
+                self.out.index(node, of, UNKNOWN)
             }
             "as_expression" | "satisfies_expression" => self.cast(node),
             "object" => self.object(node),
@@ -75,7 +81,7 @@ impl Reader<'_> {
             "internal_module" | "module" => self.namespace(node),
             "lexical_declaration" | "variable_declaration" => self.variables(node),
             "ambient_declaration" => {
-                self.out.place.conditions.push("declare".into());
+                self.out.place.conditions.push(Condition::Ambient);
                 node.children().for_each(|child| _ = self.visit(child));
                 self.out.place.conditions.pop();
             }
@@ -114,8 +120,11 @@ impl Reader<'_> {
         let outer = self.out.enter(ScopeKind::Local, None);
         match node.field("parameter").or(node.field("left")) {
             Some(variable) => {
-                let item =
-                    if node.has("of") && !node.has("await") { self.out.step(node, iterated, "for") } else { UNKNOWN };
+                let item = if node.has("of") && !node.has("await") {
+                    self.out.step(node, iterated, Operator::Item)
+                } else {
+                    UNKNOWN
+                };
                 let scope = if node.has("var") { self.function } else { self.out.place.scope };
                 self.pattern(variable, item, Binding { scope, repeat: Repeat::Freely });
                 self.field(node, "body");
@@ -135,7 +144,7 @@ impl Reader<'_> {
                 Some((tested, self.out.instance(test, class)))
             }
             (_, Some(guard), Some(list)) if is_guard(guard.text()) => {
-                list.first().map(|tested| (tested, self.out.step(test, result, "narrowed")))
+                list.first().map(|tested| (tested, self.out.step(test, result, Operator::Narrowed)))
             }
             _ => None,
         };
@@ -164,7 +173,7 @@ impl Reader<'_> {
         let operator = node.field("operator").map_or("", Node::kind);
         node.field("left").filter(|_| operator == "instanceof").into_iter().for_each(|tested| self.out.narrow(tested));
         if matches!(operator, "+" | "-" | "*" | "/" | "%" | "<" | ">" | "<=" | ">=") {
-            operands.into_iter().for_each(|operand| _ = self.out.step(node, operand, "operand"));
+            operands.into_iter().for_each(|operand| _ = self.out.step(node, operand, Operator::Operand));
         }
         UNKNOWN
     }
@@ -234,7 +243,7 @@ impl Reader<'_> {
         let mut arguments = Arguments { partial: template.is_some(), ..Arguments::default() };
         for (position, argument) in given.into_iter().enumerate() {
             let value = if argument.kind() == "arrow_function" {
-                let item = self.out.callback(argument, callee, position, 0);
+                let item = self.out.callback(argument, callee, &vec![UNKNOWN; position], 0);
                 self.function(argument, None, None, &[item]);
                 UNKNOWN
             } else {
@@ -245,7 +254,7 @@ impl Reader<'_> {
         }
         let call = self.out.call(node, callee, arguments);
         if function.kind() == "super" && call != UNKNOWN {
-            self.out.facts[call].line = node.line();
+            self.out.facts[call].at = node.span().start;
         }
         call
     }
@@ -308,7 +317,7 @@ impl Reader<'_> {
             props.given.extend((node.kind() == "jsx_opening_element").then(|| (Some("children".into()), UNKNOWN)));
             let props = self.out.expr(node, ExprKind::Literal(UNKNOWN, props));
             self.out.with_trust(Trust::Guessed, |out| {
-                out.call(node, component, Arguments { given: vec![(None, props)], partial: false })
+                out.call(node, component, Arguments { given: vec![(None, props)], ..Arguments::default() })
             });
         }
     }

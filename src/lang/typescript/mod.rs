@@ -12,9 +12,9 @@ use bstr::ByteSlice;
 
 use super::Language;
 use super::builder::Builder;
-use super::facts::{Facts, Name, ROOT, ScopeId, ScopeKind, Space, Visibility};
+use super::facts::{Condition, Facts, Name, ROOT, ScopeId, ScopeKind, Space, Visibility};
 use super::grammar::Grammar;
-use super::resolve::{DefAt, ExprAt, Reach, Rules, ScopeAt, Typing, World};
+use super::resolve::{DefAt, ExprAt, Lookup, Rules, ScopeAt, Typing, World};
 use super::syntax::Node;
 
 pub static GRAMMAR: LazyLock<Grammar> =
@@ -25,8 +25,8 @@ const WHOLE_MODULE: &str = "=";
 
 pub struct TypeScript;
 
-struct Reader<'a> {
-    out: &'a mut Builder,
+struct Reader<'a, 't> {
+    out: &'a mut Builder<'t>,
     is_typed: bool,
     /// The scope that gets `var` declarations.
     function: ScopeId,
@@ -35,15 +35,32 @@ struct Reader<'a> {
 }
 
 impl Rules for TypeScript {
-    fn read(&self, out: &mut Builder, root: Node, language: Language) {
-        out.facts.exports = out.scope(ScopeKind::Module, None);
-        let mut reader =
-            Reader { out, is_typed: self.typing(language) == Typing::Structural, function: ROOT, is_module: false };
-        reader.visit(root);
-        let (exports, is_module) = (reader.out.facts.exports, reader.is_module);
-        // In a file of declarations, even what is not marked is exported.
-        let is_ambient = root.children().any(|node| node.kind() == "ambient_declaration");
-        out.facts[exports].open |= !is_module || is_ambient;
+    fn read(&self, out: &mut Builder, language: Language) -> Option<()> {
+        super::syntax::read(
+            out,
+            &(if language.extension().ends_with("ts") {
+                tree_sitter_typescript::LANGUAGE_TYPESCRIPT
+            } else {
+                tree_sitter_typescript::LANGUAGE_TSX
+            })
+            .into(),
+            &GRAMMAR,
+            |node| node.kind() != "lexical_declaration" || node.column() == 0,
+            |out, root| {
+                out.facts.exports = out.scope(ScopeKind::Module, None);
+                let mut reader = Reader {
+                    out,
+                    is_typed: self.typing(language) == Typing::Structural,
+                    function: ROOT,
+                    is_module: false,
+                };
+                reader.visit(root);
+                let (exports, is_module) = (reader.out.facts.exports, reader.is_module);
+                // In a file of declarations, even what is not marked is exported.
+                let is_ambient = root.children().any(|node| node.kind() == "ambient_declaration");
+                out.facts[exports].open |= !is_module || is_ambient;
+            },
+        )
     }
 
     /// The language gains syntax faster than its grammar does, and text in JSX may hold any bracket.
@@ -51,28 +68,24 @@ impl Rules for TypeScript {
         language.has_unpaired_brackets(text) && !text.contains_str("</")
     }
 
-    fn is_whole_item(&self, node: Node) -> bool {
-        node.kind() != "lexical_declaration" || node.column() == 0
-    }
-
-    fn import(&self, world: &World, from: &ScopeAt, specifier: &str) -> Reach {
-        let Some(path) = locate::module(world, &from.file.path, specifier) else { return Reach::perhaps_missing() };
+    fn import(&self, world: &World, from: &ScopeAt, specifier: &str) -> Lookup {
+        let Some(path) = locate::module(world, &from.file.path, specifier) else { return Lookup::perhaps_missing() };
         let may_be_replaced =
             world.files.text(path.as_bstr()).is_some_and(|text| text.contains_str("module.exports ="));
         let file = may_be_replaced.then(|| world.file(path.as_bstr())).flatten();
         let whole = file.and_then(|file| {
             Some(file.at(file.facts[*file.facts.named(file.facts.exports, WHOLE_MODULE).last()?].source()?))
         });
-        whole.map_or_else(|| Reach::module(path), |whole| Reach::of(world.value(&whole)))
+        whole.map_or_else(|| Lookup::module(path), |whole| Lookup::of(world.value(&whole)))
     }
 
     /// Any script or declaration file may add a global.
-    fn global(&self, _world: &World, _from: &ScopeAt, _name: &Name, _space: Space) -> Reach {
-        Reach::perhaps_missing()
+    fn global(&self, _world: &World, _from: &ScopeAt, _name: &Name, _space: Space) -> Lookup {
+        Lookup::perhaps_missing()
     }
 
     fn may_supply(&self, _world: &World, def: &DefAt, _user: &ExprAt) -> bool {
-        def.conditions.iter().any(|condition| condition == "declare")
+        def.conditions.contains(&Condition::Ambient)
     }
 
     fn is_starred(&self, _facts: &Facts, name: &str) -> bool {

@@ -4,7 +4,7 @@ use super::{GRAMMAR, Reader, WHOLE_MODULE, property_name, string_text};
 use crate::lang::facts::{DefId, DefKind, ExprId, ExprKind, Name, ROOT, Repeat, Space, Trust, UNKNOWN, Visibility};
 use crate::lang::syntax::Node;
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     pub fn module(&mut self, source: Option<Node>) -> ExprId {
         source
             .and_then(|node| Some(self.out.expr(node, ExprKind::Import(string_text(node)?.into()))))
@@ -71,13 +71,13 @@ impl Reader<'_> {
                 .collect::<Vec<_>>()
             {
                 let (name, line, repeat) =
-                    (self.out.facts[id].name.clone(), self.out.facts[id].line, self.out.facts[id].repeat);
+                    (self.out.facts[id].name.clone(), self.out.facts[id].at, self.out.facts[id].repeat);
                 let source = self
                     .out
                     .with_trust(Trust::Exempt, |out| out.expr(declaration, ExprKind::Name(name.clone(), Space::Any)));
                 let (name, repeat) = if node.has("default") { (default(), repeat) } else { (name, Repeat::Freely) };
                 let export = self.define_export(name, declaration, source, repeat);
-                self.out.facts[export].line = line;
+                self.out.facts[export].at = line;
                 self.out.facts[id].visibility =
                     if node.has("default") { Visibility::Private } else { Visibility::Public };
             }

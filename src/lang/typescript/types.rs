@@ -3,10 +3,12 @@
 use itertools::Itertools;
 
 use super::Reader;
-use crate::lang::facts::{DefId, DefKind, ExprId, Flavor, Made, Repeat, ScopeId, ScopeKind, Space, UNKNOWN};
+use crate::lang::facts::{
+    Condition, DefId, DefKind, ExprId, Flavor, Located, Made, Repeat, ScopeId, ScopeKind, Space, UNKNOWN,
+};
 use crate::lang::syntax::Node;
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     pub fn generics(&mut self, node: Node, owner: Option<DefId>) {
         let parameters = node.field("type_parameters").into_iter().flat_map(Node::children);
         let defined =
@@ -52,7 +54,7 @@ impl Reader<'_> {
                 self.out
                     .place
                     .conditions
-                    .extend((node.kind() == "object_type").then(|| node.range().start.to_string().into()));
+                    .extend((node.kind() == "object_type").then(|| Condition::Branch(node.span().start)));
                 node.children().for_each(|member| self.member(member, UNKNOWN));
                 self.out.place = outer;
             }

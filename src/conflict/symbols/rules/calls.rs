@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Judgement, Use};
 use crate::conflict::listed;
 use crate::conflict::symbols::verdict::{Fault, Proof, Sound};
-use crate::lang::facts::{Arguments, Call, ExprKind, Fate, Flavor, Holding, Made, Receiver, Style, UNKNOWN};
+use crate::lang::facts::{Access, Arguments, Call, ExprKind, Flavor, Made, Receiver, Style, UNKNOWN, Usage};
 use crate::lang::resolve::{DefAt, ExprAt, Slot, Typing, Value};
 use crate::text;
 
@@ -62,11 +62,11 @@ impl Use<'_> {
             }
             Value::Function(def, Some(of)) if self.typing == Typing::Traits && of.as_instance().is_some() => {
                 let signature = def.signature()?;
-                let holding = |value: &Value| value.ty().map(|ty| ty.holding);
-                let wanted = signature.params.first().and_then(|own| holding(&self.world.value(&def.with(own.value))));
-                match (signature.receiver, wanted, holding(of)) {
+                let access = |value: &Value| value.ty().map(|ty| ty.access);
+                let wanted = signature.params.first().and_then(|own| access(&self.world.value(&def.with(own.value))));
+                match (signature.receiver, wanted, access(of)) {
                     (Receiver::None, ..) => "it takes no self",
-                    (_, Some(Holding::Mutable), Some(Holding::Shared))
+                    (_, Some(Access::Mutable), Some(Access::Shared))
                         if def.facts()[def.scope].includes.is_empty() && of.ty()?.is_distinct(def.file.grammar()) =>
                     {
                         "it takes &mut self, and gets a shared reference"
@@ -120,10 +120,10 @@ impl Use<'_> {
             }
         };
         match (call.result, is_async) {
-            (Fate::Used | Fate::Dropped, true) => {
+            (Usage::Used | Usage::Dropped, true) => {
                 Err(Fault::signature(def, "it is async, and the call is not awaited", Proof::WasAsync(false)))
             }
-            (Fate::Awaited, false) if is_plain => {
+            (Usage::Awaited, false) if is_plain => {
                 Err(Fault::signature(def, "it is not async, and the call is awaited", Proof::WasAsync(true)))
             }
             _ => Ok(()),

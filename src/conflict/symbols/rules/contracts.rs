@@ -6,8 +6,8 @@ use itertools::Itertools;
 use super::values::describe;
 use super::{Judgement, Use};
 use crate::conflict::symbols::verdict::{Fault, Proof, Sound};
-use crate::lang::facts::{DefKind, ExprId, Flavor, Holding, Receiver, Signature, Space, Style};
-use crate::lang::resolve::{DefAt, Found, Head, Reach, ScopeAt, Ty, Typing, Value};
+use crate::lang::facts::{Access, DefKind, ExprId, Flavor, Receiver, Signature, Space, Style};
+use crate::lang::resolve::{DefAt, Found, Head, Lookup, ScopeAt, Ty, Typing, Value};
 use crate::text;
 
 /// The fewest and the most arguments that can be given by position.
@@ -103,12 +103,12 @@ impl Use<'_> {
     pub(super) fn meets(&self, value: &Value, contract: &DefAt) -> Result<(), Fault> {
         for required in self.world.required_in(&self.world.known_lineage(contract).unwrap_or_default()) {
             match self.world.member(value, &required.name, Space::Any, &self.from) {
-                Reach::Missing(_) => {
+                Lookup::Missing(_) => {
                     let mut fault = unmet(&required, value.ty().map(Ty::name));
                     fault.defs.extend(value.ty().and_then(Ty::def).cloned());
                     return Err(fault);
                 }
-                Reach::Found(Found { value: Value::Function(own, _), .. }) => self.overrides(&own, &required)?,
+                Lookup::Found(Found { value: Value::Function(own, _), .. }) => self.overrides(&own, &required)?,
                 _ => {}
             }
         }
@@ -140,9 +140,9 @@ impl Use<'_> {
             .map(|(given, wanted)| (self.world.value(&own.with(given)), self.world.value(&declared.with(wanted))))
             .collect_vec();
         let is_mismatch = |(given, wanted): &&(Value, Value)| {
-            let holding = |value: &Value| value.ty().map(|ty| ty.holding).filter(|holding| *holding != Holding::Unsure);
-            let is_self = wanted.ty().is_some_and(|ty| ty.name() == "Self") && holding(given).is_some();
-            is_self && holding(given) != holding(wanted) || self.world.is_mismatch(given, wanted, &self.from)
+            let access = |value: &Value| value.ty().map(|ty| ty.access).filter(|access| *access != Access::Unsure);
+            let is_self = wanted.ty().is_some_and(|ty| ty.name() == "Self") && access(given).is_some();
+            is_self && access(given) != access(wanted) || self.world.is_mismatch(given, wanted, &self.from)
         };
         let problem = if differs {
             format!(

@@ -5,8 +5,8 @@ mod contracts;
 mod values;
 
 use super::verdict::{Fault, Proof, Sound, Verdict};
-use crate::lang::facts::{DefKind, ExprId, ExprKind, Flavor, Name, ScopeKind, Space};
-use crate::lang::resolve::{DefAt, ExprAt, Found, Reach, ScopeAt, Typing, Value, World};
+use crate::lang::facts::{Condition, DefKind, ExprId, ExprKind, Flavor, Name, ScopeKind, Space};
+use crate::lang::resolve::{DefAt, ExprAt, Found, Lookup, ScopeAt, Typing, Value, World};
 
 /// One use in one tree.
 struct Use<'a> {
@@ -26,7 +26,8 @@ pub fn judge(world: &World, expr: &ExprAt) -> Verdict {
         ExprKind::Fits(value, expected) => this.fits(&this.value(*value), &this.value(*expected)),
         ExprKind::Alike(one, other) => this.alike(this.value(*one), this.value(*other)),
         ExprKind::Instance(of) => this.type_arguments(*of),
-        ExprKind::Step(of, step) => this.step(&this.value(*of), step),
+        ExprKind::Step(of, step) => this.step(&this.value(*of), step.symbol()),
+        ExprKind::Index(of, _) => this.step(&this.value(*of), "[]"),
         ExprKind::Unpack(of, count) => this.unpack(&this.value(*of), *count as usize),
         ExprKind::Exhaustive(variants) => this.exhaustive(variants),
         ExprKind::Implements(members, contract) => this.implements(&expr.with(*members), this.value(*contract)),
@@ -48,14 +49,14 @@ impl Use<'_> {
         // An import's specifier may start with a word that says what sort it is.
         let name = name.rsplit(' ').next().unwrap_or(name);
         let fault = match self.world.reach(self.expr) {
-            Reach::Unknown => return None,
-            Reach::Found(found) => match self.obstacle(&found, of) {
+            Lookup::Unknown => return None,
+            Lookup::Found(found) => match self.obstacle(&found, of) {
                 Some(problem) => {
                     Fault { defs: found.via.into_iter().collect(), ..Fault::dangling(name, problem, Proof::WasSound) }
                 }
                 None => return Some(Ok(Sound { def: found.via, receiver, ..Sound::default() })),
             },
-            Reach::Missing(absence) => {
+            Lookup::Missing(absence) => {
                 let proof = match absence.unsure {
                     false => Proof::None,
                     true if absence.macros.is_empty() && self.is_all_in_sight(of) => Proof::DefinedNowhere,
@@ -99,7 +100,7 @@ impl Use<'_> {
     /// Why a use cannot have what it found.
     fn obstacle(&self, found: &Found, of: &Value) -> Option<String> {
         let def = found.via.as_ref()?;
-        let is_for_tests = def.conditions.iter().any(|condition| condition == "(test)");
+        let is_for_tests = def.conditions.contains(&Condition::Test);
         if found.hidden {
             Some("it is private".into())
         } else if is_for_tests
@@ -134,7 +135,7 @@ impl Use<'_> {
         let has_stars = facts
             .enclosing(self.from.id)
             .any(|scope| facts[scope].kind == ScopeKind::Module && !facts[scope].includes.is_empty());
-        let is_missing = matches!(self.world.lookup(&self.from, &contract.name, Space::Type), Reach::Missing(_));
+        let is_missing = matches!(self.world.lookup(&self.from, &contract.name, Space::Type), Lookup::Missing(_));
         (!is_in_scope && !has_stars && is_missing).then(|| contract.name.clone())
     }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Judgement, Use};
 use crate::conflict::symbols::verdict::{Fault, Proof, Sound};
-use crate::lang::facts::{ExprId, ExprKind, Flavor, Holding, Style};
+use crate::lang::facts::{Access, ExprId, ExprKind, Flavor, Style};
 use crate::lang::resolve::{DefAt, Slot, Typing, Value};
 use crate::text;
 
@@ -12,11 +12,11 @@ use crate::text;
 pub fn describe(value: &Value) -> String {
     let Some(ty) = value.ty() else { return "_".into() };
     let arguments = ty.arguments.iter().map(describe).join(", ");
-    let pointer = match ty.holding {
-        Holding::Shared => "&",
-        Holding::Mutable if ty.def().is_some_and(|def| def.file.typing() == Typing::Interfaces) => "*",
-        Holding::Mutable => "&mut ",
-        Holding::Owned | Holding::Unsure => "",
+    let pointer = match ty.access {
+        Access::Shared => "&",
+        Access::Mutable if ty.def().is_some_and(|def| def.file.typing() == Typing::Interfaces) => "*",
+        Access::Mutable => "&mut ",
+        Access::Owned | Access::Unsure => "",
     };
     match ty.name() {
         "tuple" => format!("{pointer}({arguments})"),
@@ -103,7 +103,7 @@ impl Use<'_> {
     }
 
     pub(super) fn alike(&self, one: Value, other: Value) -> Judgement {
-        let (one, other) = (one.held(Holding::Unsure), other.held(Holding::Unsure));
+        let (one, other) = (one.accessed(Access::Unsure), other.accessed(Access::Unsure));
         one.ty().and(other.ty())?;
         let is_wrapped = |value: &Value| value.ty().is_some_and(|ty| self.expr.file.grammar().wrappers.has(ty.name()));
         let differ = |a: &Value, b: &Value| self.world.is_mismatch(a, b, &self.from) || matches!(b, Value::Type(_));
