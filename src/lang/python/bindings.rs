@@ -1,138 +1,155 @@
-//! Reads what binds a name in Python: imports, targets, `global` and `__all__`.
+//! Imports, `global` and `__all__`, and what a name is bound to at the point that the walk has reached.
 
-use itertools::Itertools;
+use ruff_python_ast::{Alias, Expr, Identifier, StmtImportFrom};
 
-use super::reader::{Reader, plain_string};
+use super::GRAMMAR;
+use super::reader::Reader;
+use super::syntax::{items, span, text, without_arguments};
 use crate::lang::facts::{
-    DefId, DefKind, ExprId, ExprKind, Name, Operator, ROOT, Repeat, ScopeKind, Space, Trust, UNKNOWN,
+    DefId, DefKind, ExprId, ExprKind, Name, ROOT, Repeat, ScopeId, ScopeKind, Space, Span, Spelled, Trust, UNKNOWN,
 };
-use crate::lang::syntax::Node;
+
+pub struct Binding {
+    pub def: DefId,
+    origin: Option<Origin>,
+}
+
+/// Where something from outside the file comes from.
+#[derive(Clone, Default)]
+pub struct Origin {
+    /// The top-level package, which is empty for a relative import.
+    pub package: Name,
+    /// What it is called there.
+    pub name: Name,
+}
 
 impl Reader<'_, '_> {
-    pub fn import(&mut self, node: Node) {
-        let outer = self.out.place.clone();
-        if self.imports_may_fail {
-            self.out.place.trust = Trust::Exempt;
+    pub fn binding(&self, name: &str) -> Option<&Binding> {
+        let (facts, here) = (&self.out.facts, self.out.place.scope);
+        let mut visible = facts.enclosing(here).filter(|&id| id == here || facts[id].kind != ScopeKind::Members);
+        visible.find_map(|scope| self.bindings.get(&(scope, name.into())))
+    }
+
+    /// What a decorator, base or annotation is, whatever the file calls it. Empty if the file defines it itself.
+    pub fn origin(&self, node: &Expr) -> Origin {
+        match without_arguments(node) {
+            Expr::Name(name) => match self.binding(&name.id) {
+                Some(binding) => binding.origin.clone().unwrap_or_default(),
+                None => Origin { package: "builtins".into(), name: name.spelling() },
+            },
+            Expr::Attribute(member) if matches!(*member.value, Expr::Name(_) | Expr::Attribute(_)) => {
+                let of = self.origin(&member.value);
+                if of.name.is_empty() { of } else { Origin { name: (&member.attr).spelling(), ..of } }
+            }
+            _ => Origin::default(),
         }
-        let from = node.field("module_name").map(|module| self.out.expr(module, ExprKind::Import(module.squeezed())));
-        if let Some(from) = from.filter(|_| node.has("wildcard_import")) {
-            self.out.include(outer.scope, from);
-        }
-        for item in node.fields("name") {
-            let (path, alias) = (item.field("name").unwrap_or(item), item.field("alias"));
-            let Some(first) = path.first() else { continue };
-            let is_dotted = alias.is_none() && path.children().count() > 1;
-            let source = match from {
-                Some(from) => self.out.member(from, Some(first), Space::Any),
-                None if node.kind() == "future_import_statement" => UNKNOWN,
-                None => self.out.expr(path, ExprKind::Import(path.squeezed())),
-            };
-            // `import a.b` binds `a`.
-            let source = if is_dotted { self.out.expr(first, ExprKind::Import(first.name())) } else { source };
-            let id = self.out.define(alias.unwrap_or(first), item, DefKind::Import(source));
-            self.settle_binding(id, if is_dotted { Repeat::Freely } else { Repeat::Rebinds });
-        }
-        self.out.place = outer;
+    }
+
+    /// Its name in the standard library. Empty if it is from elsewhere.
+    pub fn standard(&self, node: &Expr) -> Name {
+        let origin = self.origin(node);
+        if GRAMMAR.standard.has(&origin.package) { origin.name } else { Name::default() }
+    }
+
+    /// Binds a variable that may be bound again.
+    pub fn bind(&mut self, name: impl Spelled, value: ExprId) {
+        let id = self.out.bind(name, value);
+        self.settle_binding(id, Repeat::Freely);
     }
 
     /// Moves a definition to the scope that `global` or `nonlocal` named, and says whether it may be repeated.
     pub fn settle_binding(&mut self, id: DefId, repeat: Repeat) {
         let is_local = self.out.is_in(ScopeKind::Local);
         let def = &mut self.out.facts[id];
-        if let Some((.., home)) = self.foreign.iter().rev().find(|(name, by, _)| *by == def.scope && *name == def.name)
-        {
-            def.scope = *home;
-        }
+        let key = (def.scope, def.name.clone());
+        def.scope = self.homes.get(&key).copied().unwrap_or(def.scope);
         def.repeat = match (repeat, is_local) {
             _ if self.is_stub || def.name == "_" => Repeat::Freely,
             (Repeat::Never, true) => Repeat::Rebinds,
             (_, true) => Repeat::Freely,
             (_, false) => repeat,
         };
+        self.bindings.entry(key).or_insert(Binding { def: id, origin: None });
     }
 
-    pub fn hand_over(&mut self, node: Node) {
-        let here = self.out.place.scope;
-        let facts = &self.out.facts;
-        let outer = facts.enclosing(here).skip(1).find(|&scope| facts[scope].kind != ScopeKind::Members);
-        let home = outer.filter(|_| node.kind() == "nonlocal_statement").unwrap_or(ROOT);
-        self.foreign.extend(node.children().map(|name| (name.name(), here, home)));
-    }
-
-    /// A name that is deleted may be defined anew.
-    pub fn delete(&mut self, node: Node) {
-        self.children(node);
-        let (here, text) = (self.out.place.scope, node.text());
-        if !self.out.is_in(ScopeKind::Local) {
-            let deleted = crate::lang::words(text).collect_vec();
-            let defs = self.out.facts.defs.iter_mut().filter(|def| def.scope == here && deleted.contains(&&*def.name));
-            defs.for_each(|def| def.repeat = Repeat::Freely);
+    pub fn import(&mut self, item: &Alias) {
+        let path = item.name.as_str();
+        let (top, at) = (path.split('.').next().unwrap_or(path), span(&item.name));
+        let source = self.importing(at, ExprKind::Import(path.into()));
+        if item.asname.is_some() || top == path {
+            let origin = Origin { package: top.into(), name: path.rsplit('.').next().unwrap_or(path).into() };
+            self.define_import(item.asname.as_ref().unwrap_or(&item.name), item, source, origin, Repeat::Rebinds);
+        } else {
+            // `import a.b` binds `a`.
+            let source = self.importing(at, ExprKind::Import(top.into()));
+            let origin = Origin { package: top.into(), name: top.into() };
+            self.define_import((top, at), item, source, origin, Repeat::Freely);
         }
     }
 
-    /// Binds whatever is assigned to.
-    pub fn target(&mut self, node: Node, value: ExprId) {
-        match node.kind() {
-            "identifier" => {
-                let id = self.out.bind(node, value);
-                self.settle_binding(id, Repeat::Freely);
+    pub fn import_from(&mut self, node: &StmtImportFrom) {
+        let path = ".".repeat(node.level as usize) + node.module.as_deref().unwrap_or_default();
+        let package = Name::from(path.split('.').next().unwrap_or_default());
+        let from = match path.as_str() {
+            "__future__" | "" => UNKNOWN,
+            _ => self.importing(node.module.as_ref().map_or(span(node), span), ExprKind::Import(path.into())),
+        };
+        for item in &node.names {
+            let name = (&item.name).spelling();
+            if name == "*" {
+                self.out.include(self.out.place.scope, from);
+                continue;
             }
-            "attribute" => _ = self.attribute_target(node, value),
-            "subscript" => {
-                node.field("value").and_then(|of| of.field("object")).into_iter().for_each(|owner| {
-                    if node.text().contains(".__dict__[") {
-                        self.open_receiver(owner);
-                    }
-                });
-                self.children(node);
-            }
-            "pattern_list" | "tuple_pattern" | "list_pattern" | "tuple" | "list" => {
-                let is_fixed = !node.has("list_splat_pattern") && node.has(",");
-                if is_fixed {
-                    self.out.unpack(node, value, node.children().count());
-                }
-                for (index, part) in node.children().enumerate() {
-                    let item =
-                        if is_fixed { self.out.step(part, value, Operator::Position(index as u32)) } else { UNKNOWN };
-                    self.target(part, item);
-                }
-            }
-            _ => node.children().for_each(|inner| self.target(inner, UNKNOWN)),
+            let source = match from {
+                UNKNOWN => UNKNOWN,
+                _ => self.importing(span(item), ExprKind::Member(from, name.clone(), Space::Any)),
+            };
+            let origin = Origin { package: package.clone(), name };
+            self.define_import(item.asname.as_ref().unwrap_or(&item.name), item, source, origin, Repeat::Rebinds);
         }
     }
 
-    pub fn walrus(&mut self, node: Node) -> ExprId {
-        let value = self.field(node, "value");
-        let outer = self.out.place.clone();
-        // It binds outside any comprehension around it.
-        self.out.place.scope = self.out.enclosing(|scope| scope.owner.is_some());
-        node.field("name").into_iter().for_each(|name| self.target(name, value));
-        self.out.place = outer;
-        value
+    fn importing(&mut self, at: Span, kind: ExprKind) -> ExprId {
+        let trust = if self.imports_may_fail { Trust::Exempt } else { Trust::Sure };
+        self.out.with_trust(trust, |out| out.expr(at, kind))
     }
 
-    pub fn augmented(&mut self, node: Node) {
-        self.children(node);
-        if node.field("left").is_some_and(|left| left.text() == "__all__") {
-            self.list_exports(node.field("right"));
+    fn define_import(&mut self, name: impl Spelled, item: &Alias, source: ExprId, origin: Origin, repeat: Repeat) {
+        let key = (self.out.place.scope, name.spelling());
+        let def = self.out.define(name, span(item), DefKind::Import(source));
+        self.bindings.entry(key).or_insert(Binding { def, origin: Some(origin) });
+        self.settle_binding(def, repeat);
+        self.out.facts.items.push(span(item));
+    }
+
+    pub fn global(&mut self, names: &[Identifier]) {
+        self.homes.extend(names.iter().map(|name| ((self.out.place.scope, name.spelling()), ROOT)));
+    }
+
+    pub fn nonlocal(&mut self, names: &[Identifier]) {
+        let (facts, here) = (&self.out.facts, self.out.place.scope);
+        let is_function = |&id: &ScopeId| facts[id].kind == ScopeKind::Local && facts[id].owner.is_some();
+        let functions: Vec<_> = facts.enclosing(here).skip(1).filter(is_function).collect();
+        for name in names {
+            let binder = functions.iter().find(|&&scope| self.bindings.contains_key(&(scope, name.spelling())));
+            self.homes.extend(binder.or(functions.first()).map(|&home| ((here, name.spelling()), home)));
         }
     }
 
     /// Adds to `__all__`. Anything but a list of strings may add any name.
-    pub fn list_exports(&mut self, list: Option<Node>) {
+    pub fn list_exports(&mut self, list: Option<&Expr>) {
         let listed = self.out.facts.starred.unwrap_or_else(|| self.out.scope(ScopeKind::Members, None));
         self.out.facts.starred = Some(listed);
-        let items = list.filter(|list| matches!(list.kind(), "list" | "tuple" | "expression_list"));
-        self.out.facts[listed].open |= items.is_none();
-        for item in items.iter().flat_map(|list| list.children()) {
-            let Some(name) = plain_string(item) else {
+        self.out.facts[listed].open |= list.is_none();
+        for item in list.map(items).unwrap_or_default() {
+            let Some(name) = text(item) else {
                 self.out.facts[listed].open = true;
                 continue;
             };
-            let id = self.out.define_as(name.clone(), item, DefKind::Opaque);
+            let id = self.out.define_as(name, span(item), DefKind::Opaque);
             (self.out.facts[id].scope, self.out.facts[id].repeat) = (listed, Repeat::Freely);
-            let own = self.out.expr(item, ExprKind::Import(Name::default()));
-            self.out.expr(item, ExprKind::Member(own, name, Space::Any));
+            let own = self.out.expr(span(item), ExprKind::Import(Name::default()));
+            self.out.member(own, Some((name, span(item))), Space::Any);
         }
     }
 }
