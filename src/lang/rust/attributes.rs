@@ -1,28 +1,70 @@
 //! What Rust's attributes do to the item after them.
 
 use itertools::Itertools;
+use ra_ap_parser::SyntaxKind::*;
 
+use super::tokens::{Token, comma_separated, inside, kind_at, squeezed};
+use super::tree::{Node, Source};
 use super::{GRAMMAR, Reader};
-use crate::lang::facts::{Condition, DefId, DefKind, ExprId, ExprKind, Name, ScopeKind, Space, Trust, UNKNOWN};
-use crate::lang::syntax::Node;
+use crate::lang::facts::{Condition, DefId, DefKind, ExprId, ExprKind, Name, ScopeKind, Space, Span, Trust, UNKNOWN};
 
-#[derive(Default)]
-pub struct Attributes<'a> {
-    list: Vec<Node<'a>>,
+struct Attribute<'a> {
+    path: Name,
+    /// What follows the path.
+    rest: &'a [Token],
+    /// The predicate of the `cfg_attr` that holds it.
+    condition: Option<Name>,
+    span: Span,
 }
 
-fn path_of(attribute: Node) -> Name {
-    attribute.first().map(Node::squeezed).unwrap_or_default()
+pub struct Attributes<'a> {
+    source: Source<'a>,
+    list: Vec<Attribute<'a>>,
 }
 
 impl<'a> Attributes<'a> {
-    fn named(&self, name: &str) -> impl Iterator<Item = Node<'a>> {
-        self.list.iter().copied().filter(move |attribute| path_of(*attribute) == name)
+    /// The `#[…]` with which a node starts.
+    pub fn of(node: Node<'a>) -> Self {
+        Self::read(node.source(), 0, 1)
+    }
+
+    /// The `#![…]` at the top of a file or a list of items.
+    pub fn within(list: Node<'a>) -> Self {
+        Self::read(list.source(), usize::from(kind_at(list.tokens(), 0) == L_CURLY), 2)
+    }
+
+    fn read(source: Source<'a>, mut at: usize, marks: usize) -> Self {
+        let mut attributes = Self { source, list: Vec::new() };
+        while kind_at(source.tokens, at) == POUND && kind_at(source.tokens, at + marks) == L_BRACK {
+            let brackets = &source.tokens[at + marks..];
+            let end = at + marks + brackets[0].reach as usize + 1;
+            attributes.add(inside(brackets), None, source.span(at..end));
+            at = end;
+        }
+        attributes
+    }
+
+    fn add(&mut self, tokens: &'a [Token], condition: Option<Name>, span: Span) {
+        let text = self.source.text;
+        let (path, rest) =
+            tokens.split_at(tokens.iter().take_while(|token| token.reach == 0 && token.kind != EQ).count());
+        match squeezed(path, text) {
+            path if path == "cfg_attr" && condition.is_none() => {
+                let mut parts = comma_separated(inside(rest));
+                let condition = parts.next().map(|predicate| squeezed(predicate, text));
+                parts.for_each(|part| self.add(part, condition.clone(), span));
+            }
+            path => self.list.push(Attribute { path, rest, condition, span }),
+        }
+    }
+
+    fn named(&self, name: &str) -> impl Iterator<Item = &Attribute<'a>> {
+        self.list.iter().filter(move |attribute| attribute.path == name)
     }
 
     /// Drops all but `cfg`. On fields, variants and statements, the others belong to some derive or tool.
     pub fn only_cfg(mut self) -> Self {
-        self.list.retain(|attribute| path_of(*attribute) == "cfg");
+        self.list.retain(|attribute| attribute.path == "cfg");
         self
     }
 
@@ -31,86 +73,84 @@ impl<'a> Attributes<'a> {
     }
 
     /// Attribute macros, which may turn the item into anything.
-    pub fn unknown(&self) -> impl Iterator<Item = Name> {
-        self.list.iter().map(|attribute| path_of(*attribute)).filter(|name| !GRAMMAR.inert.has(name))
+    fn unknown(&self) -> impl Iterator<Item = &Attribute<'a>> {
+        self.list.iter().filter(|attribute| attribute.condition.is_none() && !GRAMMAR.inert.has(&attribute.path))
     }
 
     pub fn are_inert(&self) -> bool {
         self.unknown().next().is_none()
     }
 
+    /// The offset of the first attribute that changes what users of the item get.
+    pub fn head_start(&self) -> Option<u32> {
+        self.named("derive").chain(self.unknown()).map(|attribute| attribute.span.start).min()
+    }
+
     /// The value of `#[path = "…"]`. One that depends on the build names no file.
     pub fn path(&self) -> Option<Name> {
-        let is_conditional = self.named("cfg_attr").any(|attribute| attribute.squeezed().contains(",path="));
-        let path = self.named("path").find_map(|attribute| attribute.field("value")?.first());
-        if is_conditional { Some(Name::default()) } else { path.map(Node::name) }
-    }
-}
-
-/// Each child that is not an attribute, with the attributes before it.
-pub fn attributed(list: Node<'_>) -> Vec<(Node<'_>, Attributes<'_>)> {
-    let (mut items, mut pending) = (Vec::new(), Attributes::default());
-    for child in list.children() {
-        match child.kind() {
-            "attribute_item" => pending.list.extend(child.first()),
-            "inner_attribute_item" => items.push((child, Attributes { list: child.first().into_iter().collect() })),
-            _ => items.push((child, std::mem::take(&mut pending))),
+        if self.named("path").any(|path| path.condition.is_some()) {
+            return Some(Name::default());
         }
+        Some(self.named("path").next()?.rest.get(1)?.text(self.source.text).split('"').nth(1)?.into())
     }
-    items
 }
 
 impl Reader<'_, '_> {
     /// Applies `cfg` and `test` to the current place.
     pub fn apply(&mut self, attributes: &Attributes) {
         let place = &mut self.out.place;
-        for condition in attributes.named("cfg").filter_map(|cfg| cfg.field("arguments")).map(Node::squeezed) {
-            place.is_test |= crate::lang::words(&condition).contains(&"test") && !condition.contains("not(test");
+        for cfg in attributes.named("cfg") {
+            let condition = squeezed(cfg.rest, attributes.source.text);
+            place.is_test |= needs_test(inside(cfg.rest), attributes.source.text);
             if matches!(condition.as_str(), "(any())" | "(FALSE)" | "(false)") {
                 place.trust = Trust::Exempt;
             }
             place.conditions.push(if condition == "(test)" { Condition::Test } else { Condition::Flag(condition) });
         }
-        if attributes.list.iter().any(|attribute| path_of(*attribute).ends_with("test")) {
+        if attributes.list.iter().any(|attribute| attribute.condition.is_none() && attribute.path.ends_with("test")) {
             place.is_test = true;
             place.conditions.push(Condition::Test);
         }
-        for name in attributes.unknown().filter(|name| !name.ends_with("test") && !name.ends_with("main")) {
-            self.out.place.trust = self.out.place.trust.max(Trust::Guessed);
-            self.note_macro(name.as_bytes());
+        for Attribute { path, .. } in attributes.unknown() {
+            if !path.ends_with("test") && !path.ends_with("main") {
+                self.out.place.trust = self.out.place.trust.max(Trust::Guessed);
+                self.note_macro(path);
+            }
         }
     }
 
+    /// Applies the `cfg` before a field, a variant or a statement.
+    pub fn apply_cfg(&mut self, node: Node) {
+        self.apply(&Attributes::of(node).only_cfg());
+    }
+
     /// Records that a macro here may define names.
-    pub fn note_macro(&mut self, text: &[u8]) {
+    pub fn note_macro(&mut self, text: &str) {
         self.out.here().macros.push(crate::lang::hash(text));
     }
 
     /// Reads `#[derive(…)]` as implementations of those traits.
     pub fn derives(&mut self, attributes: &Attributes, of: DefId) {
         let Some(members) = self.out.facts[of].as_type().map(|definition| definition.members) else { return };
-        let plain = attributes.named("derive").filter_map(|derive| derive.field("arguments")).map(|list| (list, false));
-        let conditional = attributes.named("cfg_attr").filter(|attribute| attribute.text().contains("derive("));
-        let conditional = conditional.filter_map(|attribute| attribute.field("arguments")?.children().last());
-        for (list, is_conditional) in plain.chain(conditional.map(|list| (list, true))).collect_vec() {
-            let tokens = list.tokens().collect_vec();
-            for path in tokens.split(|token| matches!(token.kind(), "," | "(" | ")")) {
-                let Some(&name) = path.last() else { continue };
+        for derive in attributes.named("derive") {
+            for path in comma_separated(inside(derive.rest)).filter(|path| !path.is_empty()) {
+                let name = path[path.len() - 1].text(attributes.source.text);
+                let at = attributes.source.with(path).span(path.len() - 1..path.len());
                 let outer = self.out.place.clone();
                 self.out.place.trust = outer.trust.max(Trust::Guessed);
-                if is_conditional {
-                    self.out.place.conditions.push(Condition::Flag(list.squeezed()));
+                self.out
+                    .place
+                    .conditions
+                    .extend(derive.condition.iter().map(|flag| Condition::Flag(format!("({flag})").into())));
+                let derived = if path.len() == 1 { self.out.name((name, at), Space::Macro) } else { UNKNOWN };
+                if !GRAMMAR.members.contains_key(name) {
+                    self.note_macro(name);
+                    self.out.facts[members].macros.push(crate::lang::hash(name));
                 }
-                let builtin = ExprKind::Name(name.name(), Space::Macro);
-                let derived = if path.len() == 1 { self.out.expr(name, builtin) } else { UNKNOWN };
-                if !GRAMMAR.members.contains_key(name.text()) {
-                    self.note_macro(name.bytes());
-                    self.out.facts[members].macros.push(crate::lang::hash(name.bytes()));
-                }
-                let target = self.out.expr(name, ExprKind::Def(of));
-                self.claim_trait(name, name.name(), target, derived);
+                let target = self.out.expr(at, ExprKind::Def(of));
+                self.claim_trait(at, name.into(), target, derived);
                 let (supplied, scope) =
-                    (self.out.builtin(name, name.text(), []), self.out.scope(ScopeKind::Extension(target), None));
+                    (self.out.builtin(at, name, []), self.out.scope(ScopeKind::Extension(target), None));
                 self.out.include(scope, supplied);
                 self.out.place = outer;
             }
@@ -118,9 +158,15 @@ impl Reader<'_, '_> {
     }
 
     /// Records that a type implements a trait, which it can do only once.
-    pub fn claim_trait(&mut self, at: Node, name: Name, target: ExprId, contract: ExprId) {
+    pub fn claim_trait(&mut self, at: Span, name: Name, target: ExprId, contract: ExprId) {
         let scope = self.out.scope(ScopeKind::Extension(target), None);
         let id = self.out.define_key(scope, name, at);
         self.out.facts[id].kind = DefKind::Import(contract);
     }
+}
+
+/// Whether a `cfg` predicate names `test`, other than to rule it out.
+fn needs_test(predicate: &[Token], text: &str) -> bool {
+    let words = predicate.iter().filter(|token| token.kind == IDENT).map(|token| token.text(text));
+    std::iter::once("").chain(words).tuple_windows().any(|(before, word)| word == "test" && before != "not")
 }

@@ -1,174 +1,212 @@
-//! Rust's macros: their arguments are read as expressions where they parse as such.
+//! Reads Rust's macro calls. Those of the file's own macros are expanded where they stand among items, and the
+//! arguments of others are read as code where they parse as such.
 
-use bstr::ByteSlice;
+use std::rc::Rc;
+
 use itertools::Itertools;
+use ra_ap_parser::PrefixEntryPoint;
+use ra_ap_parser::SyntaxKind::*;
 
-use super::{GRAMMAR, Reader, modules};
+use super::paths::{bare_name, last_name};
+use super::tokens::{Token, comma_separated, inside, kind_at, split_once, trees};
+use super::tree::{Node, Source, Tree};
+use super::{GRAMMAR, Reader, expand};
 use crate::lang::facts::{
-    Condition, DefId, DefKind, ExprId, ExprKind, Located, Name, Operator, ScopeKind, Space, Trust, UNKNOWN,
+    Condition, DefId, DefKind, ExprId, Located, Name, Operator, ScopeKind, Space, Spelled, Trust, UNKNOWN,
 };
-use crate::lang::resolve::{Lookup, ScopeAt, Value, World};
-use crate::lang::syntax::{Node, Syntax};
 
-/// Each level parses its text again.
-const MAX_NESTING: usize = 12;
+/// How many macro calls may enclose what is read.
+const MAX_NESTING: usize = 16;
 
-/// A macro that the crate defines anywhere. One that it does not define may come from a dependency.
-pub fn find(world: &World, from: &ScopeAt, name: &Name) -> Lookup {
-    let defines = |line: &[u8]| line.trim_start().starts_with(b"macro_rules!");
-    let is_defined = !modules::files_with(world, &from.file.path, name, defines).is_empty();
-    let imports_all =
-        |root: ScopeAt| root.file.text.contains_str("extern crate") && root.file.text.contains_str("macro_use");
-    match is_defined {
-        true => Lookup::of(Value::Unknown),
-        false if GRAMMAR.standard_macros.has(name) || modules::crate_root(world, from).is_none_or(imports_all) => {
-            Lookup::Unknown
-        }
-        false => Lookup::perhaps_missing(),
-    }
+/// The names that a macro's rules spell out for the items that they write.
+pub fn names_defined<'a>(rules: &'a [Token], text: &'a str) -> impl Iterator<Item = &'a str> {
+    let defines =
+        |kind| matches!(kind, FN_KW | STRUCT_KW | ENUM_KW | CONST_KW | STATIC_KW | TYPE_KW | MOD_KW | TRAIT_KW | AS_KW);
+    let mut is_in_use = false;
+    rules.iter().tuple_windows().filter_map(move |(before, name)| {
+        is_in_use = before.kind == USE_KW || is_in_use && before.kind != SEMICOLON;
+        (name.kind == IDENT && (is_in_use || defines(before.kind))).then(|| name.text(text))
+    })
 }
 
-/// The text between a token tree's brackets, if there is any.
-fn inside<'a>(tokens: Node<'a>) -> Option<&'a [u8]> {
-    tokens.bytes().get(1..tokens.bytes().len().checked_sub(1)?).filter(|inside| !inside.is_empty())
+/// Whether a macro puts any of its arguments into code, and does not merely spell them.
+pub fn evaluates_arguments(rules: &[Token], text: &str) -> bool {
+    expand::rules(rules).any(|(_, mut body)| {
+        while let [first, rest @ ..] = body {
+            match rest {
+                [next, ..] if first.kind == DOLLAR && !matches!(next.kind, L_PAREN | CRATE_KW) => return true,
+                [Token { kind: BANG, .. }, list, ..] if first.text(text) == "stringify" => {
+                    body = rest.get(list.reach as usize + 2..).unwrap_or_default();
+                }
+                _ => body = rest,
+            }
+        }
+        false
+    })
 }
 
 impl Reader<'_, '_> {
     pub fn macro_definition(&mut self, node: Node, name: Node) -> DefId {
-        let text = node.text();
-        let definers = ["fn", "struct", "enum", "const", "static", "type", "mod", "trait", "as", "use"];
-        let defined = crate::lang::words(text).tuple_windows().filter(|(before, _)| definers.contains(before));
-        self.out.facts.dynamic_names.extend(defined.map(|(_, name)| Name::from(name)));
-        if !text.contains(":expr") {
-            self.token_macros.push(name.name());
-        }
         let id = self.out.define(name, node, DefKind::Opaque);
         self.out.facts[id].head_end = name.span().end;
+        if let Some(rules) = node.child(TOKEN_TREE).filter(|_| node.kind() == MACRO_RULES) {
+            self.macros.entry(name.spelling()).or_default().push((id, inside(rules.tokens()).into()));
+        }
         id
     }
 
-    /// A macro call among items may define any of them.
-    pub fn item_macro(&mut self, node: Node) {
-        let call = node.first().filter(|_| node.kind() == "expression_statement").unwrap_or(node);
-        if let Some(name) = call.field("macro") {
-            self.out.here().open |= name.text().contains("include");
-            self.note_macro(call.squeezed().as_bytes());
-            self.macro_name(name);
-            call.token("token_tree")
-                .filter(|_| !name.text().contains("thread_local"))
-                .into_iter()
-                .for_each(|tokens| self.wrapped_items(tokens));
+    /// The rules of the file's own macro with this path, unless the build decides between several.
+    fn own_macro(&self, path: Node) -> Option<Rc<[Token]>> {
+        let facts = &self.out.facts;
+        let is_near = |id: DefId| facts.enclosing(self.out.place.scope).any(|scope| scope == facts[id].scope);
+        let definitions =
+            self.macros.get(path.squeezed().trim_start_matches("crate::"))?.iter().rev().take(MAX_NESTING);
+        let mut visible = definitions.filter(|(id, _)| !facts.is_local(&facts[*id]) || is_near(*id));
+        let (id, rules) = visible.next()?;
+        let is_sure = is_near(*id) && facts[*id].conditions.iter().all(|one| self.out.place.conditions.contains(one));
+        (is_sure || visible.next().is_none()).then(|| rules.clone())
+    }
+
+    fn nested<T: Default>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        self.macro_depth += 1;
+        let result = if self.macro_depth <= MAX_NESTING { read(self) } else { T::default() };
+        self.macro_depth -= 1;
+        result
+    }
+
+    /// Reads the tokens if they are items, and returns whether they are.
+    fn items_in(&mut self, source: Source) -> bool {
+        let tree = Tree::of_items(source, &mut |span| self.out.wants(span));
+        tree.map(|tree| self.items(tree.root())).is_some()
+    }
+
+    /// A macro call among items may define any of them, unless it can be expanded.
+    pub fn item_macro(&mut self, call: Node) {
+        let (Some(path), Some(list)) = (call.child(PATH), call.child(TOKEN_TREE)) else { return };
+        self.macro_name(path);
+        let arguments = list.source().with(inside(list.tokens()));
+        if let Some(rules) = self.own_macro(path) {
+            let is_expanded = self.nested(|reader| {
+                let Some(written) = expand::expand(&rules, arguments, &mut reader.fuel) else { return false };
+                reader.items_in(Source { call: arguments.call.or(Some(call.span())), ..arguments.with(&written) })
+            });
+            if is_expanded {
+                return;
+            }
+            self.out.facts.dynamic_names.extend(names_defined(&rules, arguments.text).map(Name::from));
+        }
+        let name = last_name(path).map_or("", Node::text);
+        self.out.here().open |= name.contains("include");
+        self.note_macro(&format!("{name}{}", list.squeezed()));
+        if name != "thread_local" {
+            self.wrapped_items(list.source());
         }
     }
 
     /// Reads the items that a macro is given, whole or in braces as `cfg_if!` has them.
-    fn wrapped_items(&mut self, tokens: Node) {
-        let Some(inside) = inside(tokens).filter(|_| self.macro_depth < MAX_NESTING) else { return };
-        let text = [inside, b"\n;"].concat();
-        let syntax = Syntax::parse(&super::parser(), &text).map(|syntax| syntax.starting_at(tokens.span().start + 1));
-        let outer = self.out.place.clone();
+    fn wrapped_items(&mut self, list: Source) {
+        let (outer, given) = (self.out.place.clone(), inside(list.tokens));
         self.out.place.trust = outer.trust.max(Trust::Guessed);
-        self.out.place.conditions.push(Condition::Branch(tokens.span().start));
-        self.macro_depth += 1;
-        let root = syntax.as_ref().map(Syntax::root).filter(|root| !root.has_error());
-        match root {
-            Some(root) => self.items(root),
-            None if inside.trim_start().starts_with(b"if #") => tokens
-                .children()
-                .filter(|branch| branch.text().starts_with('{'))
-                .for_each(|branch| self.wrapped_items(branch)),
-            None => {}
-        }
-        self.macro_depth -= 1;
+        self.out.place.conditions.push(Condition::Branch(list.span(0..1).start));
+        self.nested(|reader| match (kind_at(given, 0), kind_at(given, 1)) {
+            (IF_KW, POUND) => {
+                let branches = trees(given).filter(|tree| tree[0].kind == L_CURLY);
+                branches.for_each(|branch| reader.wrapped_items(list.with(branch)));
+            }
+            _ => _ = reader.items_in(list.with(given)),
+        });
         self.out.place = outer;
     }
 
-    fn macro_name(&mut self, name: Node) {
-        let name = name.field("name").filter(|_| name.text().starts_with("crate::")).unwrap_or(name);
-        if !GRAMMAR.expression_macros.has(name.text()) {
-            self.guessed(|reader| reader.path(name, Space::Macro));
+    fn macro_name(&mut self, path: Node) {
+        match last_name(path).filter(|_| path.text() == "crate" || !path.has(PATH)) {
+            Some(name) if GRAMMAR.expression_macros.has(name.text()) => {}
+            Some(name) => _ = self.guessed(|reader| reader.out.name(name, Space::Macro)),
+            None => _ = self.guessed(|reader| reader.path(path, Space::Macro)),
         }
     }
 
-    pub fn macro_call(&mut self, node: Node) -> ExprId {
-        let (Some(path), Some(tokens)) = (node.field("macro"), node.token("token_tree")) else { return UNKNOWN };
+    pub fn macro_call(&mut self, call: Node) -> ExprId {
+        let (Some(path), Some(list)) = (call.child(PATH), call.child(TOKEN_TREE)) else { return UNKNOWN };
         self.macro_name(path);
-        let name = path.field("name").unwrap_or(path).name();
-        let is_text = name.contains("quote") || matches!(name.as_str(), "stringify" | "cfg" | "asm" | "Token" | "Tok");
-        let is_read = !is_text && !self.token_macros.contains(&name) && self.macro_depth < MAX_NESTING;
-        let Some(inside) = inside(tokens).filter(|_| is_read) else {
-            return if name == "vec" { self.out.builtin(node, "Vec", []) } else { UNKNOWN };
-        };
-        let comma = tokens.token(",").map(|comma| (comma.span().start - tokens.span().start) as usize - 1);
-        let text = match comma.filter(|_| name.ends_with("matches")).map(|comma| inside.split_at(comma)) {
-            Some((subject, pattern)) => {
-                let pattern = pattern[1..].trim_end_with(|c| c == ',' || c.is_whitespace());
-                bstr::concat([b"const _:_=[match(", subject, b"){", pattern, b"=>0,_=>0}];"])
+        let (name, source) = (last_name(path).map_or("", Node::text), list.source());
+        let takes_code = match self.own_macro(path) {
+            Some(rules) => {
+                let takes_expressions =
+                    rules.windows(2).any(|two| two[0].kind == COLON && two[1].text(source.text) == "expr");
+                takes_expressions && evaluates_arguments(&rules, source.text)
             }
-            None => bstr::concat([&b"const _:_=["[..], inside, b"\n];"]),
+            None => !name.contains("quote") && !matches!(name, "stringify" | "cfg" | "asm" | "Token" | "Tok"),
         };
-        let syntax = Syntax::parse(&super::parser(), &text)
-            .map(|syntax| syntax.starting_at(tokens.span().start.saturating_sub(10)));
-        let list = syntax
-            .as_ref()
-            .map(Syntax::root)
-            .filter(|root| !root.has_error())
-            .and_then(|root| root.first()?.field("value"));
-        let Some(list) = list else { return UNKNOWN };
-        self.macro_depth += 1;
-        let value = if GRAMMAR.expression_macros.has(&name) {
-            self.macro_arguments(&name, list)
-        } else {
-            self.guessed(|reader| reader.macro_arguments("", list))
-        };
-        self.macro_depth -= 1;
-        value
+        if !takes_code || inside(source.tokens).is_empty() {
+            return if name == "vec" { self.out.builtin(call, "Vec", []) } else { UNKNOWN };
+        }
+        let outer = self.out.enter(ScopeKind::Local, None);
+        let is_standard = GRAMMAR.expression_macros.has(name);
+        if !is_standard {
+            self.out.place.trust = outer.trust.max(Trust::Guessed);
+        }
+        let value = self.nested(|reader| match name.ends_with("matches") {
+            true => reader.matches(source.with(inside(source.tokens))),
+            false => reader.macro_arguments(if is_standard { name } else { "" }, source),
+        });
+        self.out.place = outer;
+        value.unwrap_or(UNKNOWN)
     }
 
-    fn macro_arguments(&mut self, name: &str, list: Node) -> ExprId {
-        let outer = self.out.enter(ScopeKind::Local, None);
-        let mut values = Vec::new();
+    /// `matches!(subject, pattern if guard)`
+    fn matches(&mut self, source: Source) -> Option<ExprId> {
+        let (subject, arm) = comma_separated(source.tokens).next_tuple()?;
+        let (pattern, guard) = split_once(arm, IF_KW);
+        let subject = Tree::of_exactly(source.with(subject), &PrefixEntryPoint::Expr)?;
+        let pattern = Tree::of_exactly(source.with(pattern), &PrefixEntryPoint::PatTop)?;
+        let subject = self.visit(subject.root());
+        self.out.enter(ScopeKind::Local, None);
+        self.pattern(pattern.root(), subject, true);
+        self.condition(Tree::of_exactly(source.with(guard), &PrefixEntryPoint::Expr).as_ref().map(Tree::root));
+        None
+    }
+
+    /// Reads the arguments as the items of an array. `name` is empty unless the macro is a standard one.
+    fn macro_arguments(&mut self, name: &str, source: Source) -> Option<ExprId> {
+        let mut tokens = source.tokens.to_vec();
+        (tokens.first_mut()?.kind, tokens.last_mut()?.kind) = (L_BRACK, R_BRACK);
+        let tree = Tree::of_exactly(source.with(&tokens), &PrefixEntryPoint::Expr)?;
+        let (list, mut named, mut values) = (tree.root(), Vec::new(), Vec::new());
         for argument in list.children() {
             // `name = value` names a format argument.
-            let named = argument
-                .field("left")
-                .filter(|left| argument.kind() == "assignment_expression" && left.kind() == "identifier");
-            values.push(if named.is_some() { self.field(argument, "right") } else { self.visit(argument) });
+            let label =
+                argument.first().filter(|_| argument.kind() == BIN_EXPR && argument.has(EQ)).and_then(bare_name);
+            named.extend(label.map(Node::text));
+            values.push(self.visit_some(if label.is_some() { argument.last() } else { Some(argument) }));
         }
-        let skipped = match name {
-            "vec" | "dbg" | "try" | "matches" | "" => None,
-            "assert" | "debug_assert" | "write" | "writeln" => Some(1),
-            _ => Some(if name.contains("assert_") { 2 } else { 0 }),
+        let format = match name {
+            "vec" | "dbg" | "try" | "" => None,
+            "assert" | "debug_assert" | "write" | "writeln" => list.children().nth(1),
+            _ => list.children().nth(if name.contains("assert_") { 2 } else { 0 }),
         };
-        skipped.and_then(|skipped| list.children().nth(skipped)).into_iter().for_each(|text| self.captures(text, list));
-        self.out.place = outer;
+        format.filter(|format| format.has(STRING)).into_iter().for_each(|format| self.captures(format, &named));
         match (name, &values[..]) {
-            ("vec", [first, ..]) => self.out.builtin(list, "Vec", [*first]),
-            ("format", _) => self.out.builtin(list, "String", []),
-            ("try", [only]) => self.out.step(list, *only, Operator::Try),
+            ("vec", [first, ..]) => return Some(self.out.builtin(list, "Vec", [*first])),
+            ("format", _) => return Some(self.out.builtin(list, "String", [])),
+            ("try", [only]) => return Some(self.out.step(list, *only, Operator::Try)),
             ("assert" | "debug_assert", [condition, ..]) => {
                 let truth = self.out.builtin(list, "bool", []);
                 self.out.same_operands(list, *condition, truth);
-                UNKNOWN
             }
-            ("assert_eq" | "assert_ne", [left, right, ..]) => {
-                self.out.same_operands(list, *left, *right);
-                UNKNOWN
-            }
-            _ => UNKNOWN,
+            ("assert_eq" | "assert_ne", [left, right, ..]) => self.out.same_operands(list, *left, *right),
+            _ => {}
         }
+        None
     }
 
     /// The variables that a format string names, as in `"{total}"`.
-    fn captures(&mut self, format: Node, list: Node) {
-        let (text, all) = (format.text().replace("{{", "").replace("\\u{", ""), list.squeezed());
+    fn captures(&mut self, format: Node, named: &[&str]) {
+        let text = format.text().replace("{{", "").replace("\\u{", "");
         let names = text.split('{').skip(1).filter_map(|field| field.split_once(['}', ':'])).map(|(name, _)| name);
         let is_variable = |name: &&str| name.starts_with(char::is_alphabetic) && crate::lang::words(name).eq([*name]);
-        for name in names
-            .filter(is_variable)
-            .filter(|name| format.kind() == "string_literal" && !all.contains(&format!(",{name}=")))
-        {
-            self.guessed(|reader| reader.out.expr(format, ExprKind::Name(name.into(), Space::Value)));
+        for name in names.filter(is_variable).filter(|name| !named.contains(name)) {
+            self.guessed(|reader| reader.out.name((name, format.span()), Space::Value));
         }
     }
 }

@@ -1,25 +1,35 @@
 //! Rust: its scope and visibility rules.
 
 mod attributes;
+mod expand;
 mod expressions;
+mod feed;
+mod functions;
 mod items;
 mod macros;
 mod manifest;
 mod modules;
 mod paths;
 mod patterns;
+mod statements;
+mod tokens;
+mod tree;
 
 use std::rc::Rc;
 use std::sync::LazyLock;
 
 use bstr::{BString, ByteSlice};
+use ra_ap_parser::SyntaxKind::{ATTR, USE_TREE};
+use rustc_hash::FxHashMap;
 
 use super::Language;
 use super::builder::Builder;
-use super::facts::{Condition, Def, DefKind, ExprKind, Facts, Flavor, Name, ROOT, ScopeKind, Space, Visibility};
+use super::facts::{Condition, Def, DefId, DefKind, ExprKind, Facts, Flavor, Name, ROOT, ScopeKind, Space, Visibility};
 use super::grammar::Grammar;
 use super::resolve::{DefAt, ExprAt, File, Lookup, Module, Rules, ScopeAt, Typing, Value, World};
 use manifest::Package;
+use tokens::Token;
+use tree::{Node, Tree};
 
 pub static GRAMMAR: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::load(include_str!("../../../grammars/rust/language.toml")));
@@ -30,30 +40,27 @@ struct Reader<'a, 't> {
     out: &'a mut Builder<'t>,
     /// How many macro calls enclose the text being read.
     macro_depth: usize,
-    /// The file's own macros that take no expressions.
-    token_macros: Vec<Name>,
-}
-
-pub fn parser() -> tree_sitter::Language {
-    tree_sitter_rust::LANGUAGE.into()
+    /// The macros that the file has defined so far, with their rules.
+    macros: FxHashMap<Name, Vec<(DefId, Rc<[Token]>)>>,
+    /// How many more tokens the expansion of macros may handle.
+    fuel: usize,
+    /// Variables that hold a standard collection into which nothing has been put yet.
+    empty_collections: FxHashMap<Name, (DefId, &'static str)>,
 }
 
 impl Rules for Rust {
     fn read(&self, out: &mut Builder, _language: Language) -> Option<()> {
-        super::syntax::read(
-            out,
-            &parser(),
-            &GRAMMAR,
-            |_| true,
-            |out, root| {
-                Reader { out, macro_depth: 0, token_macros: Vec::new() }.items(root);
-            },
-        )
-    }
-
-    /// The grammar rejects some valid Rust, so a second parser has the last word.
-    fn is_surely_invalid(&self, _language: Language, text: &[u8]) -> bool {
-        syn::parse_file(&text.to_str_lossy()).is_err()
+        let (text, lexed) = (out.text, tokens::lex(out.text));
+        let tree = Tree::of_file(text, &lexed.tokens, &mut |span| out.wants(span))?;
+        // The parser does not see the brackets in a macro's arguments.
+        let unpaired = lexed.unpaired.iter().filter(|_| tree.errors.is_empty());
+        lexed.errors.iter().chain(&tree.errors).chain(unpaired).for_each(|&error| out.syntax_error(error));
+        let whole = tree.nodes().filter(|node| items::is_item(node.kind()) || matches!(node.kind(), ATTR | USE_TREE));
+        out.facts.items.extend(whole.map(Node::span_with_attributes).chain(lexed.comments));
+        let (macros, empty_collections) = Default::default();
+        Reader { out, macro_depth: 0, macros, fuel: 100_000 + 16 * lexed.tokens.len(), empty_collections }
+            .items(tree.root());
+        Some(())
     }
 
     fn import(&self, world: &World, from: &ScopeAt, specifier: &str) -> Lookup {
@@ -85,7 +92,7 @@ impl Rules for Rust {
 
     fn global(&self, world: &World, from: &ScopeAt, name: &Name, space: Space) -> Lookup {
         match space {
-            Space::Macro => macros::find(world, from, name),
+            Space::Macro => find_macro(world, from, name),
             Space::Type if !name.starts_with(char::is_uppercase) => extern_crate(world, from, name).or_else(|| {
                 // `extern crate` in the root names a crate for all its modules.
                 let root = modules::crate_root(world, from).filter(|root| root.file.text.contains_str("extern crate"));
@@ -102,7 +109,7 @@ impl Rules for Rust {
     /// Macros marked for export are members of the crate's root, wherever they stand.
     fn submodule(&self, world: &World, module: &bstr::BStr, name: &str) -> Option<Lookup> {
         let file = world.file(module).filter(|_| modules::is_root(world, module))?;
-        Some(macros::find(world, &file.at(ROOT), &name.into())).filter(|reach| matches!(reach, Lookup::Found(_)))
+        Some(find_macro(world, &file.at(ROOT), &name.into())).filter(|reach| matches!(reach, Lookup::Found(_)))
     }
 
     fn modules_nest(&self) -> bool {
@@ -212,5 +219,20 @@ fn extern_crate(world: &World, from: &ScopeAt, name: &str) -> Lookup {
         Some((_, Some(root))) => Lookup::module(root.clone()),
         Some(_) => Lookup::outside(name),
         None => Lookup::perhaps_missing(),
+    }
+}
+
+/// A macro that the crate defines anywhere. One that it does not define may come from a dependency.
+fn find_macro(world: &World, from: &ScopeAt, name: &Name) -> Lookup {
+    let defines = |line: &[u8]| line.trim_start().starts_with(b"macro_rules!");
+    let is_defined = !modules::files_with(world, &from.file.path, name, defines).is_empty();
+    let imports_all =
+        |root: ScopeAt| root.file.text.contains_str("extern crate") && root.file.text.contains_str("macro_use");
+    match is_defined {
+        true => Lookup::of(Value::Unknown),
+        false if GRAMMAR.standard_macros.has(name) || modules::crate_root(world, from).is_none_or(imports_all) => {
+            Lookup::Unknown
+        }
+        false => Lookup::perhaps_missing(),
     }
 }

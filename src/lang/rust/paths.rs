@@ -1,59 +1,94 @@
 //! Reads Rust's paths and types.
 
 use itertools::Itertools;
+use ra_ap_parser::SyntaxKind::*;
 
 use super::Reader;
+use super::tree::Node;
 use crate::lang::facts::{Access, ExprId, ExprKind, Space, Trust, UNKNOWN};
-use crate::lang::syntax::Node;
+
+/// The last name of a path.
+pub fn last_name(path: Node<'_>) -> Option<Node<'_>> {
+    path.child(PATH_SEGMENT)?.child(NAME_REF)
+}
+
+/// The name that is all of an expression or a type.
+pub fn bare_name(node: Node<'_>) -> Option<Node<'_>> {
+    last_name(node.child(PATH).filter(|path| path.tokens().len() == 1)?)
+}
+
+pub fn is_primitive(name: &str) -> bool {
+    matches!(name, "bool" | "char" | "str" | "f32" | "f64")
+        || matches!(name.strip_prefix(['i', 'u']), Some("8" | "16" | "32" | "64" | "128" | "size"))
+}
 
 impl Reader<'_, '_> {
     /// A path in an expression, a pattern or a type.
     pub fn path(&mut self, node: Node, space: Space) -> ExprId {
-        match (node.kind(), node.field("name")) {
-            ("identifier" | "type_identifier" | "primitive_type", _) => self.out.name(node, space),
-            ("self" | "super" | "crate", _) => self.out.expr(node, ExprKind::Import(node.name())),
-            ("scoped_identifier" | "scoped_type_identifier", Some(name)) => match node.field("path") {
-                _ if name.kind() == "super" => self.out.expr(node, ExprKind::Import(node.squeezed())),
-                Some(path) => {
-                    let of = self.path(path, Space::Type);
-                    self.out.member(of, Some(name), space)
+        let Some(segment) = node.child(PATH_SEGMENT) else { return UNKNOWN };
+        let Some(name) = segment.child(NAME_REF) else {
+            // `<T>::name` is a member of the type. In `<T as Trait>::name`, any implementation may be meant.
+            let types = segment.list(TYPE_ANCHOR).collect_vec();
+            if let [only] = types[..]
+                && let Some(path) = only.child(PATH)
+            {
+                return self.path(path, Space::Type);
+            }
+            types.into_iter().for_each(|one| _ = self.type_of(Some(one)));
+            return UNKNOWN;
+        };
+        let base = match (node.child(PATH), name.text()) {
+            (None, "self") if space == Space::Value => self.out.name(name, space),
+            (_, "self" | "super" | "crate") => self.out.expr(node, ExprKind::Import(node.squeezed())),
+            // `::name` is another crate, or in the 2015 edition an item of this one's root.
+            (None, _) if segment.has(COLON2) => UNKNOWN,
+            (None, _) => self.out.name(name, space),
+            (Some(qualifier), _) => {
+                let of = self.path(qualifier, Space::Type);
+                self.out.member(of, Some(name), space)
+            }
+        };
+        self.with_arguments(segment, base)
+    }
+
+    /// Applies the type arguments that a part of a path or a method call has, if any.
+    pub fn with_arguments(&mut self, node: Node, base: ExprId) -> ExprId {
+        let Some(list) = node.child(GENERIC_ARG_LIST) else { return base };
+        let read = |argument: Node| {
+            let given = if argument.kind() == ASSOC_TYPE_ARG { argument.after(EQ) } else { argument.first() };
+            match given.and_then(bare_name).filter(|name| !is_primitive(name.text())) {
+                _ if argument.kind() == CONST_ARG => self.type_of(Some(argument)),
+                // A bare name here may be a constant.
+                Some(name) => {
+                    let named = self.out.name(name, Space::Any);
+                    self.out.instance(name, named)
                 }
-                // `::name` is another crate, or in the 2015 edition an item of this one's root.
-                None => UNKNOWN,
-            },
-            ("generic_type" | "generic_type_with_turbofish" | "generic_function" | "generic_pattern", _) => {
-                let base = node.first().map_or(UNKNOWN, |base| match base.kind() {
-                    "field_expression" => self.method(base),
-                    _ => self.path(base, space),
-                });
-                let arguments = self.type_arguments(node.field("type_arguments"));
-                self.out.apply(node, base, arguments)
+                None => self.type_of(given),
             }
-            ("bracketed_type", _) => {
-                node.first().map(|inner| self.type_of(Some(inner)));
-                UNKNOWN
-            }
-            _ => UNKNOWN,
-        }
+        };
+        let arguments = list.children().filter(|argument| argument.kind() != LIFETIME_ARG).map(read).collect();
+        self.out.apply(node.child(NAME_REF).unwrap_or(node), base, arguments)
     }
 
     /// A path in a `use`, whose first name is found by other rules than an expression's.
     pub fn use_path(&mut self, node: Node, prefix: Option<ExprId>, space: Space) -> ExprId {
-        match (node.kind(), prefix, node.field("name")) {
-            ("self", Some(prefix), _) => prefix,
-            ("super", Some(_), _) => UNKNOWN,
-            ("scoped_identifier", _, Some(name)) if name.kind() != "super" => match node.field("path") {
-                Some(path) => {
-                    let of = self.use_path(path, prefix, Space::Type);
-                    self.out.member(of, Some(name), space)
-                }
-                None => self.guessed(|reader| {
-                    reader.out.expr(node, ExprKind::Import(format!("extern {}", name.text()).into()))
-                }),
-            },
-            (_, Some(prefix), _) => self.out.member(prefix, Some(node), space),
-            _ if space == Space::Any => self.guessed(|reader| reader.out.expr(node, ExprKind::Import(node.squeezed()))),
-            _ => self.out.expr(node, ExprKind::Import(node.squeezed())),
+        let Some(name) = last_name(node) else { return UNKNOWN };
+        let import = |reader: &mut Self, specifier: &str| reader.out.expr(node, ExprKind::Import(specifier.into()));
+        match (node.child(PATH), name.text(), prefix) {
+            (None, "self", Some(prefix)) => prefix,
+            (_, "super", Some(_)) => UNKNOWN,
+            (_, "super", None) => import(self, &node.squeezed()),
+            (Some(qualifier), "self", _) => self.use_path(qualifier, prefix, Space::Type),
+            (Some(qualifier), ..) => {
+                let of = self.use_path(qualifier, prefix, Space::Type);
+                self.out.member(of, Some(name), space)
+            }
+            (None, _, Some(prefix)) => self.out.member(prefix, Some(name), space),
+            (None, name, None) if node.text() == ":" => {
+                self.guessed(|reader| import(reader, &format!("extern {name}")))
+            }
+            (None, name, None) if space == Space::Any => self.guessed(|reader| import(reader, name)),
+            (None, name, None) => import(self, name),
         }
     }
 
@@ -65,62 +100,60 @@ impl Reader<'_, '_> {
         value
     }
 
-    pub fn type_arguments(&mut self, list: Option<Node>) -> Vec<ExprId> {
-        let arguments = list.into_iter().flat_map(Node::children).filter(|argument| argument.kind() != "lifetime");
-        let read = |argument: Node| match argument.kind() {
-            "type_binding" => self.type_of(argument.field("type")),
-            // A bare name here may be a constant.
-            "type_identifier" if argument.text() != "_" && !argument.text().contains(char::is_lowercase) => {
-                let named = self.out.name(argument, Space::Any);
-                self.out.instance(argument, named)
-            }
-            _ => self.type_of(Some(argument)),
-        };
-        arguments.map(read).collect()
+    /// The value behind the `&` or `&mut` of this node.
+    pub fn reference(&mut self, node: Node, to: ExprId) -> ExprId {
+        self.out.pointer(node, to, if node.has(MUT_KW) { Access::Mutable } else { Access::Shared })
     }
 
     /// A value of the written type.
     pub fn type_of(&mut self, node: Option<Node>) -> ExprId {
         let Some(node) = node else { return UNKNOWN };
         match node.kind() {
-            "type_identifier" if node.text() == "_" => UNKNOWN,
-            "type_identifier" | "scoped_type_identifier" | "generic_type" => {
-                let named = self.path(node, Space::Type);
+            PATH_TYPE if node.tokens().len() == 1 && is_primitive(node.text()) => {
+                self.out.builtin(node, node.text(), [])
+            }
+            PATH_TYPE => {
+                let Some(path) = node.child(PATH) else { return UNKNOWN };
+                if let Some(segment) = path.last().filter(|segment| segment.has(PARENTHESIZED_ARG_LIST)) {
+                    return self.function_type(segment, segment.list(PARENTHESIZED_ARG_LIST));
+                }
+                let named = self.path(path, Space::Type);
                 self.out.instance(node, named)
             }
-            "primitive_type" => self.out.builtin(node, node.text(), []),
-            "reference_type" => {
-                let to = self.type_of(node.field("type"));
-                self.out.pointer(node, to, if node.has("mutable_specifier") { Access::Mutable } else { Access::Shared })
+            REF_TYPE => {
+                let to = self.type_of(node.last());
+                self.reference(node, to)
             }
-            "unit_type" | "tuple_type" => {
+            TUPLE_TYPE => {
                 let parts = node.children().map(|part| self.type_of(Some(part))).collect_vec();
-                if parts.len() == 1 && !node.has(",") { parts[0] } else { self.out.builtin(node, "tuple", parts) }
+                self.out.builtin(node, "tuple", parts)
             }
-            "array_type" => {
-                let element = self.type_of(node.field("element"));
-                node.field("length").map(|length| self.visit(length));
+            ARRAY_TYPE | SLICE_TYPE => {
+                let element = self.type_of(node.first());
+                self.visit_some(node.child(CONST_ARG));
                 self.out.builtin(node, "slice", [element])
             }
-            "function_type" => {
-                let parameters = node.field("parameters").into_iter().flat_map(Node::children);
-                let parameters =
-                    parameters.map(|one| self.type_of(one.field("pattern").and(one.field("type")).or(Some(one))));
-                let parameters = parameters.collect_vec();
-                self.type_of(node.field("return_type"));
-                self.out.builtin(node, "fn", parameters)
-            }
-            "abstract_type" | "dynamic_type" => self.type_of(node.field("trait")),
-            "higher_ranked_trait_bound" => self.type_of(node.field("type")),
-            "bounded_type" => {
-                node.children().map(|bound| self.type_of(Some(bound))).collect_vec().first().copied().unwrap_or(UNKNOWN)
-            }
-            "macro_invocation" | "lifetime" => UNKNOWN,
-            "block" => self.visit(node),
-            _ => {
-                node.children().for_each(|child| _ = self.type_of(Some(child)));
+            FN_PTR_TYPE => self.function_type(node, node.list(PARAM_LIST)),
+            IMPL_TRAIT_TYPE | DYN_TRAIT_TYPE => self.bounds(node, None),
+            PAREN_TYPE | FOR_TYPE => self.type_of(node.last()),
+            PTR_TYPE => {
+                self.type_of(node.last());
                 UNKNOWN
             }
+            CONST_ARG => {
+                self.visit_some(node.child(BLOCK_EXPR));
+                UNKNOWN
+            }
+            _ => UNKNOWN,
         }
+    }
+
+    /// `fn(A) -> R`, `Fn(A) -> R` and their like.
+    fn function_type<'n>(&mut self, node: Node, parameters: impl Iterator<Item = Node<'n>>) -> ExprId {
+        let params = parameters.map(|one| self.type_of(one.last())).collect();
+        let result = self.result_of(node);
+        let is_async = matches!(node.text(), "AsyncFn" | "AsyncFnMut" | "AsyncFnOnce");
+        let result = if is_async { self.out.builtin(node, "Future", [result]) } else { result };
+        self.out.expr(node, ExprKind::Function { params, result })
     }
 }
