@@ -14,6 +14,7 @@ struct Kind {
     flavor: Flavor,
     made: Made,
     is_open: bool,
+    is_attrs: bool,
     has_fields: bool,
     is_keyword_only: bool,
     /// A base from another file may make its constants into members of an enum.
@@ -35,6 +36,9 @@ impl Reader<'_, '_> {
         let last = node.arguments.as_deref().map(span).or(node.type_params.as_deref().map(span));
         self.out.facts[id].head_end = last.unwrap_or(span(&node.name)).end;
         self.out.facts[members].open = kind.is_open;
+        if kind.is_attrs {
+            self.out.facts.dynamic_names.extend(["__attrs_attrs__", "__attrs_init__"].map(Into::into));
+        }
         self.type_parameters(id, Some(members), node.type_params.as_deref());
         node.bases().iter().for_each(|base| self.base(members, base));
         node.keywords().iter().for_each(|keyword| _ = self.value(&keyword.value));
@@ -64,11 +68,12 @@ impl Reader<'_, '_> {
             Some("ABCMeta") => Flavor::Abstract,
             _ => Flavor::Concrete,
         };
+        let is_attrs = decorators.clone().any(|decorator| matches!(&*self.origin(decorator).package, "attr" | "attrs"));
         let is_open = metaclass.is_some_and(|metaclass| metaclass != "ABCMeta")
             || decorators.any(|decorator| !self.leaves_class_alone(decorator));
         let has_fields = dataclass.is_some() || has_base("TypedDict") || has_base("NamedTuple");
         let made = match dataclass {
-            _ if is_open || option("total").is_some() => Made::Unknown,
+            _ if is_open || is_attrs || option("total").is_some() => Made::Unknown,
             _ if has_base("TypedDict") => Made::ByLiteral,
             Some(decorator) if flag(decorator, "init") == Some(false) => Made::ByConstructor,
             _ if has_fields => Made::ByCall,
@@ -76,7 +81,7 @@ impl Reader<'_, '_> {
         };
         let is_keyword_only = dataclass.is_some_and(|decorator| flag(decorator, "kw_only") == Some(true));
         let may_be_enum = node.bases().iter().any(|base| self.standard(base).is_empty());
-        Kind { flavor, made, is_open, has_fields, is_keyword_only, may_be_enum }
+        Kind { flavor, made, is_open, is_attrs, has_fields, is_keyword_only, may_be_enum }
     }
 
     fn is_enum(&self, base: &Expr) -> bool {
@@ -85,10 +90,10 @@ impl Reader<'_, '_> {
             || matches!(&*self.standard(base), "Enum" | "IntEnum" | "StrEnum" | "ReprEnum" | "Flag" | "IntFlag")
     }
 
-    /// Marks, skips and patches give a class of tests no members.
+    /// Marks, skips and patches give a class of tests no members, and attrs adds only special ones.
     fn leaves_class_alone(&self, decorator: &Expr) -> bool {
         GRAMMAR.inert.has(&self.standard(decorator))
-            || matches!(&*self.origin(decorator).package, "pytest" | "unittest" | "mock")
+            || matches!(&*self.origin(decorator).package, "pytest" | "unittest" | "mock" | "attr" | "attrs")
     }
 
     fn base(&mut self, members: ScopeId, node: &Expr) {
