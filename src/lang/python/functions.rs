@@ -97,6 +97,8 @@ impl Reader<'_, '_> {
         let is_stub = matches!(node.body.last(), Some(Stmt::Expr(last)) if last.value.is_ellipsis_literal_expr());
         let (wrapped, is_overload) = (marks.wrapped, marks.has("overload"));
         let required = marks.has("abstractmethod") || is_protocol && is_stub;
+        // Whoever calls `__new__` by name passes the class too.
+        let receiver = if &node.name == "__new__" { Receiver::None } else { receiver };
         let signature = Signature { params, returns, receiver, is_async, required, wrapped, is_overload };
         self.finish_function(id, marks, signature);
     }
