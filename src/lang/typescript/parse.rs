@@ -46,7 +46,6 @@ fn parse_as<'a>(arena: &'a Allocator, text: &'a str, way: SourceType) -> Parsed<
         preserve_parens: false,
         allow_v8_intrinsics: true,
         enable_ident_hashes: false,
-        ..ParseOptions::default()
     };
     let parsed = Parser::new(arena, text, way).with_options(options).parse();
     // What has one of tsc's codes is left to its checker, which a comment or a setting can silence.
