@@ -4,7 +4,7 @@ use super::{Exit, Output};
 use crate::conflict::check::{self, Check, Options};
 use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::query::poller::pause_after;
+use crate::query::pause_after;
 use crate::report;
 use crate::report::live::BranchView;
 

@@ -7,7 +7,7 @@ use super::{Exit, Output, RunArg};
 use crate::error::{Context, Error, Result};
 use crate::fanout;
 use crate::git::{Oid, RunGit};
-use crate::query::changes::{ChangedFile, changed_files};
+use crate::query::{ChangedFile, changed_files};
 
 /// Show a member's changes, also while it is at work
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@ use super::{Exit, Output};
 use crate::collect::Observer;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::query::status::RunStatus;
+use crate::query::RunStatus;
 use crate::report::live::TeamView;
 use crate::report::{self, style};
 use crate::review::{Decision, Digest};

@@ -6,9 +6,7 @@ use super::{Exit, Output, RunArg};
 use crate::error::{Error, Result};
 use crate::fanout;
 use crate::planner::Planning;
-use crate::query::details;
-use crate::query::status::RunStatus;
-use crate::query::trace::Trace;
+use crate::query::{RunStatus, Trace, details};
 use crate::report::page;
 
 /// Write a page to review a run in: timeline, dependencies, findings and each diff

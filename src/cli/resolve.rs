@@ -5,8 +5,7 @@ use super::{Exit, Output, RunArg};
 use crate::collect::{self, Resolving};
 use crate::error::Result;
 use crate::git::quote_for_terminal;
-use crate::query::next_step::Commands;
-use crate::query::status::RunStatus;
+use crate::query::{Commands, RunStatus};
 use crate::report::style::{HINT, paint};
 use crate::text::plain;
 

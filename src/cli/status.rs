@@ -1,6 +1,6 @@
 use super::{Exit, Output, RunArg};
 use crate::error::Result;
-use crate::query::status::RunStatus;
+use crate::query::RunStatus;
 use crate::report::live::{Stream, TeamView};
 use crate::{fanout, report};
 

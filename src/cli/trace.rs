@@ -3,7 +3,7 @@ use std::ffi::OsString;
 use super::{Exit, Output, RunArg};
 use crate::error::Result;
 use crate::planner::Planning;
-use crate::query::trace::Trace;
+use crate::query::Trace;
 use crate::{fanout, report};
 
 /// Show a run's timeline, or who changed a file or a symbol

@@ -1,7 +1,7 @@
 use super::{Exit, Output, RunArg};
 use crate::collect::{self, Undone};
 use crate::error::Result;
-use crate::query::next_step::Commands;
+use crate::query::Commands;
 use crate::report::style::{HINT, paint};
 use crate::text::plain;
 

@@ -6,8 +6,7 @@ use super::selection::Selection;
 use super::session::Session;
 use crate::conflict::{Finding, Kind};
 use crate::error::{Error, Result};
-use crate::store::ledger::Standing;
-use crate::store::{CollectEvent, MemberState};
+use crate::store::{CollectEvent, MemberState, Standing};
 
 impl Session<'_> {
     /// Records that these findings hold nobody. If one of them cannot be overruled, none is.
@@ -18,13 +17,14 @@ impl Session<'_> {
         let mut candidates =
             Candidates::new(self.repo, self.run, &self.state, self.target()?.onto, &selection.members)?;
         // `status` shows the ids of findings before any collect has recorded them.
-        hold::decide(&candidates.dependencies.clone(), &candidates.members(), &mut candidates)?;
+        hold::decide(&candidates.order.clone(), &candidates.members(), &mut candidates)?;
         let findings = ids.iter().map(|id| acceptable(&candidates, id)).collect::<Result<Vec<_>>>()?;
         for finding in findings {
-            let held_by_it = self.state.members.iter().filter(|member| {
-                matches!(self.state.ledger.standing(member), Standing::Held(why, _) if why.finding() == Some(&finding.id))
-            });
-            let held = held_by_it.map(MemberState::attempt_id).collect();
+            let is_held_by_it = |member: &&MemberState| match self.state.ledger.standing(member) {
+                Standing::Held(why, _) => why.finding() == Some(&finding.id),
+                _ => false,
+            };
+            let held = self.state.members.iter().filter(is_held_by_it).map(MemberState::attempt_id).collect();
             self.record(CollectEvent::Accepted { finding: Box::new(finding), held })?;
         }
         Ok(())
@@ -39,18 +39,15 @@ fn acceptable(candidates: &Candidates, id: &str) -> Result<Finding> {
         );
     };
     let mut members = candidates.involved(finding);
-    let one_to_hold = candidates.dependencies.one_to_hold(&members).map_or("MEMBER", |member| candidates.name(member));
-    members.extend(
-        members.clone().into_iter().flat_map(|member| candidates.dependencies.needs(member) & &candidates.members()),
-    );
+    let held = candidates.order.one_to_hold(&members).map_or("MEMBER", |member| candidates.name(member));
+    members
+        .extend(members.clone().into_iter().flat_map(|member| candidates.order.needs(member) & &candidates.members()));
     // Names that differ only in case are a `tree` finding, but they do merge.
     if is_textual(finding) && (finding.kind == Kind::Overlap || !candidates.merges(&members)?) {
         return Err(Error::refused(format!(
             "finding {id} is a textual conflict, so there is no merged text to accept"
         ))
-        .hint(format!(
-            "merge it yourself with `git teams resolve {one_to_hold}`, or use `git teams retry {one_to_hold}`"
-        )));
+        .hint(format!("merge it yourself with `git teams resolve {held}`, or use `git teams retry {held}`")));
     }
     Ok(finding.clone())
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::hold::{self, Checker, Split};
-use super::order::{DependencyOrder, MemberSet};
+use super::order::{DependencyOrder, Members};
 use crate::error::Result;
 
 /// How often `verify` must have failed with some members before they are blamed.
@@ -16,15 +16,15 @@ pub const PAIRS: usize = 8;
 
 pub trait Verifier: Checker {
     /// Runs `verify` on the base together with these members.
-    fn verify(&mut self, members: &MemberSet) -> Result<bool>;
+    fn verify(&mut self, members: &Members) -> Result<bool>;
 
     /// The same, even if the answer is known.
-    fn verify_again(&mut self, members: &MemberSet) -> Result<bool> {
+    fn verify_again(&mut self, members: &Members) -> Result<bool> {
         self.verify(members)
     }
 
     /// If these members failed only by a shortened time limit, runs them with the whole of it.
-    fn passes_given_time(&mut self, _members: &MemberSet) -> Result<bool> {
+    fn passes_given_time(&mut self, _members: &Members) -> Result<bool> {
         Ok(false)
     }
 
@@ -35,9 +35,9 @@ pub trait Verifier: Checker {
 #[derive(Debug, Clone)]
 pub struct Blame {
     /// The member or the pair at fault.
-    pub culprits: MemberSet,
+    pub culprits: Members,
     /// A combination in which they were seen to fail.
-    pub failing: MemberSet,
+    pub failing: Members,
 }
 
 pub type Blamed = BTreeMap<usize, Blame>;
@@ -50,21 +50,21 @@ pub struct Bisection {
     pub base_fails: bool,
     /// The same combination was seen both to fail and to pass.
     pub flaky: bool,
-    /// It fails too often by chance to blame anyone. What the verdict keeps has not passed.
+    /// It fails too often by chance to blame anyone. What `split` keeps has not passed.
     pub undecided: bool,
 }
 
 /// Like `hold::decide`, and also holds the members that `verify` fails with.
 /// `suspects` were blamed before. Trying without them first saves the search.
 pub fn bisect(
-    dependencies: &DependencyOrder,
-    members: &MemberSet,
+    order: &DependencyOrder,
+    members: &Members,
     mut suspects: Blamed,
     flaky: bool,
     verifier: &mut impl Verifier,
 ) -> Result<Bisection> {
     let mut search = Search {
-        dependencies,
+        order,
         verifier,
         passed: HashSet::new(),
         failures: HashMap::new(),
@@ -83,13 +83,13 @@ pub fn bisect(
             blamed = std::mem::take(&mut suspects);
             continue;
         }
-        if !search.passes(&MemberSet::new())? {
+        if !search.passes(&Members::new())? {
             base_fails = true;
             blamed.clear();
             break;
         }
         match search.find_culprits(&kept)? {
-            Some(blame) => blamed.extend(dependencies.one_to_hold(&blame.culprits).map(|member| (member, blame))),
+            Some(blame) => blamed.extend(order.one_to_hold(&blame.culprits).map(|member| (member, blame))),
             // The command has shown itself to be flaky, so nothing that was concluded from it stands.
             None => blamed.clear(),
         }
@@ -98,47 +98,47 @@ pub fn bisect(
         }
     }
     search.free_bystanders(members, &mut blamed)?;
-    let split = hold::decide(dependencies, &without(members, &blamed), search.verifier)?;
+    let split = hold::decide(order, &without(members, &blamed), search.verifier)?;
     // A flaky command that fails on the base says nothing about the base.
     let undecided = search.undecided || (base_fails && search.flaky);
     Ok(Bisection { split, blamed, base_fails, flaky: search.flaky, undecided })
 }
 
-fn without(members: &MemberSet, blamed: &Blamed) -> MemberSet {
+fn without(members: &Members, blamed: &Blamed) -> Members {
     members.iter().copied().filter(|member| !blamed.contains_key(member)).collect()
 }
 
 struct Search<'a, V> {
-    dependencies: &'a DependencyOrder,
+    order: &'a DependencyOrder,
     verifier: &'a mut V,
-    passed: HashSet<MemberSet>,
-    failures: HashMap<MemberSet, usize>,
+    passed: HashSet<Members>,
+    failures: HashMap<Members, usize>,
     /// What the latest run was on.
-    last: Option<MemberSet>,
+    last: Option<Members>,
     flaky: bool,
     undecided: bool,
 }
 
 impl<V: Verifier> Search<'_, V> {
     /// Those of `members` that the checks let through. One half of a rename would fail `verify` through no fault.
-    fn sound(&mut self, members: &MemberSet) -> Result<MemberSet> {
-        Ok(hold::decide(self.dependencies, members, self.verifier)?.kept)
+    fn sound(&mut self, members: &Members) -> Result<Members> {
+        Ok(hold::decide(self.order, members, self.verifier)?.kept)
     }
 
     fn tries(&self) -> usize {
         if self.flaky { FLAKY_TRIES } else { 1 }
     }
 
-    fn failures(&self, members: &MemberSet) -> usize {
+    fn failures(&self, members: &Members) -> usize {
         self.failures.get(members).copied().unwrap_or(0)
     }
 
-    fn passes(&mut self, members: &MemberSet) -> Result<bool> {
+    fn passes(&mut self, members: &Members) -> Result<bool> {
         self.passes_within(members, self.tries())
     }
 
     /// Runs `verify` until it has passed once or failed `limit` times in all.
-    fn passes_within(&mut self, members: &MemberSet, limit: usize) -> Result<bool> {
+    fn passes_within(&mut self, members: &Members, limit: usize) -> Result<bool> {
         while !self.passed.contains(members) && self.failures(members) < limit {
             self.last = Some(members.clone());
             if self.verifier.verify(members)? {
@@ -152,16 +152,16 @@ impl<V: Verifier> Search<'_, V> {
     }
 
     /// The member or pair that makes `failing` fail, or `None` if a failure does not repeat.
-    fn find_culprits(&mut self, failing: &MemberSet) -> Result<Option<Blame>> {
-        let order = self.dependencies.in_merge_order(failing);
-        let count = self.shortest_failing(&order, &MemberSet::new())?;
+    fn find_culprits(&mut self, failing: &Members) -> Result<Option<Blame>> {
+        let order = self.order.in_merge_order(failing);
+        let count = self.shortest_failing(&order, &Members::new())?;
         if count == order.len() && self.passes_within(failing, 2 * self.tries())? {
             return Ok(None);
         }
         let (last, earlier) = (order[count - 1], &order[..count - 1]);
-        let mut alone = self.dependencies.follows(last) & failing;
+        let mut alone = self.order.follows(last) & failing;
         alone.insert(last);
-        let mut blame = Blame { culprits: MemberSet::from([last]), failing: self.sound(&alone)? };
+        let mut blame = Blame { culprits: Members::from([last]), failing: self.sound(&alone)? };
         if !earlier.is_empty() && self.passes(&blame.failing)? {
             let count = self.shortest_failing(earlier, &alone)?;
             blame.culprits.insert(earlier[count - 1]);
@@ -172,7 +172,7 @@ impl<V: Verifier> Search<'_, V> {
     }
 
     /// How many of `order` it takes to fail together with `extra`, given that none pass and all fail.
-    fn shortest_failing(&mut self, order: &[usize], extra: &MemberSet) -> Result<usize> {
+    fn shortest_failing(&mut self, order: &[usize], extra: &Members) -> Result<usize> {
         let (mut passing, mut failing) = (0, order.len());
         while failing - passing > 1 {
             let middle = passing.midpoint(failing);
@@ -203,7 +203,7 @@ impl<V: Verifier> Search<'_, V> {
             if pairs >= if self.flaky { PAIRS } else { wanted } {
                 return Ok(true);
             }
-            let base_passes = self.verifier.verify_again(&MemberSet::new())?;
+            let base_passes = self.verifier.verify_again(&Members::new())?;
             self.flaky |= !base_passes;
             if self.passes_within(&blame.failing, self.failures(&blame.failing) + 1)? {
                 return Ok(false);
@@ -215,10 +215,10 @@ impl<V: Verifier> Search<'_, V> {
     }
 
     /// Frees members that failed only for the lack of another, or only beside one that is now held.
-    fn free_bystanders(&mut self, members: &MemberSet, blamed: &mut Blamed) -> Result<()> {
+    fn free_bystanders(&mut self, members: &Members, blamed: &mut Blamed) -> Result<()> {
         let suspects = Vec::from_iter(blamed.keys().copied());
         for &suspect in &suspects {
-            let kept = self.sound(&(&without(members, blamed) | &MemberSet::from([suspect])))?;
+            let kept = self.sound(&(&without(members, blamed) | &Members::from([suspect])))?;
             if kept.contains(&suspect) && self.passes(&kept)? {
                 blamed.remove(&suspect);
             } else if kept.contains(&suspect) {
@@ -229,7 +229,7 @@ impl<V: Verifier> Search<'_, V> {
         // Two that need each other fail singly, and can only be freed together.
         for &suspect in &suspects {
             if blamed.len() > 2 && blamed.contains_key(&suspect) {
-                let kept = self.sound(&(members - &MemberSet::from([suspect])))?;
+                let kept = self.sound(&(members - &Members::from([suspect])))?;
                 if self.passes(&kept)? {
                     blamed.retain(|&member, _| member == suspect);
                 }
@@ -247,7 +247,7 @@ mod tests {
     use super::*;
 
     fn run(team: &mut FakeTeam) -> Bisection {
-        bisect(&team.dependencies(), &team.everyone(), Blamed::new(), false, team).unwrap()
+        bisect(&team.order(), &team.everyone(), Blamed::new(), false, team).unwrap()
     }
 
     fn blamed(team: &mut FakeTeam) -> Vec<usize> {
@@ -275,7 +275,7 @@ mod tests {
             for (first, second) in (0..size).flat_map(|second| (0..=second).map(move |first| (first, second))) {
                 let mut team = FakeTeam::new(size).breaking(Rule::clash(&[first, second]));
                 let outcome = run(&mut team);
-                assert_eq!(outcome.blamed[&second].culprits, MemberSet::from([first, second]));
+                assert_eq!(outcome.blamed[&second].culprits, Members::from([first, second]));
                 assert_eq!(outcome.split.kept.len(), size - 1);
                 let limit = if first == second { log + 6 } else { 2 * log + 7 };
                 assert!(team.runs <= limit, "{} runs for {first} and {second} of {size}", team.runs);
@@ -287,7 +287,7 @@ mod tests {
     fn an_earlier_culprit_needs_no_second_search() {
         let mut team = FakeTeam::new(16).breaking(Rule::clash(&[5]));
         let suspects = run(&mut team.clone()).blamed;
-        let outcome = bisect(&team.dependencies(), &team.everyone(), suspects, false, &mut team).unwrap();
+        let outcome = bisect(&team.order(), &team.everyone(), suspects, false, &mut team).unwrap();
         assert_eq!((outcome.split.kept.len(), team.runs), (15, 2));
     }
 
@@ -302,7 +302,7 @@ mod tests {
     #[test]
     fn a_member_that_lost_to_a_blamed_one_lands() {
         let mut team = FakeTeam::new(2).with(Rule::overlap(0, 1)).breaking(Rule::clash(&[0]));
-        assert_eq!(run(&mut team).split.kept, MemberSet::from([1]));
+        assert_eq!(run(&mut team).split.kept, Members::from([1]));
     }
 
     #[test]

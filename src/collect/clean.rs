@@ -13,8 +13,7 @@ use super::presence::missing_from;
 use super::session::{Session, pin_name};
 use crate::error::Result;
 use crate::git::{Expect, Oid, Repo, branch_ref};
-use crate::store::judgement::{AttemptId, Merged};
-use crate::store::{Attempt, CollectEvent, Event, MemberState, Run, State};
+use crate::store::{Attempt, AttemptId, CollectEvent, Event, MemberState, Merged, Run, State};
 use crate::{crash, fanout, worktree};
 
 #[derive(Debug, Default, Serialize)]
@@ -209,11 +208,8 @@ impl<'s, 'a> Cleaner<'s, 'a> {
             let landed = if self.is_all_in_base(member) { member.current().tips().collect() } else { Vec::new() };
             // A kill just before a hook ran leaves this one behind.
             let bases = member.attempts.iter().filter_map(Attempt::work).map(|work| work.start).chain(starts.clone());
-            self.remove_branch(
-                &format!("{}{}", member.name(), worktree::HOOK_BRANCH),
-                &bases.collect_vec(),
-                &checked_out,
-            )?;
+            let hook_branch = format!("{}{}", member.name(), worktree::HOOK_BRANCH);
+            self.remove_branch(&hook_branch, &bases.collect_vec(), &checked_out)?;
             self.remove_branch(member.name(), &starts.chain(landed).collect::<Vec<_>>(), &checked_out)?;
         }
         Ok(())

@@ -2,9 +2,7 @@
 
 use crate::conflict::{Finding, Severity};
 use crate::git::quote;
-use crate::store::judgement::HoldReason;
-use crate::store::ledger::Standing;
-use crate::store::{MemberState, State};
+use crate::store::{HoldReason, MemberState, Standing, State};
 
 /// Why a member failed or is held, for its next brief.
 pub fn what_went_wrong(state: &State, member: &MemberState) -> Option<String> {

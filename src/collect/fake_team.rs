@@ -6,7 +6,7 @@ use proptest::test_runner::RngSeed;
 
 use super::blame::{Blame, Verifier};
 use super::hold::{Checker, Fault};
-use super::order::{DependencyOrder, MemberSet};
+use super::order::{DependencyOrder, Members};
 use crate::error::Result;
 
 const SIZE: usize = 7;
@@ -14,7 +14,7 @@ const SIZE: usize = 7;
 /// A combination is broken if it has all of `members` and not `unless`.
 #[derive(Debug, Clone)]
 pub struct Rule {
-    members: MemberSet,
+    members: Members,
     unless: Option<usize>,
     /// Text that does not merge hides every other fault.
     textual: bool,
@@ -33,14 +33,14 @@ impl Rule {
         Self { unless: Some(other_half), ..Self::clash(&[member]) }
     }
 
-    fn applies(&self, members: &MemberSet) -> bool {
+    fn applies(&self, members: &Members) -> bool {
         self.members.is_subset(members) && !self.unless.is_some_and(|half| members.contains(&half))
     }
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct FakeTeam {
-    pub needs: Vec<MemberSet>,
+    pub needs: Vec<Members>,
     pub rules: Vec<Rule>,
     /// What only `verify` sees.
     pub breaks: Vec<Rule>,
@@ -49,12 +49,12 @@ pub struct FakeTeam {
     /// How many pairs of runs a failure needs.
     pub pairs: usize,
     pub runs: u32,
-    pub passed: Vec<MemberSet>,
+    pub passed: Vec<Members>,
 }
 
 impl FakeTeam {
     pub fn new(size: usize) -> Self {
-        Self { needs: vec![MemberSet::new(); size], ..Self::default() }
+        Self { needs: vec![Members::new(); size], ..Self::default() }
     }
 
     pub fn with(mut self, rule: Rule) -> Self {
@@ -72,17 +72,17 @@ impl FakeTeam {
         self
     }
 
-    pub fn everyone(&self) -> MemberSet {
+    pub fn everyone(&self) -> Members {
         (0..self.needs.len()).collect()
     }
 
-    pub fn dependencies(&self) -> DependencyOrder {
+    pub fn order(&self) -> DependencyOrder {
         DependencyOrder::new(&self.needs, &self.needs)
     }
 }
 
 impl Checker for FakeTeam {
-    fn faults(&mut self, members: &MemberSet) -> Result<Vec<Fault>> {
+    fn faults(&mut self, members: &Members) -> Result<Vec<Fault>> {
         let broken = || self.rules.iter().enumerate().filter(|(_, rule)| rule.applies(members));
         let textual = broken().any(|(_, rule)| rule.textual);
         let seen = broken().filter(|(_, rule)| rule.textual == textual);
@@ -91,7 +91,7 @@ impl Checker for FakeTeam {
 }
 
 impl Verifier for FakeTeam {
-    fn verify(&mut self, members: &MemberSet) -> Result<bool> {
+    fn verify(&mut self, members: &Members) -> Result<bool> {
         let flaked = self.flakes.unbounded_shr(self.runs) & 1 == 1;
         self.runs += 1;
         let passed = !flaked && !self.breaks.iter().any(|rule| rule.applies(members));

@@ -6,23 +6,21 @@ use itertools::Itertools;
 use super::Observer;
 use super::explain::{describe, remark};
 use super::judge::candidates::Candidates;
-use super::order::MemberSet;
+use super::order::Members;
 use super::session::{Session, pin};
 use crate::conflict::Finding;
 use crate::error::{Error, Result};
 use crate::git::{Oid, Repo};
 use crate::plan::{Performer, Plan, Scope};
-use crate::store::judgement::{AttemptId, HoldReason};
-use crate::store::ledger::Standing;
-use crate::store::{CollectEvent, Event, Order, Run, State};
+use crate::store::{AttemptId, CollectEvent, Event, HoldReason, Order, Run, Standing, State};
 
 /// The held members, by how the new one gets their work.
 #[derive(Default)]
 struct ToMend {
     /// Their text merges, so it depends on them.
-    merged: MemberSet,
+    merged: Members,
     /// Their text conflicts. It gets their edits with conflict markers, and stands in for them.
-    carried: MemberSet,
+    carried: Members,
 }
 
 /// Adds a member that starts on the held members' combined work. `agent` defaults to the plan's.
@@ -32,7 +30,7 @@ pub fn fix(repo: &Repo, run: &Run, agent: Option<&str>, observer: &mut dyn Obser
     session.catch_up()?;
     let state = &session.state;
     let mut candidates = Candidates::new(repo, run, state, session.target()?.onto, &state.everyone())?;
-    let mut together: MemberSet = candidates.members();
+    let mut together: Members = candidates.members();
     together.retain(|&at| matches!(state.ledger.standing(&state.members[at]), Standing::Merged));
     let to_mend = ToMend::choose(&mut candidates, &together)?;
     together.extend(&to_mend.merged);
@@ -88,12 +86,12 @@ fn free_name(state: &State) -> String {
 }
 
 impl ToMend {
-    /// Leaves out members that no later work can mend: the fault is in their own change, or a reviewer or a hook refused it.
-    fn choose(candidates: &mut Candidates, merged: &MemberSet) -> Result<Self> {
+    /// Leaves out those that no other member can mend: the fault is in their own change, or a review or hook refused it.
+    fn choose(candidates: &mut Candidates, merged: &Members) -> Result<Self> {
         let (state, mut to_mend) = (candidates.state, Self::default());
         let held = &candidates.members() - merged;
-        for member in candidates.dependencies.in_merge_order(&held) {
-            let (needs, so_far) = (candidates.dependencies.needs(member), merged | &to_mend.merged);
+        for member in candidates.order.in_merge_order(&held) {
+            let (needs, so_far) = (candidates.order.needs(member), merged | &to_mend.merged);
             let vetoed = matches!(
                 state.ledger.standing(&state.members[member]),
                 Standing::Held(HoldReason::Veto { .. } | HoldReason::Message { .. }, _)
@@ -103,7 +101,7 @@ impl ToMend {
             if beyond_help || !needs.is_subset(&(&so_far | &to_mend.carried)) {
                 continue;
             }
-            let fits = needs.is_subset(&so_far) && candidates.merges(&(&so_far | &MemberSet::from([member])))?;
+            let fits = needs.is_subset(&so_far) && candidates.merges(&(&so_far | &Members::from([member])))?;
             if fits { &mut to_mend.merged } else { &mut to_mend.carried }.insert(member);
         }
         match held.first() {
@@ -119,7 +117,7 @@ impl ToMend {
 }
 
 /// The new member's instruction, and the files that it may change.
-fn task(candidates: &mut Candidates, together: &MemberSet, to_mend: &ToMend) -> Result<(String, Vec<BString>)> {
+fn task(candidates: &mut Candidates, together: &Members, to_mend: &ToMend) -> Result<(String, Vec<BString>)> {
     let (state, all) = (candidates.state, &to_mend.merged | &to_mend.carried);
     let mut findings: Vec<Finding> = candidates.analysis(together)?.findings.clone();
     findings.retain(|finding| candidates.holds_members(finding));
@@ -149,7 +147,7 @@ fn task(candidates: &mut Candidates, together: &MemberSet, to_mend: &ToMend) -> 
 }
 
 /// What `verify` printed.
-fn verify_output(state: &State, members: &MemberSet) -> Option<String> {
+fn verify_output(state: &State, members: &Members) -> Option<String> {
     let printed = |&member: &usize| match state.ledger.standing(&state.members[member]) {
         Standing::Held(why @ HoldReason::Verify { .. }, _) => Some(remark(why)),
         _ => None,
@@ -158,12 +156,12 @@ fn verify_output(state: &State, members: &MemberSet) -> Option<String> {
 }
 
 /// The files to start with: the combined work, and the carried members' edits merged in, conflicts and all.
-fn seed(candidates: &mut Candidates, together: &MemberSet, carried: &MemberSet) -> Result<Option<Oid>> {
+fn seed(candidates: &mut Candidates, together: &Members, carried: &Members) -> Result<Option<Oid>> {
     if carried.is_empty() {
         return Ok(None);
     }
     let (repo, mut tree) = (candidates.repo, candidates.tree(together)?);
-    for member in candidates.dependencies.in_merge_order(carried) {
+    for member in candidates.order.in_merge_order(carried) {
         let side = candidates.side(member);
         tree = repo.merge_trees(side.start_tree, tree, side.tree, [&candidates.run.target, &side.name])?.tree;
     }

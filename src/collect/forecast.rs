@@ -10,8 +10,7 @@ use crate::conflict::{Finding, Kind};
 use crate::error::Result;
 use crate::fanout;
 use crate::git::Repo;
-use crate::store::ledger::Standing;
-use crate::store::{Event, Outcome, Run, State, Work};
+use crate::store::{Event, Outcome, Run, Standing, State, Work};
 
 #[derive(Default)]
 pub struct Forecast {

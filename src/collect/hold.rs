@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::order::{DependencyOrder, MemberSet};
+use super::order::{DependencyOrder, Members};
 use crate::error::Result;
 
 /// A finding that is severe enough to hold a member.
@@ -10,12 +10,12 @@ use crate::error::Result;
 pub struct Fault {
     pub id: String,
     /// Every member that the fault needs. Sides that are never held are left out.
-    pub members: MemberSet,
+    pub members: Members,
 }
 
 pub trait Checker {
     /// The faults of the base together with these members.
-    fn faults(&mut self, members: &MemberSet) -> Result<Vec<Fault>>;
+    fn faults(&mut self, members: &Members) -> Result<Vec<Fault>>;
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -27,21 +27,21 @@ pub enum Reason {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Split {
-    pub kept: MemberSet,
+    pub kept: Members,
     pub held: BTreeMap<usize, Reason>,
 }
 
 /// Splits `members` into a combination with no fault, and those that are held, each for a reason that still stands.
-pub fn decide(dependencies: &DependencyOrder, members: &MemberSet, checker: &mut impl Checker) -> Result<Split> {
+pub fn decide(order: &DependencyOrder, members: &Members, checker: &mut impl Checker) -> Result<Split> {
     let mut ruled_out = BTreeMap::new();
     loop {
         let kept = members.iter().copied().filter(|member| !ruled_out.contains_key(member)).collect();
         let mut split = Split { kept, held: ruled_out.clone() };
-        split.hold_until_sound(dependencies, &MemberSet::new(), checker)?;
+        split.hold_until_sound(order, &Members::new(), checker)?;
         // If `b` was held for conflicting with `a`, and `a` was held later, start again without `a`: `b` may now land.
-        let Some(rival) = split.held_rival(dependencies, &ruled_out) else {
+        let Some(rival) = split.held_rival(order, &ruled_out) else {
             if !ruled_out.is_empty() {
-                split.readmit(dependencies, checker)?;
+                split.readmit(order, checker)?;
             }
             return Ok(split);
         };
@@ -53,36 +53,36 @@ impl Split {
     /// Holds members, though none of `settled`, until the rest have no fault.
     fn hold_until_sound(
         &mut self,
-        dependencies: &DependencyOrder,
-        settled: &MemberSet,
+        order: &DependencyOrder,
+        settled: &Members,
         checker: &mut impl Checker,
     ) -> Result<()> {
-        self.hold_dependents(dependencies);
+        self.hold_dependents(order);
         while !self.kept.is_subset(settled) {
             let mut faults = checker.faults(&self.kept)?;
             if faults.is_empty() {
                 break;
             }
             // A member that is at fault by itself goes first, so that nobody is held for its sake.
-            faults.sort_by_key(|fault| (fault.members.len() > 1, dependencies.one_to_hold(&fault.members)));
+            faults.sort_by_key(|fault| (fault.members.len() > 1, order.one_to_hold(&fault.members)));
             let newest = (&self.kept - settled).pop_last();
             for fault in faults {
-                let one_to_hold = dependencies.one_to_hold(&(&fault.members - settled)).or(newest);
+                let one_to_hold = order.one_to_hold(&(&fault.members - settled)).or(newest);
                 if let Some(member) = one_to_hold
                     && fault.members.is_subset(&self.kept)
                     && self.kept.remove(&member)
                 {
                     self.held.insert(member, Reason::Fault(fault));
-                    self.hold_dependents(dependencies);
+                    self.hold_dependents(order);
                 }
             }
         }
         Ok(())
     }
 
-    fn hold_dependents(&mut self, dependencies: &DependencyOrder) {
-        for member in dependencies.in_merge_order(&self.kept) {
-            if let Some(&missing) = dependencies.needs(member).difference(&self.kept).next() {
+    fn hold_dependents(&mut self, order: &DependencyOrder) {
+        for member in order.in_merge_order(&self.kept) {
+            if let Some(&missing) = order.needs(member).difference(&self.kept).next() {
                 self.kept.remove(&member);
                 self.held.insert(member, Reason::Needs(missing));
             }
@@ -99,14 +99,14 @@ impl Split {
     }
 
     /// A held member that another was held for, by preference one whose own reason stands.
-    fn held_rival(&self, dependencies: &DependencyOrder, ruled_out: &BTreeMap<usize, Reason>) -> Option<usize> {
+    fn held_rival(&self, order: &DependencyOrder, ruled_out: &BTreeMap<usize, Reason>) -> Option<usize> {
         let open = |member: &usize| self.held.contains_key(member) && !ruled_out.contains_key(member);
         let rivals = self.held.keys().copied().filter(open).flat_map(|member| self.held_rivals_of(member));
         // One that was held as a dependent stands for the member that it needs.
         let causes = rivals.map(|rival| match self.held[&rival] {
             Reason::Needs(_) => {
                 let at_fault = |needed: &usize| matches!(self.held.get(needed), Some(Reason::Fault(_)));
-                dependencies.needs(rival).iter().copied().find(at_fault).unwrap_or(rival)
+                order.needs(rival).iter().copied().find(at_fault).unwrap_or(rival)
             }
             Reason::Fault(_) => rival,
         });
@@ -115,13 +115,13 @@ impl Split {
 
     /// Offers the held members to the kept ones, together and then singly, until no more of them fit.
     /// This leaves each with a reason that names only members that land.
-    fn readmit(&mut self, dependencies: &DependencyOrder, checker: &mut impl Checker) -> Result<()> {
+    fn readmit(&mut self, order: &DependencyOrder, checker: &mut impl Checker) -> Result<()> {
         loop {
             let before = self.kept.len();
-            let held: MemberSet = self.held.keys().copied().collect();
-            self.offer(dependencies, &held, checker)?;
-            for member in dependencies.in_merge_order(&(&held - &self.kept)) {
-                self.offer(dependencies, &MemberSet::from([member]), checker)?;
+            let held: Members = self.held.keys().copied().collect();
+            self.offer(order, &held, checker)?;
+            for member in order.in_merge_order(&(&held - &self.kept)) {
+                self.offer(order, &Members::from([member]), checker)?;
             }
             if self.kept.len() == before {
                 return Ok(());
@@ -129,11 +129,11 @@ impl Split {
         }
     }
 
-    fn offer(&mut self, dependencies: &DependencyOrder, members: &MemberSet, checker: &mut impl Checker) -> Result<()> {
+    fn offer(&mut self, order: &DependencyOrder, members: &Members, checker: &mut impl Checker) -> Result<()> {
         let settled = self.kept.clone();
         self.held.retain(|member, _| !members.contains(member));
         self.kept.extend(members);
-        self.hold_until_sound(dependencies, &settled, checker)
+        self.hold_until_sound(order, &settled, checker)
     }
 }
 
@@ -145,7 +145,7 @@ mod tests {
     use super::*;
 
     fn kept(mut team: FakeTeam) -> Vec<usize> {
-        decide(&team.dependencies(), &team.everyone(), &mut team).unwrap().kept.into_iter().collect()
+        decide(&team.order(), &team.everyone(), &mut team).unwrap().kept.into_iter().collect()
     }
 
     #[test]
@@ -183,7 +183,7 @@ mod tests {
     #[test]
     fn a_dependent_of_a_member_that_is_not_there_is_held() {
         let mut team = FakeTeam::new(2).depending(1, 0);
-        let split = decide(&team.dependencies(), &MemberSet::from([1]), &mut team).unwrap();
+        let split = decide(&team.order(), &Members::from([1]), &mut team).unwrap();
         assert_eq!(split.held[&1], Reason::Needs(0));
     }
 
@@ -192,16 +192,16 @@ mod tests {
 
         #[test]
         fn what_is_kept_is_sound_and_every_hold_stands(mut team in teams(true)) {
-            let (dependencies, everyone) = (team.dependencies(), team.everyone());
-            let Split { kept, held } = decide(&dependencies, &everyone, &mut team).unwrap();
+            let (order, everyone) = (team.order(), team.everyone());
+            let Split { kept, held } = decide(&order, &everyone, &mut team).unwrap();
             prop_assert_eq!(team.faults(&kept).unwrap(), []);
-            prop_assert_eq!(&everyone - &kept, held.keys().copied().collect::<MemberSet>());
-            prop_assert!(kept.iter().all(|&member| dependencies.needs(member).is_subset(&kept)));
+            prop_assert_eq!(&everyone - &kept, held.keys().copied().collect::<Members>());
+            prop_assert!(kept.iter().all(|&member| order.needs(member).is_subset(&kept)));
             prop_assert!(held.is_empty() || !team.faults(&everyone).unwrap().is_empty());
             for (member, reason) in held {
-                let with_it = &kept | &MemberSet::from([member]);
+                let with_it = &kept | &Members::from([member]);
                 match reason {
-                    Reason::Needs(needed) => prop_assert!(dependencies.needs(member).contains(&needed) && !kept.contains(&needed)),
+                    Reason::Needs(needed) => prop_assert!(order.needs(member).contains(&needed) && !kept.contains(&needed)),
                     Reason::Fault(fault) => prop_assert!(fault.members.is_subset(&with_it), "{member} for {fault:?}"),
                 }
             }
@@ -209,9 +209,9 @@ mod tests {
 
         #[test]
         fn plain_conflicts_are_settled_in_plan_order(mut team in teams(false)) {
-            let mut expected = MemberSet::new();
+            let mut expected = Members::new();
             for member in team.everyone() {
-                let with_it = &expected | &MemberSet::from([member]);
+                let with_it = &expected | &Members::from([member]);
                 if team.faults(&with_it).unwrap().is_empty() {
                     expected = with_it;
                 }

@@ -14,8 +14,7 @@ use crate::git::Repo;
 use crate::git::land::{self, Landing};
 use crate::plan::Review;
 use crate::review::{self, Answer, Decision, Digest};
-use crate::store::judgement::{AttemptId, Judgement, Obstacle};
-use crate::store::{CollectEvent, Run, State};
+use crate::store::{AttemptId, CollectEvent, Judgement, Obstacle, Run, State};
 use crate::worktree::{self, Spec, Worktree};
 
 /// How many results are made for a base that moves each time.

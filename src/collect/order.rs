@@ -6,16 +6,16 @@ use itertools::Itertools;
 
 use crate::store::{MemberState, State};
 
-pub type MemberSet = BTreeSet<usize>;
+pub type Members = BTreeSet<usize>;
 
 #[derive(Debug, Clone)]
 pub struct DependencyOrder {
     /// For each member, those that it cannot land without, directly or not.
-    needs: Vec<MemberSet>,
+    needs: Vec<Members>,
     /// For each member, those whose work it started from: what it needs, and a retry's baseline.
-    follows: Vec<MemberSet>,
+    follows: Vec<Members>,
     /// Plan order, but for members that must wait for those they follow.
-    order: Vec<usize>,
+    merge_order: Vec<usize>,
 }
 
 impl DependencyOrder {
@@ -39,33 +39,33 @@ impl DependencyOrder {
     }
 
     /// Both lists have an entry for each member, and need name direct links only.
-    pub fn new(needs: &[MemberSet], baselines: &[MemberSet]) -> Self {
-        let links: Vec<MemberSet> = needs.iter().zip(baselines).map(|(needs, baseline)| needs | baseline).collect();
+    pub fn new(needs: &[Members], baselines: &[Members]) -> Self {
+        let links: Vec<Members> = needs.iter().zip(baselines).map(|(needs, baseline)| needs | baseline).collect();
         let follows = transitive(&links);
-        Self { needs: transitive(needs), order: merge_order(&follows), follows }
+        Self { needs: transitive(needs), merge_order: merge_order(&follows), follows }
     }
 
-    pub fn in_merge_order(&self, members: &MemberSet) -> Vec<usize> {
-        self.order.iter().copied().filter(|member| members.contains(member)).collect()
+    pub fn in_merge_order(&self, members: &Members) -> Vec<usize> {
+        self.merge_order.iter().copied().filter(|member| members.contains(member)).collect()
     }
 
-    pub fn needs(&self, member: usize) -> &MemberSet {
+    pub fn needs(&self, member: usize) -> &Members {
         &self.needs[member]
     }
 
-    pub fn follows(&self, member: usize) -> &MemberSet {
+    pub fn follows(&self, member: usize) -> &Members {
         &self.follows[member]
     }
 
     /// Who of some conflicting members is held: the last in the plan, unless another of them had seen its work.
-    pub fn one_to_hold(&self, members: &MemberSet) -> Option<usize> {
+    pub fn one_to_hold(&self, members: &Members) -> Option<usize> {
         let seen = |member: &usize| members.iter().any(|&other| self.follows[other].contains(member));
         members.iter().copied().rfind(|member| !seen(member)).or(members.last().copied())
     }
 }
 
-fn transitive(links: &[MemberSet]) -> Vec<MemberSet> {
-    let reach = |from: &MemberSet| {
+fn transitive(links: &[Members]) -> Vec<Members> {
+    let reach = |from: &Members| {
         let mut reached = from.clone();
         let mut queue = Vec::from_iter(from.iter().copied());
         while let Some(member) = queue.pop() {
@@ -76,8 +76,8 @@ fn transitive(links: &[MemberSet]) -> Vec<MemberSet> {
     links.iter().map(reach).collect()
 }
 
-fn merge_order(follows: &[MemberSet]) -> Vec<usize> {
-    let mut left: MemberSet = (0..follows.len()).collect();
+fn merge_order(follows: &[Members]) -> Vec<usize> {
+    let mut left: Members = (0..follows.len()).collect();
     std::iter::from_fn(|| {
         let next = *left.iter().find(|&&member| follows[member].is_disjoint(&left)).or(left.first())?;
         left.take(&next)
@@ -90,18 +90,18 @@ mod tests {
     use super::*;
 
     /// The first member depends on the third.
-    fn dependencies() -> DependencyOrder {
-        DependencyOrder::new(&[MemberSet::from([2]), MemberSet::new(), MemberSet::new()], &vec![MemberSet::new(); 3])
+    fn order() -> DependencyOrder {
+        DependencyOrder::new(&[Members::from([2]), Members::new(), Members::new()], &vec![Members::new(); 3])
     }
 
     #[test]
     fn a_member_is_merged_after_what_it_depends_on() {
-        assert_eq!(dependencies().in_merge_order(&MemberSet::from([0, 1, 2])), [1, 2, 0]);
+        assert_eq!(order().in_merge_order(&Members::from([0, 1, 2])), [1, 2, 0]);
     }
 
     #[test]
     fn the_later_member_yields_unless_the_other_built_on_it() {
-        assert_eq!(dependencies().one_to_hold(&MemberSet::from([0, 1])), Some(1));
-        assert_eq!(dependencies().one_to_hold(&MemberSet::from([0, 2])), Some(0));
+        assert_eq!(order().one_to_hold(&Members::from([0, 1])), Some(1));
+        assert_eq!(order().one_to_hold(&Members::from([0, 2])), Some(0));
     }
 }

@@ -6,13 +6,12 @@ use itertools::Itertools;
 
 use super::Observer;
 use super::explain::what_went_wrong;
-use super::order::{DependencyOrder, MemberSet};
+use super::order::{DependencyOrder, Members};
 use super::selection::Selection;
 use super::session::Session;
 use crate::error::{Error, Result};
 use crate::git::Repo;
-use crate::store::ledger::Standing;
-use crate::store::{Event, FailureKind, MemberState, Order, Phase, Run, State};
+use crate::store::{Event, FailureKind, MemberState, Order, Phase, Run, Standing, State};
 use crate::{fanout, worktree};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,11 +35,8 @@ pub fn retry(repo: &Repo, run: &Run, keys: &[String], plan: PlanState, observer:
     if let Some(member) = named.iter().find(|member| !reloaded && asked_for(member) && !can_retry(state, member)) {
         return Err(cannot_retry(state, member));
     }
-    let mut members: MemberSet = named
-        .iter()
-        .filter(|member| can_retry(state, member))
-        .filter_map(|member| state.position(member.name()))
-        .collect();
+    let retriable = named.iter().filter(|member| can_retry(state, member));
+    let mut members: Members = retriable.filter_map(|member| state.position(member.name())).collect();
     if members.is_empty() {
         let nothing = || Error::refused("no member has failed or is held, so there is nothing to retry");
         return reloaded.then_some(session.state).ok_or_else(nothing);
@@ -81,7 +77,7 @@ impl Session<'_> {
         }
     }
 
-    pub fn requeue(&mut self, members: &MemberSet) -> Result<()> {
+    pub fn requeue(&mut self, members: &Members) -> Result<()> {
         let members = members.iter().map(|&at| &self.state.members[at]).collect_vec();
         let queued = |member: &&MemberState| {
             Ok(Event::Queued { member: member.name().to_owned(), order: self.order_for(member)? })
@@ -123,9 +119,9 @@ pub fn cannot_retry(state: &State, member: &MemberState) -> Error {
 }
 
 /// The members that failed without starting because of one of these.
-fn never_started_for(state: &State, members: &MemberSet) -> MemberSet {
-    let dependencies = DependencyOrder::of(state, &BTreeMap::new());
+fn never_started_for(state: &State, members: &Members) -> Members {
+    let order = DependencyOrder::of(state, &BTreeMap::new());
     let stranded =
         |&at: &usize| state.members[at].failure().is_some_and(|failure| failure.kind == FailureKind::Dependency);
-    (0..state.members.len()).filter(stranded).filter(|&at| !dependencies.needs(at).is_disjoint(members)).collect()
+    (0..state.members.len()).filter(stranded).filter(|&at| !order.needs(at).is_disjoint(members)).collect()
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashSet;
 
 use super::Observer;
-use super::order::MemberSet;
+use super::order::Members;
 use super::selection::{Selection, chosen};
 use super::session::Session;
 use crate::conflict::Severity;
@@ -13,8 +13,7 @@ use crate::error::Result;
 use crate::fanout;
 use crate::git::Repo;
 use crate::plan::OnConflict;
-use crate::store::ledger::Standing;
-use crate::store::{MemberState, Phase, Run, State};
+use crate::store::{MemberState, Phase, Run, Standing, State};
 
 pub fn collect(repo: &Repo, run: &Run, options: &Options, observer: &mut dyn Observer) -> Result<State> {
     let mut rounds = Rounds::new(run, options)?;
@@ -50,7 +49,7 @@ struct Rounds<'a> {
     options: &'a Options,
     deadline: Option<Instant>,
     /// `None` for everyone, including members that `fix` adds meanwhile.
-    choice: Option<MemberSet>,
+    choice: Option<Members>,
 }
 
 impl<'a> Rounds<'a> {
@@ -64,7 +63,7 @@ impl<'a> Rounds<'a> {
         self.deadline.is_none_or(|deadline| Instant::now() < deadline)
     }
 
-    fn positions(&self, state: &State) -> MemberSet {
+    fn positions(&self, state: &State) -> Members {
         self.choice.clone().unwrap_or_else(|| state.everyone())
     }
 
@@ -100,14 +99,14 @@ impl<'a> Rounds<'a> {
         if has_work && (is_first || !session.has_judged(&selection)?) {
             session.judge(&selection)?;
         }
-        let due: MemberSet =
+        let due: Members =
             selection.members.iter().copied().filter(|&at| self.is_due(&session.state, at, settled)).collect();
         let is_last = !self.is_in_time() || (settled && due.is_empty());
         if is_last && has_work && !self.options.no_land {
             session.land(selection)?;
         }
         // The landing may have judged again, and freed some of them.
-        let due: MemberSet = due.into_iter().filter(|&at| self.is_due(&session.state, at, settled)).collect();
+        let due: Members = due.into_iter().filter(|&at| self.is_due(&session.state, at, settled)).collect();
         if !due.is_empty() {
             session.requeue(&without_rivals(session.repo, &session.state, &due)?)?;
         }
@@ -124,8 +123,8 @@ impl<'a> Rounds<'a> {
 }
 
 /// Leaves for a later round each held member that would only conflict again with one that starts now.
-fn without_rivals(repo: &Repo, state: &State, due: &MemberSet) -> Result<MemberSet> {
-    let (mut starting, mut names, mut files) = (MemberSet::new(), Vec::new(), FxHashSet::default());
+fn without_rivals(repo: &Repo, state: &State, due: &Members) -> Result<Members> {
+    let (mut starting, mut names, mut files) = (Members::new(), Vec::new(), FxHashSet::default());
     for &at in due {
         let member = &state.members[at];
         if let (Standing::Held(_, judgement), Some(work)) = (state.ledger.standing(member), member.work()) {

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::order::{DependencyOrder, MemberSet};
+use super::order::{DependencyOrder, Members};
 use crate::error::Result;
-use crate::store::judgement::AttemptId;
-use crate::store::{MemberState, State};
+use crate::store::{AttemptId, MemberState, State};
 
 /// What a judgement is asked about.
 #[derive(Debug, Clone, Default)]
 pub struct Selection {
     /// Those that have landed, failed or not finished are passed over.
-    pub members: MemberSet,
+    pub members: Members,
     /// The members without which nothing may land.
     pub required: Vec<String>,
     /// The members that the reviewer refused, with the reasons.
@@ -19,7 +18,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn new(state: &State, members: MemberSet, require_all: bool) -> Self {
+    pub fn new(state: &State, members: Members, require_all: bool) -> Self {
         let names = members.iter().map(|&at| state.members[at].name().to_owned());
         let required = if require_all { names.collect() } else { Vec::new() };
         Self { members, required, vetoes: BTreeMap::new() }
@@ -33,8 +32,8 @@ impl Selection {
 }
 
 /// The positions of the members that `keys` name, and of those that they cannot land without.
-pub fn chosen(state: &State, keys: &[String]) -> Result<MemberSet> {
-    let named: MemberSet = state.select(keys)?.into_iter().filter_map(|member| state.position(member.name())).collect();
-    let dependencies = DependencyOrder::of(state, &BTreeMap::new());
-    Ok(named.iter().flat_map(|&member| dependencies.needs(member)).chain(&named).copied().collect())
+pub fn chosen(state: &State, keys: &[String]) -> Result<Members> {
+    let named: Members = state.select(keys)?.into_iter().filter_map(|member| state.position(member.name())).collect();
+    let order = DependencyOrder::of(state, &BTreeMap::new());
+    Ok(named.iter().flat_map(|&member| order.needs(member)).chain(&named).copied().collect())
 }

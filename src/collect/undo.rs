@@ -11,9 +11,8 @@ use crate::conflict::{self, Request, Side, Standard};
 use crate::crash;
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::land::{self, Landing};
-use crate::git::{NewCommit, Oid, Repo, quote_for_terminal};
-use crate::store::judgement::Judgement;
-use crate::store::{CollectEvent, Run, State, commit_message};
+use crate::git::{Oid, Repo, quote_for_terminal};
+use crate::store::{CollectEvent, Judgement, Run, State, commit_message};
 
 #[derive(Debug, Serialize)]
 pub struct Undone {
@@ -84,10 +83,8 @@ fn nothing_to_undo(repo: &Repo, run: &Run) -> Result<Error> {
 fn is_pushed(repo: &Repo, commit: Oid) -> Result<bool> {
     let remote = repo.references("refs/remotes/")?;
     repo.with_history(|history| {
-        remote
-            .iter()
-            .map(|&(_, tip)| history.is_ancestor(commit, tip))
-            .process_results(|mut held| held.any(|held| held))
+        let has_it = remote.iter().map(|&(_, tip)| history.is_ancestor(commit, tip));
+        has_it.process_results(|mut has_it| has_it.contains(&true))
     })
 }
 
@@ -123,13 +120,7 @@ fn revert(session: &Session, landing: &Judgement, result: Oid, tip: Oid) -> Resu
         })
     });
     let text = text.map_err(|error| error.hint(by_hand))?;
-    let commit = repo.write_commit(&NewCommit {
-        tree: merge.tree,
-        parents: &[tip],
-        message: text.as_str().into(),
-        author: None,
-        sign: true,
-    })?;
+    let commit = repo.write_user_commit(merge.tree, &[tip], &text)?;
     pin(repo, run, commit).map(|()| commit)
 }
 
@@ -141,14 +132,11 @@ fn check(repo: &Repo, run: &Run, [result, tip, before]: [Oid; 3]) -> Result<()> 
         Request { repo, base_name: &run.target, base_tree, sides: &sides, absent: &[], standard, union: false };
     let mut findings = conflict::analyse(&request)?.findings;
     findings.retain(|finding| finding.severity >= run.plan.collect.hold_on.max(conflict::Severity::Warning));
-    match findings.is_empty() {
-        true => Ok(()),
-        false => Err(Error::failed(format!(
-            "without the landing, {} would be broken:\n{}",
-            run.target,
-            describe(&findings).trim_end()
-        ))),
+    if findings.is_empty() {
+        return Ok(());
     }
+    let findings = describe(&findings);
+    Err(Error::failed(format!("without the landing, {} would be broken:\n{}", run.target, findings.trim_end())))
 }
 
 /// A base that fails as it is may well be why the landing is taken back.

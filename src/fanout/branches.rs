@@ -1,7 +1,6 @@
 //! Commits that a person has added to a finished member's branch. They are part of its work.
 
-use super::attempt::site::Site;
-use super::attempt::{capture, on_disk, pins};
+use super::attempt::{Site, capture, on_disk, pins};
 use super::control::hand_in_lock;
 use crate::error::Result;
 use crate::git::{Commit, Oid, Repo, branch_ref};

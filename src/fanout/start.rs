@@ -4,8 +4,7 @@ use std::path::Path;
 
 use bstr::BStr;
 
-use super::attempt::pins;
-use super::attempt::site::worktrees_folder;
+use super::attempt::{pins, worktrees_folder};
 use super::hooks::Hooks;
 use super::target::{destination, note_on_existing_target};
 use super::{remote, supervisor, tmux};

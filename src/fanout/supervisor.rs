@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::{Id, JoinSet};
 
-use super::attempt::local::{LocalAttempt, RunContext};
+use super::attempt::{LocalAttempt, RunContext};
 use super::remote::Dispatch;
 use super::supervised::{Role, Supervised};
 use super::{schedule, tmux};

@@ -114,6 +114,11 @@ impl Repo {
         self.write_commit(&NewCommit { tree, parents, message: message.into(), author: None, sign: false })
     }
 
+    /// A commit by the user, signed if `commit.gpgSign` says so.
+    pub fn write_user_commit(&self, tree: Oid, parents: &[Oid], message: &str) -> Result<Oid> {
+        self.write_commit(&NewCommit { tree, parents, message: message.into(), author: None, sign: true })
+    }
+
     fn write_signed(&self, commit: &NewCommit, author: &Signature, message: &[u8]) -> Result<Oid> {
         let mut git = self.git();
         git.args(["commit-tree", "-S", &commit.tree.to_string()]);

@@ -89,12 +89,8 @@ impl Repo {
     pub fn submodule_paths(&self, tree: Oid) -> Result<Vec<BString>> {
         let text = self.file_at(tree, ".gitmodules".into())?.unwrap_or_default();
         let Ok(modules) = gix::config::File::try_from(text.as_bstr()) else { return Ok(Vec::new()) };
-        Ok(modules
-            .sections_by_name("submodule")
-            .into_iter()
-            .flatten()
-            .filter_map(|module| module.value("path"))
-            .collect())
+        let sections = modules.sections_by_name("submodule").into_iter().flatten();
+        Ok(sections.filter_map(|module| module.value("path")).collect())
     }
 
     /// An index with only the files called `name` in the folders above `paths`. A whole index would cost as much as

@@ -13,7 +13,7 @@ use crate::conflict::check;
 use crate::error::{Error, Result};
 use crate::git::Repo;
 use crate::plan::{self, Draft, Settings, parse_duration};
-use crate::query::status::RunStatus;
+use crate::query::RunStatus;
 use crate::store::{Phase, Run};
 use crate::{fanout, report, review};
 

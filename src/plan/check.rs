@@ -38,15 +38,15 @@ impl Draft {
     pub fn check(&self, project: &dyn Project) -> Result<Checked> {
         let document = &self.document;
         let mut checker = Checker { source: &self.source, project, warnings: Vec::new() };
-        let default_performer = document.agent.as_ref().map(|agent| checker.performer(agent)).transpose()?;
+        let default = document.agent.as_ref().map(|agent| checker.performer(agent)).transpose()?;
         let mut plan = Plan {
             goal: text(&document.goal),
             base: text(&document.base),
             into: text(&document.into),
             setup: checker.shell_line(&document.setup)?,
             verify: checker.shell_line(&document.verify)?,
-            agent: default_performer.as_ref().and_then(Performer::agent).cloned(),
-            by_hand: default_performer == Some(Performer::Manual),
+            agent: default.as_ref().and_then(Performer::agent).cloned(),
+            by_hand: default == Some(Performer::Manual),
             context: Vec::new(),
             fanout: checker.fanout(document.fanout.as_ref().unwrap_or(&FanoutSection::default()))?,
             collect: checker.collect(document.collect.as_ref().unwrap_or(&CollectSection::default()))?,
@@ -61,7 +61,7 @@ impl Draft {
                 checker.error(line, "`verify`, and the `setup` before it, have no scope for `{files}` to stand for");
             return Err(error.hint("name the files, or use a member's `test`"));
         }
-        checker.add_members(&mut plan, document, default_performer.as_ref())?;
+        checker.add_members(&mut plan, document, default.as_ref())?;
         if let Some(FanoutSection { max_workers: Some(OrAuto(None)), .. }) = document.fanout {
             plan.fanout.max_workers = auto_workers(&plan, project.files());
         }

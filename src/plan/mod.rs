@@ -1,7 +1,7 @@
 //! The plan: from a YAML file to checked settings and members.
 //!
-//! `load` finds the file, `read` parses it into a `document`, and `check` turns that into the `model` that a run stores.
-//! The checks see the repository only through [`Project`].
+//! `load` finds the file, `read` parses it into a `document`, and `check` turns that into the `model` that a run
+//! stores. The checks see the repository only through [`Project`].
 
 mod check;
 mod document;

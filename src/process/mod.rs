@@ -19,4 +19,5 @@ pub use ports::Ports;
 pub use runner::{Ending, Runner, Stop};
 pub use terminate::terminate_marked;
 
+pub use log::Log;
 pub use this_process::{MARK, on_interrupt, runtime, this_program, this_program_path, withhold_inherited_files};

@@ -1,14 +1,21 @@
 //! Asks a run what has happened. The answers are plain data: `--json` prints them as they are, and `report` draws them.
 
-pub mod changes;
+mod changes;
 pub mod details;
-pub mod next_step;
-pub mod poller;
+mod next_step;
+mod poller;
 pub mod progress;
-pub mod stage;
+mod stage;
 pub mod stats;
-pub mod status;
+mod status;
 mod tally;
-pub mod trace;
+mod trace;
 
+pub use changes::{ChangedFile, changed_files};
+pub use details::MemberDetails;
+pub use next_step::Commands;
+pub use poller::{StatusPoller, pause_after};
+pub use stage::Stage;
+pub use status::{Completed, Conflict, Failed, MemberStatus, Pending, RunStatus};
 pub use tally::tally;
+pub use trace::{Span, Spending, Trace, TracedAttempt, TracedChange, merged};

@@ -7,8 +7,7 @@ use crate::collect::default_fixer;
 use crate::conflict::{Finding, Kind};
 use crate::git::Repo;
 use crate::plan::Plan;
-use crate::store::judgement::HoldReason;
-use crate::store::{FailureKind, MemberState, Phase, Run, State};
+use crate::store::{FailureKind, HoldReason, MemberState, Phase, Run, State};
 
 /// Spells the commands that act on one run.
 #[derive(Debug)]

@@ -2,8 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::store::ledger::Standing;
-use crate::store::{Attempt, MemberState, Phase, State};
+use crate::store::{Attempt, MemberState, Phase, Standing, State};
 
 /// Ordered by how much each calls for a look.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

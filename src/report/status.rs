@@ -6,9 +6,8 @@ use super::style::{self, BOLD, DIM, ERROR, GOOD, HINT, WARNING, paint};
 use super::{figures, findings};
 use crate::conflict::{Finding, Kind, listed};
 use crate::git::unquote;
-use crate::query::stage::Stage;
-use crate::query::status::{Completed, Conflict, Failed, MemberStatus, Pending, RunStatus};
-use crate::store::judgement::{CommandOutput, HoldReason};
+use crate::query::{Completed, Conflict, Failed, MemberStatus, Pending, RunStatus, Stage};
+use crate::store::{CommandOutput, HoldReason};
 use crate::text::{count, plain};
 
 const SUMMARY_CHARS: usize = 80;

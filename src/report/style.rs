@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
 
-use crate::query::stage::Stage;
+use crate::query::Stage;
 use crate::text::plain;
 
 pub const ERROR: Style = AnsiColor::Red.on_default().bold();

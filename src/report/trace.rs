@@ -10,8 +10,7 @@ use super::figures::{self, time};
 use super::style::{self, BOLD, DIM, HINT, one_line, paint};
 use crate::conflict::listed;
 use crate::git::Oid;
-use crate::query::stage::Stage;
-use crate::query::trace::{Span, Spending, Trace, TracedAttempt, TracedChange, merged};
+use crate::query::{Span, Spending, Stage, Trace, TracedAttempt, TracedChange, merged};
 use crate::text::count;
 
 const WIDEST_BAR: usize = 60;

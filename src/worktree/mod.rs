@@ -29,8 +29,7 @@ use std::time::Instant;
 use self::make::claim::Claim;
 use self::stored::{Origins, StoredState};
 use crate::error::{Context, Result};
-use crate::git::checkout::Only;
-use crate::git::checkout::scan::Scan;
+use crate::git::checkout::{Only, Scan};
 use crate::git::records::replace_file;
 use crate::git::{Oid, Repo};
 

@@ -5,8 +5,7 @@ use std::path::Path;
 use bstr::{BString, ByteSlice};
 
 use crate::error::{Context, Result};
-use crate::git::checkout::disk::Disk;
-use crate::git::checkout::manifest::Manifest;
+use crate::git::checkout::{Disk, Manifest};
 use crate::git::{Blob, Change, EntryKind, Expect, Oid, Repo, RunGit, git_in, join_path, quiet_git};
 
 /// Followed by the id of a rescued tree.

@@ -6,8 +6,7 @@ use bstr::BString;
 use serde::{Deserialize, Serialize};
 
 use super::secrets::finder::Secret;
-use crate::git::checkout::disk::{Stamp, Time};
-use crate::git::checkout::manifest::Manifest;
+use crate::git::checkout::{Manifest, Stamp, Time};
 use crate::git::{Change, Oid};
 
 #[derive(Serialize, Deserialize)]

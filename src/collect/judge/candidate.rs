@@ -3,8 +3,7 @@
 use crate::conflict::{self, Finding, Given, Kind, Side};
 use crate::error::Result;
 use crate::git::{Oid, Repo, quote_for_terminal};
-use crate::store::ledger::Standing;
-use crate::store::{MemberState, Run, State};
+use crate::store::{Attempt, MemberState, Run, Standing, State};
 
 pub struct Candidate {
     pub side: Side,
@@ -50,23 +49,15 @@ pub fn strays(repo: &Repo, run: &Run, member: &MemberState, side: &Side) -> Resu
 fn stolen_stash(run: &Run, state: &State, member: &MemberState, side: &Side) -> Option<Finding> {
     let (branch, attempt) = (run.branch(member.name()), member.current());
     state.members.iter().find_map(|thief| {
-        let meanwhile = thief
-            .attempts
-            .iter()
-            .filter(|theirs| theirs.finished_at > attempt.assigned_at && theirs.assigned_at < attempt.finished_at);
+        let overlaps = |it: &&Attempt| it.finished_at > attempt.assigned_at && it.assigned_at < attempt.finished_at;
+        let meanwhile = thief.attempts.iter().filter(overlaps);
         let mut doubts =
             meanwhile.filter_map(|theirs| theirs.outcome.as_ref()).flat_map(|outcome| &outcome.capture.doubts);
         let files = &doubts.find(|doubt| doubt.owner.as_ref() == Some(&branch))?.files;
         let file = files.iter().find(|file| side.changes.iter().all(|change| change.path != **file))?;
-        let message = format!(
-            "{} stashed changes to {}, and {} popped them",
-            member.name(),
-            quote_for_terminal(file),
-            thief.name()
-        );
-        Some(
-            Finding::new(Kind::Stray, file.clone(), vec![member.name().into()], message)
-                .help("they are back in `git stash list`"),
-        )
+        let (name, path) = (member.name(), quote_for_terminal(file));
+        let message = format!("{name} stashed changes to {path}, and {} popped them", thief.name());
+        let finding = Finding::new(Kind::Stray, file.clone(), vec![name.into()], message);
+        Some(finding.help("they are back in `git stash list`"))
     })
 }

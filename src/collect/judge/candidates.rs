@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::base_sides::base_sides;
 use super::candidate::Candidate;
 use crate::collect::hold::{Checker, Fault};
-use crate::collect::order::{DependencyOrder, MemberSet};
+use crate::collect::order::{DependencyOrder, Members};
 use crate::conflict::{self, Analysis, Finding, Kind, Request, Severity, Side, Standard};
 use crate::error::Result;
 use crate::git::{Oid, Repo};
@@ -20,13 +20,13 @@ pub struct Candidates<'a> {
     pub run: &'a Run,
     pub state: &'a State,
     pub onto: Oid,
-    pub dependencies: DependencyOrder,
+    pub order: DependencyOrder,
     /// For a member, the one that stands in for it. Only that one is laid out.
     pub carriers: BTreeMap<usize, usize>,
     /// What is on the base already, which is never held.
     base_sides: Vec<Side>,
     by_position: BTreeMap<usize, Candidate>,
-    analyses: IndexMap<MemberSet, Analysis>,
+    analyses: IndexMap<Members, Analysis>,
 }
 
 pub fn is_textual(finding: &Finding) -> bool {
@@ -35,18 +35,18 @@ pub fn is_textual(finding: &Finding) -> bool {
 
 impl<'a> Candidates<'a> {
     /// Lays out those of `members` that await landing.
-    pub fn new(repo: &'a Repo, run: &'a Run, state: &'a State, onto: Oid, members: &MemberSet) -> Result<Self> {
-        let ready: MemberSet = members.iter().copied().filter(|&at| state.awaits_landing(&state.members[at])).collect();
+    pub fn new(repo: &'a Repo, run: &'a Run, state: &'a State, onto: Oid, members: &Members) -> Result<Self> {
+        let ready: Members = members.iter().copied().filter(|&at| state.awaits_landing(&state.members[at])).collect();
         let carriers = carriers(state, &ready);
         let own = ready.par_iter().filter(|at| !carriers.contains_key(at));
         let by_position = own
             .map(|&at| Ok((at, Candidate::new(repo, run, state, &state.members[at], onto)?)))
             .collect::<Result<_>>()?;
-        let (dependencies, base_sides) = (DependencyOrder::of(state, &carriers), base_sides(repo, run, state, onto)?);
-        Ok(Self { repo, run, state, onto, dependencies, carriers, base_sides, by_position, analyses: IndexMap::new() })
+        let (order, base_sides) = (DependencyOrder::of(state, &carriers), base_sides(repo, run, state, onto)?);
+        Ok(Self { repo, run, state, onto, order, carriers, base_sides, by_position, analyses: IndexMap::new() })
     }
 
-    pub fn members(&self) -> MemberSet {
+    pub fn members(&self) -> Members {
         self.by_position.keys().copied().collect()
     }
 
@@ -63,7 +63,7 @@ impl<'a> Candidates<'a> {
     }
 
     /// The merge and the findings of the base with these members.
-    pub fn analysis(&mut self, members: &MemberSet) -> Result<&Analysis> {
+    pub fn analysis(&mut self, members: &Members) -> Result<&Analysis> {
         if !self.analyses.contains_key(members) {
             let mut analysis = self.combine(members, conflict::analyse)?;
             analysis.findings.retain(|finding| !self.involved(finding).is_empty());
@@ -74,18 +74,18 @@ impl<'a> Candidates<'a> {
         Ok(&self.analyses[members])
     }
 
-    pub fn tree(&mut self, members: &MemberSet) -> Result<Oid> {
+    pub fn tree(&mut self, members: &Members) -> Result<Oid> {
         if members.is_empty() { self.repo.tree_of(self.onto) } else { Ok(self.analysis(members)?.tree) }
     }
 
     /// Whether the text of these members merges.
-    pub fn merges(&self, members: &MemberSet) -> Result<bool> {
+    pub fn merges(&self, members: &Members) -> Result<bool> {
         Ok(self.combine(members, conflict::merge)?.merged_all())
     }
 
     /// In what this returns, `after` is about the members alone, in merge order.
-    fn combine(&self, members: &MemberSet, how: fn(&Request) -> Result<Analysis>) -> Result<Analysis> {
-        let in_order = self.dependencies.in_merge_order(members).into_iter().map(|member| self.side(member));
+    fn combine(&self, members: &Members, how: fn(&Request) -> Result<Analysis>) -> Result<Analysis> {
+        let in_order = self.order.in_merge_order(members).into_iter().map(|member| self.side(member));
         let sides = self.base_sides.iter().chain(in_order).cloned().collect_vec();
         let mut analysis = how(&Request {
             repo: self.repo,
@@ -101,7 +101,7 @@ impl<'a> Candidates<'a> {
     }
 
     /// The candidates that a finding names.
-    pub fn involved(&self, finding: &Finding) -> MemberSet {
+    pub fn involved(&self, finding: &Finding) -> Members {
         let named = finding.modified_by.iter().filter_map(|name| self.state.position(name));
         named.filter(|member| self.by_position.contains_key(member)).collect()
     }
@@ -117,7 +117,7 @@ impl<'a> Candidates<'a> {
 }
 
 impl Checker for Candidates<'_> {
-    fn faults(&mut self, members: &MemberSet) -> Result<Vec<Fault>> {
+    fn faults(&mut self, members: &Members) -> Result<Vec<Fault>> {
         let whole = self.analysis(members)?.merged_all();
         // If `api` is left out for a text conflict, `client` may look broken only because it calls what `api` adds.
         let counts = |finding: &&Finding| {
@@ -129,7 +129,7 @@ impl Checker for Candidates<'_> {
     }
 }
 
-fn carriers(state: &State, ready: &MemberSet) -> BTreeMap<usize, usize> {
+fn carriers(state: &State, ready: &Members) -> BTreeMap<usize, usize> {
     let carrier_of = |member: usize| {
         state.position(state.ledger.carrier_of(&state.members[member].attempt_id())?).filter(|at| ready.contains(at))
     };

@@ -9,13 +9,12 @@ use rustc_hash::FxHashSet;
 use super::candidate::strays;
 use super::candidates::Candidates;
 use super::test_checkout::TestCheckout;
-use crate::collect::order::MemberSet;
+use crate::collect::order::Members;
 use crate::conflict::{Finding, Side};
 use crate::error::Result;
-use crate::git::{Commit, NewCommit, Oid, Repo, Signature, branch_ref};
+use crate::git::{Commit, NewCommit, Oid, Repo, branch_ref};
 use crate::plan::History;
-use crate::store::judgement::{AttemptId, CommandOutput, Merged};
-use crate::store::{Attempt, MemberState, commit_message};
+use crate::store::{Attempt, AttemptId, CommandOutput, MemberState, Merged, commit_message};
 use crate::worktree::SecretFinder;
 
 /// The message for a member's work, or what the commit-msg hook said against it. `prefix` goes before it.
@@ -37,7 +36,7 @@ pub fn message_for(
 pub fn write<'b>(
     candidates: &mut Candidates<'b>,
     checkout: &mut TestCheckout<'b>,
-    kept: &MemberSet,
+    kept: &Members,
     findings: &[Finding],
 ) -> Result<Vec<Merged>> {
     if kept.is_empty() {
@@ -47,7 +46,7 @@ pub fn write<'b>(
     let mut writer = Writer { candidates, checkout, kept, findings, foreign: commits_of_others(candidates, kept)? };
     let mut merged = Vec::new();
     let mut head = candidates.onto;
-    for (member, tree) in candidates.dependencies.in_merge_order(kept).into_iter().zip(trees) {
+    for (member, tree) in candidates.order.in_merge_order(kept).into_iter().zip(trees) {
         let entry = |&at: &usize| candidates.state.members[at].attempt_id();
         let carried = candidates.carriers.iter().filter(|&(_, &carrier)| carrier == member).map(|(carried, _)| carried);
         let entries = carried.chain([&member]).map(entry).collect_vec();
@@ -65,7 +64,7 @@ pub fn write<'b>(
 struct Writer<'a, 'b> {
     candidates: &'a Candidates<'b>,
     checkout: &'a mut TestCheckout<'b>,
-    kept: &'a MemberSet,
+    kept: &'a Members,
     findings: &'a [Finding],
     /// Commits that must not land.
     foreign: FxHashSet<Oid>,
@@ -96,14 +95,14 @@ impl Writer<'_, '_> {
         let trailers = self.extra_trailers(member.name(), entries);
         let message = own.clone() + &trailers;
         if run.plan.collect.history == History::Squash {
-            return commit(repo, tree, &[head], message.as_bytes(), None);
+            return repo.write_user_commit(tree, &[head], &message);
         }
         let tip = match self.own_commits(member, &own, head, tree)? {
             Some(tip) => tip,
-            None => commit(repo, tree, &[head], message.as_bytes(), None)?,
+            None => repo.write_user_commit(tree, &[head], &message)?,
         };
         let merge = message_for(self.candidates, self.checkout, at, "Merge ")?.unwrap_or(own) + &trailers;
-        commit(repo, tree, &[head, tip], merge.as_bytes(), None)
+        repo.write_user_commit(tree, &[head, tip], &merge)
     }
 
     fn extra_trailers(&self, member: &str, entries: &[AttemptId]) -> String {
@@ -175,17 +174,14 @@ fn replay(repo: &Repo, commits: &[Commit], head: Oid, tree: Oid) -> Result<Optio
         return Ok(None);
     }
     let copy = |parent, (original, &tree): (&Commit, &Oid)| {
-        commit(repo, tree, &[parent], &original.message, Some(&original.author))
+        let (message, author) = (original.message.as_bstr(), Some(&original.author));
+        repo.write_commit(&NewCommit { tree, parents: &[parent], message, author, sign: true })
     };
     commits.iter().zip(&trees[1..]).try_fold(head, copy).map(Some)
 }
 
-fn commit(repo: &Repo, tree: Oid, parents: &[Oid], message: &[u8], author: Option<&Signature>) -> Result<Oid> {
-    repo.write_commit(&NewCommit { tree, parents, message: message.into(), author, sign: true })
-}
-
 /// The commits of the members that are neither kept nor landed. A member may have pulled them into its branch.
-fn commits_of_others(candidates: &Candidates, kept: &MemberSet) -> Result<FxHashSet<Oid>> {
+fn commits_of_others(candidates: &Candidates, kept: &Members) -> Result<FxHashSet<Oid>> {
     let Candidates { repo, run, state, .. } = *candidates;
     let mut commits = FxHashSet::default();
     for (at, member) in state.members.iter().enumerate() {

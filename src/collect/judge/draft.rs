@@ -10,19 +10,17 @@ use super::verify_runner::VerifyRunner;
 use crate::collect::Observer;
 use crate::collect::blame::{self, Blame, Blamed};
 use crate::collect::hold::{self, Reason, Split};
-use crate::collect::order::MemberSet;
+use crate::collect::order::Members;
 use crate::conflict::{Finding, Kind, listed};
 use crate::error::Result;
 use crate::git::quote_for_terminal;
-use crate::store::State;
-use crate::store::judgement::{HoldReason, Verification};
-use crate::store::ledger::Standing;
+use crate::store::{HoldReason, Standing, State, Verification};
 use crate::text::some_of;
 
 /// A judgement before its commits are written.
 #[derive(Default)]
 pub struct Draft {
-    pub kept: MemberSet,
+    pub kept: Members,
     pub held: BTreeMap<usize, HoldReason>,
     /// The `verify` and `stale` findings. The candidates know the others.
     pub findings: Vec<Finding>,
@@ -33,39 +31,35 @@ pub fn decide<'b>(
     candidates: &mut Candidates<'b>,
     checkout: &mut TestCheckout<'b>,
     observer: &mut dyn Observer,
-    members: &MemberSet,
+    members: &Members,
 ) -> Result<Draft> {
-    let dependencies = candidates.dependencies.clone();
-    let split = hold::decide(&dependencies, members, candidates)?;
-    let changes_nothing = candidates.tree(&split.kept)? == candidates.tree(&MemberSet::new())?;
+    let order = candidates.order.clone();
+    let split = hold::decide(&order, members, candidates)?;
+    let changes_nothing = candidates.tree(&split.kept)? == candidates.tree(&Members::new())?;
     let (run, state) = (candidates.run, candidates.state);
     let command = match &run.plan.verify {
         Some(command) if !changes_nothing => command,
         _ => return Ok(Draft::of(candidates, split)),
     };
     let mut runner = VerifyRunner::new(candidates, checkout, observer, command);
-    let mut bisection =
-        blame::bisect(&dependencies, members, suspects(state, &split.kept), state.ledger.flaky, &mut runner)?;
+    let mut bisection = blame::bisect(&order, members, suspects(state, &split.kept), state.ledger.flaky, &mut runner)?;
     // With a failing base there is no search. If the result passed but rewrote files, all of it is held as `stale`,
     // which the user can accept.
     let kept = &bisection.split.kept;
     if bisection.base_fails && matches!(runner.failure(kept), Some(VerifyResult::Stale(_))) {
-        bisection
-            .blamed
-            .extend(kept.iter().map(|&member| (member, Blame { culprits: kept.clone(), failing: kept.clone() })));
+        let blame = Blame { culprits: kept.clone(), failing: kept.clone() };
+        bisection.blamed.extend(kept.iter().map(|&member| (member, blame.clone())));
         (bisection.base_fails, bisection.split) = (false, Split::default());
     }
     let mut record = Verification { flaky: bisection.flaky, undecided: bisection.undecided, ..Verification::default() };
     if bisection.base_fails {
-        record.base_failure = runner.failure(&MemberSet::new()).map(VerifyResult::output);
+        record.base_failure = runner.failure(&Members::new()).map(VerifyResult::output);
     } else if !bisection.undecided && !bisection.split.kept.is_empty() {
         record.passed = Some(runner.candidates.tree(&bisection.split.kept)?);
     }
     let draft = Draft::with_blame(&mut runner, members, &bisection.blamed)?;
-    Ok(Draft {
-        verify: Some(Verification { runs: checkout.runs, duration_ms: checkout.spent.as_millis() as u64, ..record }),
-        ..draft
-    })
+    (record.runs, record.duration_ms) = (checkout.runs, checkout.spent.as_millis() as u64);
+    Ok(Draft { verify: Some(record), ..draft })
 }
 
 impl Draft {
@@ -79,26 +73,24 @@ impl Draft {
     }
 
     /// Holds the blamed members too, unless their finding was accepted for the very attempt.
-    fn with_blame(runner: &mut VerifyRunner, members: &MemberSet, blamed: &Blamed) -> Result<Self> {
+    fn with_blame(runner: &mut VerifyRunner, members: &Members, blamed: &Blamed) -> Result<Self> {
         let state = runner.candidates.state;
         let (mut findings, mut held) = (Vec::new(), BTreeMap::new());
         for (&member, blame) in blamed {
             let failure = runner.failure(&blame.failing);
             let finding = verify_finding(state, &blame.culprits, failure);
             if !state.ledger.accepted_holds.contains(&(state.members[member].attempt_id(), finding.id.clone())) {
+                let (id, output) = (finding.id.clone(), failure.map(VerifyResult::output).unwrap_or_default());
                 let why = match finding.kind {
-                    Kind::Stale => HoldReason::Finding { finding: finding.id.clone() },
-                    _ => HoldReason::Verify {
-                        finding: finding.id.clone(),
-                        output: failure.map(VerifyResult::output).unwrap_or_default(),
-                    },
+                    Kind::Stale => HoldReason::Finding { finding: id },
+                    _ => HoldReason::Verify { finding: id, output },
                 };
                 held.insert(member, why);
             }
             findings.push(finding);
         }
         let rest = members - &held.keys().copied().collect();
-        let split = hold::decide(&runner.candidates.dependencies.clone(), &rest, runner)?;
+        let split = hold::decide(&runner.candidates.order.clone(), &rest, runner)?;
         let mut draft = Self { findings, ..Self::of(runner.candidates, split) };
         draft.held.append(&mut held);
         draft.name_fixers(runner, members)?;
@@ -107,24 +99,17 @@ impl Draft {
 
     /// A member that `fix` added is held only as a dependent of those that it was to mend. If `verify` still fails
     /// with all of them, the fix is what failed, so it gets the finding.
-    fn name_fixers(&mut self, runner: &mut VerifyRunner, members: &MemberSet) -> Result<()> {
-        let whole = hold::decide(&runner.candidates.dependencies.clone(), members, runner)?.kept;
+    fn name_fixers(&mut self, runner: &mut VerifyRunner, members: &Members) -> Result<()> {
+        let whole = hold::decide(&runner.candidates.order.clone(), members, runner)?.kept;
         let Some(failure @ (VerifyResult::Failed(_) | VerifyResult::TimedOut(_))) = runner.failure(&whole) else {
             return Ok(());
         };
-        for (&member, why) in self
-            .held
-            .iter_mut()
-            .filter(|(member, why)| whole.contains(member) && matches!(why, HoldReason::Dependency { .. }))
-        {
+        for (&member, why) in &mut self.held {
             let name = runner.candidates.name(member);
-            if runner.candidates.run.plan.member(name).is_none() {
-                let finding = Finding::new(
-                    Kind::Verify,
-                    "",
-                    vec![name.into()],
-                    format!("verify still fails with the work of {name}"),
-                );
+            let is_fixer = runner.candidates.run.plan.member(name).is_none();
+            if is_fixer && whole.contains(&member) && matches!(why, HoldReason::Dependency { .. }) {
+                let message = format!("verify still fails with the work of {name}");
+                let finding = Finding::new(Kind::Verify, "", vec![name.into()], message);
                 *why = HoldReason::Verify { finding: finding.id.clone(), output: failure.output() };
                 self.findings.push(finding);
             }
@@ -134,7 +119,7 @@ impl Draft {
 }
 
 /// The members that `verify` was found to fail with before, and that have not changed since.
-fn suspects(state: &State, members: &MemberSet) -> Blamed {
+fn suspects(state: &State, members: &Members) -> Blamed {
     let blame = |member: usize| {
         let Standing::Held(why, judgement) = state.ledger.standing(&state.members[member]) else { return None };
         let finding = judgement.finding(why.finding()?).filter(|finding| finding.kind.is_from_verify())?;
@@ -144,7 +129,7 @@ fn suspects(state: &State, members: &MemberSet) -> Blamed {
     members.iter().copied().filter_map(blame).collect()
 }
 
-fn verify_finding(state: &State, culprits: &MemberSet, failure: Option<&VerifyResult>) -> Finding {
+fn verify_finding(state: &State, culprits: &Members, failure: Option<&VerifyResult>) -> Finding {
     let names = culprits.iter().map(|&member| state.members[member].name().to_owned()).collect_vec();
     if let Some(VerifyResult::Stale(files)) = failure {
         let (who, which) = (listed(&names), some_of(files.iter().map(|file| quote_for_terminal(file))));

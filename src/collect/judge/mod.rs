@@ -16,7 +16,7 @@ use itertools::Itertools;
 use self::candidates::Candidates;
 use self::draft::{Draft, decide};
 use self::test_checkout::TestCheckout;
-use super::order::MemberSet;
+use super::order::Members;
 use super::presence::missing_from;
 use super::selection::Selection;
 use super::session::{Session, pin};
@@ -24,8 +24,7 @@ use super::target::branch_at;
 use crate::conflict::{Analysis, Finding, Severity};
 use crate::error::Result;
 use crate::git::{Oid, quote_for_terminal};
-use crate::store::CollectEvent;
-use crate::store::judgement::{Held, HoldReason, Judgement};
+use crate::store::{CollectEvent, Held, HoldReason, Judgement};
 use crate::text::some_of;
 use crate::{crash, fanout};
 
@@ -93,39 +92,29 @@ fn refused(
 ) -> Result<BTreeMap<usize, HoldReason>> {
     let mut refused = BTreeMap::new();
     for member in candidates.members().into_iter().filter(|&member| !candidates.side(member).changes.is_empty()) {
-        refused.extend(
-            commits::message_for(candidates, checkout, member, "")?
-                .err()
-                .map(|output| (member, HoldReason::Message { output })),
-        );
+        if let Err(output) = commits::message_for(candidates, checkout, member, "")? {
+            refused.insert(member, HoldReason::Message { output });
+        }
     }
     refused.extend(selection.vetoes.iter().map(|(&member, why)| (member, HoldReason::Veto { message: why.clone() })));
     Ok(refused)
 }
 
 /// What is worth knowing about a result, and is no finding.
-fn notes(candidates: &Candidates, kept: &MemberSet, tree: Oid) -> Result<Vec<String>> {
+fn notes(candidates: &Candidates, kept: &Members, tree: Oid) -> Result<Vec<String>> {
     let Candidates { repo, run, state, onto, .. } = *candidates;
     let mut notes = Vec::new();
     if state.ledger.landings.is_empty() && *branch_at(repo, run, onto) != run.base {
-        notes.extend(fanout::note_on_existing_target(
-            repo,
-            &run.base,
-            &run.target,
-            repo.resolve(&run.base).unwrap_or(run.snapshot),
-        )?);
+        let base_tip = repo.resolve(&run.base).unwrap_or(run.snapshot);
+        notes.extend(fanout::note_on_existing_target(repo, &run.base, &run.target, base_tip)?);
     }
     for (&carried, &carrier) in candidates.carriers.iter().filter(|(_, carrier)| kept.contains(carrier)) {
         let mut dropped = missing_from(repo, state.members[carried].work().expect("it awaits landing"), tree)?;
         dropped.retain(|change| change.new == change.old);
         if !dropped.is_empty() {
-            let (files, name) =
-                (some_of(dropped.iter().map(|change| quote_for_terminal(&change.path))), candidates.name(carried));
-            notes.push(format!(
-                "{} left out what {name} did to {files}; that stays on {}",
-                candidates.name(carrier),
-                run.branch(name)
-            ));
+            let files = some_of(dropped.iter().map(|change| quote_for_terminal(&change.path)));
+            let (name, carrier) = (candidates.name(carried), candidates.name(carrier));
+            notes.push(format!("{carrier} left out what {name} did to {files}; that stays on {}", run.branch(name)));
         }
     }
     Ok(notes)

@@ -13,10 +13,8 @@ use crate::error::{Context, Error, Result};
 use crate::fanout::hooks::{self, Hooks};
 use crate::git::{Oid, Repo};
 use crate::plan::format_duration;
-use crate::process::log::{self, Log};
-use crate::process::{Ending, Environment, Ports, Runner};
-use crate::store::judgement::CommandOutput;
-use crate::store::{Run, State};
+use crate::process::{Ending, Environment, Log, Ports, Runner, log};
+use crate::store::{CommandOutput, Run, State};
 use crate::worktree::{self, Spec, Worktree};
 use crate::{crash, private};
 
@@ -138,13 +136,10 @@ impl<'a> TestCheckout<'a> {
         if !matches!(result, VerifyResult::Passed) && !is_set_up && setup.is_some() {
             (result, is_set_up) = (ask(setup)?, true);
         }
+        let edited = || std::fs::read_to_string(&file).context("cannot read the message that the hook left");
         let answer = match result {
             VerifyResult::Failed(output) | VerifyResult::TimedOut(output) => Err(output),
-            _ => Ok(std::fs::read_to_string(&file)
-                .context("cannot read the message that the hook left")?
-                .trim_end()
-                .to_owned()
-                + "\n"),
+            _ => Ok(format!("{}\n", edited()?.trim_end())),
         };
         self.for_hook = Some((worktree, is_set_up));
         self.messages.insert(message.to_owned(), answer.clone());

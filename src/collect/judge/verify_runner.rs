@@ -11,7 +11,7 @@ use super::test_checkout::{TestCheckout, VerifyResult};
 use crate::collect::Observer;
 use crate::collect::blame::{Blame, PAIRS, Verifier};
 use crate::collect::hold::{Checker, Fault};
-use crate::collect::order::MemberSet;
+use crate::collect::order::Members;
 use crate::error::Result;
 use crate::git::{Oid, split_path};
 
@@ -25,10 +25,10 @@ pub struct VerifyRunner<'a, 'b> {
     command: &'a str,
     /// The latest on each tree. Members that changed nothing make different combinations into one tree.
     results: HashMap<Oid, VerifyResult>,
-    failures: HashMap<MemberSet, VerifyResult>,
+    failures: HashMap<Members, VerifyResult>,
     slowest_pass: Option<Duration>,
     /// The combinations that have used up the whole timeout.
-    timed_out: Vec<MemberSet>,
+    timed_out: Vec<Members>,
 }
 
 impl<'a, 'b> VerifyRunner<'a, 'b> {
@@ -43,7 +43,7 @@ impl<'a, 'b> VerifyRunner<'a, 'b> {
     }
 
     /// How these members last failed.
-    pub fn failure(&self, members: &MemberSet) -> Option<&VerifyResult> {
+    pub fn failure(&self, members: &Members) -> Option<&VerifyResult> {
         self.failures.get(members)
     }
 
@@ -57,7 +57,7 @@ impl<'a, 'b> VerifyRunner<'a, 'b> {
         }
     }
 
-    fn run(&mut self, members: &MemberSet, limit: Duration) -> Result<bool> {
+    fn run(&mut self, members: &Members, limit: Duration) -> Result<bool> {
         self.announce(members);
         let (tree, before) = (self.candidates.tree(members)?, self.checkout.spent);
         let result = self.checkout.verify(tree, self.command, limit)?;
@@ -73,7 +73,7 @@ impl<'a, 'b> VerifyRunner<'a, 'b> {
         Ok(false)
     }
 
-    fn announce(&mut self, members: &MemberSet) {
+    fn announce(&mut self, members: &Members) {
         let with = match members.len() {
             0 => "alone, as a control".to_owned(),
             1..=4 => format!("with {}", members.iter().map(|&member| self.candidates.name(member)).join(", ")),
@@ -83,7 +83,7 @@ impl<'a, 'b> VerifyRunner<'a, 'b> {
     }
 
     /// Whether the output has the name of a file that a culprit changed, with or without its ending.
-    fn points_at(&self, output: &str, culprits: &MemberSet) -> bool {
+    fn points_at(&self, output: &str, culprits: &Members) -> bool {
         let words = output.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').collect_vec();
         let changes = culprits.iter().flat_map(|&member| &self.candidates.side(member).changes);
         let mut stems = changes.filter_map(|change| split_path(&change.path).1.to_str().ok()?.split('.').next());
@@ -92,13 +92,13 @@ impl<'a, 'b> VerifyRunner<'a, 'b> {
 }
 
 impl Checker for VerifyRunner<'_, '_> {
-    fn faults(&mut self, members: &MemberSet) -> Result<Vec<Fault>> {
+    fn faults(&mut self, members: &Members) -> Result<Vec<Fault>> {
         self.candidates.faults(members)
     }
 }
 
 impl Verifier for VerifyRunner<'_, '_> {
-    fn verify(&mut self, members: &MemberSet) -> Result<bool> {
+    fn verify(&mut self, members: &Members) -> Result<bool> {
         let tree = self.candidates.tree(members)?;
         match self.results.get(&tree) {
             Some(VerifyResult::Passed) => Ok(true),
@@ -112,11 +112,11 @@ impl Verifier for VerifyRunner<'_, '_> {
         }
     }
 
-    fn verify_again(&mut self, members: &MemberSet) -> Result<bool> {
+    fn verify_again(&mut self, members: &Members) -> Result<bool> {
         self.run(members, self.limit())
     }
 
-    fn passes_given_time(&mut self, members: &MemberSet) -> Result<bool> {
+    fn passes_given_time(&mut self, members: &Members) -> Result<bool> {
         let is_cut_short =
             matches!(self.failures.get(members), Some(VerifyResult::TimedOut(_))) && !self.timed_out.contains(members);
         Ok(is_cut_short && self.run(members, self.candidates.run.plan.fanout.timeout)?)

@@ -120,12 +120,8 @@ impl<'a> Session<'a> {
         for name in members {
             if let Some(work) = self.state.member(name)?.work().filter(|work| repo.contains(work.commit)) {
                 pin(repo, run, work.commit)?;
-                repo.set_reference(
-                    &branch_ref(&run.branch(name)),
-                    work.commit,
-                    Expect::Absent,
-                    "git teams: take back",
-                )?;
+                let branch = branch_ref(&run.branch(name));
+                repo.set_reference(&branch, work.commit, Expect::Absent, "git teams: take back")?;
             }
         }
         Ok(())

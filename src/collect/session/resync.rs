@@ -3,8 +3,7 @@
 use super::Session;
 use crate::error::Result;
 use crate::git::Oid;
-use crate::store::judgement::{Judgement, Merged};
-use crate::store::{CollectEvent, commit_message};
+use crate::store::{CollectEvent, Judgement, Merged, commit_message};
 
 impl Session<'_> {
     /// The waiting result may be on the base already: after a kill, or because the user merged it.

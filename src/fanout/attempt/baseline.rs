@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::conflict::{self, Analysis, Finding, Request, Severity, Side, Standard};
 use crate::error::Result;
-use crate::git::{NewCommit, Oid, Repo};
+use crate::git::{Oid, Repo};
 use crate::store::{MemberState, Order, Run, State};
 
 pub struct Start {
@@ -89,8 +89,7 @@ fn join(repo: &Repo, member: &MemberState, baseline: Oid, sides: &[Side], analys
         [only] if repo.tree_of(only)? == analysis.tree => only,
         _ => {
             let message = format!("Merge what {} builds on\n\n{}\n", member.name(), built_on.join("\n"));
-            let message = message.as_str().into();
-            repo.write_commit(&NewCommit { tree: analysis.tree, parents: &parents, message, author: None, sign: true })?
+            repo.write_user_commit(analysis.tree, &parents, &message)?
         }
     };
     let findings = analysis.findings.into_iter().filter(|finding| finding.severity > Severity::Note).collect();

@@ -5,11 +5,16 @@
 
 pub mod baseline;
 pub mod capture;
-pub mod job;
+mod job;
 pub mod local;
 pub mod on_disk;
 pub mod pins;
 mod pre_commit;
 pub mod shared;
-pub mod site;
-pub mod steps;
+mod site;
+mod steps;
+
+pub use job::{Job, record_if_still_waiting};
+pub use local::{LocalAttempt, RunContext};
+pub use site::{Site, worktrees_folder};
+pub use steps::{RunningAttempt, check_out};

@@ -54,12 +54,8 @@ impl Site {
 
     /// Puts back the hooks that lead into this worktree or one beside it.
     pub fn restore_hooks(&self, repo: &Repo) -> Result<()> {
-        Hooks::restore(
-            repo,
-            &self.saved_hooks,
-            self.worktree.parent().unwrap_or(&self.worktree),
-            self.checkout.as_deref(),
-        )
+        let worktrees = self.worktree.parent().unwrap_or(&self.worktree);
+        Hooks::restore(repo, &self.saved_hooks, worktrees, self.checkout.as_deref())
     }
 
     pub fn branch_ref(&self) -> Option<String> {

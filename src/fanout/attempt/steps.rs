@@ -15,8 +15,7 @@ use crate::agent::{self, AgentFailure, AgentFailureKind, Brief, MemberResult, St
 use crate::error::Result;
 use crate::git::{Oid, Repo};
 use crate::plan::{Agent, Performer, format_duration, shell_batches};
-use crate::process::log::{self, Log};
-use crate::process::{Ending, Environment, Ports, Runner};
+use crate::process::{Ending, Environment, Log, Ports, Runner, log};
 use crate::store::{Failure, FailureKind, Outcome, Work};
 use crate::worktree::{OnBase, Spec, Worktree};
 use crate::{crash, private};

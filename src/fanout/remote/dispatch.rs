@@ -12,14 +12,11 @@ use rustc_hash::FxHashSet;
 use super::exchange::{exchange, give_up, mailbox};
 use super::mailbox::{Address, Slot};
 use crate::error::Result;
-use crate::fanout::attempt::job::Job;
-use crate::fanout::attempt::local::RunContext;
-use crate::fanout::attempt::site::Site;
+use crate::fanout::attempt::{Job, RunContext, Site};
 use crate::fanout::schedule;
 use crate::fanout::supervised::Supervised;
 use crate::private;
-use crate::process::log::{self, Log};
-use crate::process::{Ending, Environment, Runner, this_program_path};
+use crate::process::{Ending, Environment, Log, Runner, log, this_program_path};
 use crate::store::{Attempt, FailureKind, MemberState, Run, State};
 
 /// The pause between exchanges is a tenth of the time since anything happened, within these bounds.

@@ -126,11 +126,8 @@ impl<'a> Mailbox<'a> {
     /// The names of the run's refs on the remote, without fetching them.
     pub fn names(&self) -> Result<Vec<String>> {
         let listed = self.call(self.repo.git().args(["ls-remote", "--", self.remote, &format!("{}*", self.there)]))?;
-        Ok(listed
-            .lines()
-            .filter_map(|line| line.split_once('\t')?.1.strip_prefix(&self.there))
-            .map(Into::into)
-            .collect())
+        let names = listed.lines().filter_map(|line| line.split_once('\t')?.1.strip_prefix(&self.there));
+        Ok(names.map(Into::into).collect())
     }
 
     /// Deletes all of the run's refs on the remote.

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, Result};
-use crate::fanout::attempt::job::Job;
+use crate::fanout::attempt::Job;
 use crate::git::{Blob, EntryKind, Oid, Repo};
 use crate::private;
 use crate::store::{Outcome, format};

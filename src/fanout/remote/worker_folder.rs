@@ -4,9 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Result};
-use crate::fanout::attempt::job::Job;
-use crate::fanout::attempt::pins;
-use crate::fanout::attempt::site::{Site, worktrees_folder};
+use crate::fanout::attempt::{Job, Site, pins, worktrees_folder};
 use crate::fanout::hooks::Hooks;
 use crate::git::{Expect, Repo, branch_ref};
 use crate::private;

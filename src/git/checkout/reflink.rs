@@ -18,13 +18,8 @@ use crate::git::{EntryKind, Repo};
 const WORTH_CLONING: u64 = 8 << 10;
 
 /// Clones the files that the user has unchanged, and gives them their stamps. It leaves the others as they are.
-pub fn clone_files(
-    repo: &Repo,
-    users: &Listed,
-    disk: &Disk,
-    folder_mode: u32,
-    files: &mut [&mut Tracked],
-) -> Result<()> {
+/// `mode` is that of a new folder, which shows the umask.
+pub fn clone_files(repo: &Repo, users: &Listed, disk: &Disk, mode: u32, files: &mut [&mut Tracked]) -> Result<()> {
     const FEW: usize = 16;
 
     if files.len() <= FEW || !can_clone(repo, disk) {
@@ -38,10 +33,8 @@ pub fn clone_files(
         let stamp = same.stamp.filter(|stamp| stamp.size >= WORTH_CLONING)?;
         (!rules.converts(file.path.as_bstr()).ok()?).then_some((file, stamp))
     });
-    candidates
-        .collect::<Vec<_>>()
-        .into_par_iter()
-        .try_for_each(|(file, stamp)| clone_file(repo, &source, disk, folder_mode, file, stamp))
+    let candidates: Vec<_> = candidates.collect();
+    candidates.into_par_iter().try_for_each(|(file, stamp)| clone_file(repo, &source, disk, mode, file, stamp))
 }
 
 fn can_clone(repo: &Repo, disk: &Disk) -> bool {
@@ -49,14 +42,7 @@ fn can_clone(repo: &Repo, disk: &Disk) -> bool {
     reflink_copy::reflink(repo.common_dir().join("HEAD"), disk.full_path(PROBE)).is_ok() && disk.remove(PROBE).is_ok()
 }
 
-fn clone_file(
-    repo: &Repo,
-    source: &Disk,
-    disk: &Disk,
-    folder_mode: u32,
-    file: &mut Tracked,
-    indexed: Stamp,
-) -> Result<()> {
+fn clone_file(repo: &Repo, source: &Disk, disk: &Disk, mode: u32, file: &mut Tracked, indexed: Stamp) -> Result<()> {
     let path = &file.path;
     // Git also calls a file unchanged whose line endings it would convert.
     let is_exact = repo.blob_size(file.blob.id)? == indexed.size;
@@ -67,7 +53,7 @@ fn clone_file(
     if !scan::is_unchanged(Some(indexed), source.stamp(path)?) {
         return disk.remove(path);
     }
-    disk.set_mode(path, folder_mode & if file.blob.kind == EntryKind::Executable { 0o777 } else { 0o666 })?;
+    disk.set_mode(path, mode & if file.blob.kind == EntryKind::Executable { 0o777 } else { 0o666 })?;
     file.stamp = disk.stamp(path)?;
     Ok(())
 }

@@ -3,11 +3,7 @@
 use bstr::{BStr, BString, ByteSlice};
 
 use crate::error::Result;
-use crate::git::checkout::disk::{Disk, Stamp};
-use crate::git::checkout::index::Index;
-use crate::git::checkout::manifest::{Manifest, Tracked, ancestors};
-use crate::git::checkout::rules::Ignores;
-use crate::git::checkout::{Listed, convert, hash, scan};
+use crate::git::checkout::{Disk, Ignores, Index, Listed, Manifest, Stamp, Tracked, ancestors, convert, hash, scan};
 use crate::git::{Blob, Change, EntryKind, Repo};
 
 /// Something of the user's that a landing would overwrite.

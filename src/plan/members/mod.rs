@@ -30,19 +30,14 @@ const MAX_GUESSES: usize = 20;
 type Entry = At<MemberEntry>;
 
 impl Checker<'_> {
-    pub fn add_members(
-        &mut self,
-        plan: &mut Plan,
-        document: &Document,
-        default_performer: Option<&Performer>,
-    ) -> Result<()> {
+    pub fn add_members(&mut self, plan: &mut Plan, document: &Document, default: Option<&Performer>) -> Result<()> {
         let entries = document.members.as_deref().unwrap_or_default();
         if entries.is_empty() {
             let error = self.source.error(1, "the plan has no members");
             return Err(error.hint("add `members:` and under it `- {name: NAME, run: COMMAND}`"));
         }
         self.limit_members(&entries[entries.len() - 1], entries.len())?;
-        let members: Vec<_> = entries.iter().map(|entry| self.member(entry, plan, default_performer)).try_collect()?;
+        let members: Vec<_> = entries.iter().map(|entry| self.member(entry, plan, default)).try_collect()?;
         self.unique_names(entries.iter().zip(&members))?;
 
         let needed: HashSet<&str> = members.iter().flat_map(|it| &it.depends_on).map(String::as_str).collect();
@@ -70,10 +65,10 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn member(&mut self, entry: &Entry, plan: &Plan, default_performer: Option<&Performer>) -> Result<Member> {
+    fn member(&mut self, entry: &Entry, plan: &Plan, default: Option<&Performer>) -> Result<Member> {
         let keys = &entry.value;
         let name = self.name(entry)?;
-        let performer = self.member_performer(entry, &name, default_performer)?;
+        let performer = self.member_performer(entry, &name, default)?;
         let instruction = text(&keys.instruction);
         if matches!(performer, Performer::Agent(Agent::Known { .. })) && instruction.is_none() && plan.goal.is_none() {
             let error = self.error(entry, format!("nothing tells {performer} what `{name}` is to do"));
@@ -141,8 +136,8 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn member_performer(&self, entry: &Entry, name: &str, default_performer: Option<&Performer>) -> Result<Performer> {
-        match (self.shell_line(&entry.value.run)?, &entry.value.agent, default_performer) {
+    fn member_performer(&self, entry: &Entry, name: &str, default: Option<&Performer>) -> Result<Performer> {
+        match (self.shell_line(&entry.value.run)?, &entry.value.agent, default) {
             (Some(_), Some(agent), _) => {
                 Err(self.error(agent, format!("`{name}` has both `run` and `agent`")).hint("remove one of them"))
             }

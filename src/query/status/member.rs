@@ -10,9 +10,7 @@ use crate::git::Repo;
 use crate::query::changes::{ChangedFile, changed_files};
 use crate::query::next_step::{self, Commands};
 use crate::query::stage::Stage;
-use crate::store::judgement::HoldReason;
-use crate::store::ledger::Standing;
-use crate::store::{FailureKind, MemberState, MessageStatus, Outcome, Run, State, Work};
+use crate::store::{FailureKind, HoldReason, MemberState, MessageStatus, Outcome, Run, Standing, State, Work};
 
 /// What every entry has.
 #[derive(Debug, Serialize)]

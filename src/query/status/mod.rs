@@ -16,8 +16,7 @@ use crate::conflict::Finding;
 use crate::error::Result;
 use crate::fanout;
 use crate::git::{Oid, Repo, quote};
-use crate::store::judgement::{Judgement, Obstacle, Verification};
-use crate::store::{MemberState, Phase, Run, State, Work};
+use crate::store::{Judgement, MemberState, Obstacle, Phase, Run, State, Verification, Work};
 
 #[derive(Debug, Serialize)]
 pub struct RunStatus {
@@ -85,7 +84,7 @@ impl RunStatus {
     fn with_live_work(repo: &Repo, run: &Run, state: &State, live: &BTreeMap<usize, Work>) -> Result<Self> {
         let ledger = &state.ledger;
         let shown: Option<&Judgement> = ledger.waiting().or(ledger.landings.last()).map(AsRef::as_ref);
-        let result = shown.and_then(Judgement::result);
+        let (latest, result) = (ledger.latest.as_ref(), shown.and_then(Judgement::result));
         let on_target = result.map_or(Ok(false), |result| collect::is_on_target(repo, run, result))?;
         let commands = Commands::of(repo, run);
         let builder = member::StatusBuilder { repo, run, state, live, commands: &commands };
@@ -98,24 +97,20 @@ impl RunStatus {
             base: run.base.clone(),
             into: run.target.clone(),
             snapshot: run.snapshot,
-            stale: ledger.latest.as_ref().is_some_and(|latest| latest.stale),
+            stale: latest.is_some_and(|latest| latest.stale),
             result,
             tree: shown.and_then(|shown| shown.tree),
             // A result that changes nothing is on the base from the start.
             landed: on_target && ledger.waiting().is_none_or(|waiting| result != Some(waiting.onto)),
             blocked: ledger.blocked.clone().or_else(|| unverified(run, ledger.waiting()?)),
-            verify: ledger.latest.as_ref().and_then(|latest| latest.verify.clone()).or_else(|| shown?.verify.clone()),
+            verify: latest.and_then(|latest| latest.verify.clone()).or_else(|| shown?.verify.clone()),
             completed: in_phase(&[Phase::Succeeded]).map(|member| builder.completed(member)).try_collect()?,
             failed: in_phase(&[Phase::Failed]).map(|member| builder.failed(member)).try_collect()?,
             pending: in_phase(&[Phase::Waiting, Phase::Running]).map(|member| builder.pending(member)).try_collect()?,
             conflicts: Vec::new(),
             line_checked: shown.iter().flat_map(|shown| &shown.line_checked).map(|path| quote(path).into()).collect(),
             notes: notes(repo, run, state, &commands),
-            moved: ledger
-                .latest
-                .as_ref()
-                .and_then(|latest| latest.onto_branch.clone())
-                .unwrap_or_else(|| run.target.clone()),
+            moved: latest.and_then(|latest| latest.onto_branch.clone()).unwrap_or_else(|| run.target.clone()),
             missing: ledger.missing().into_iter().map(String::from).collect(),
             ended: ledger.cleaned,
             discarded: ledger.discarded,
@@ -164,13 +159,8 @@ fn notes(repo: &Repo, run: &Run, state: &State, commands: &Commands) -> Vec<Stri
     let edited_late = edited_late.map(|member| {
         format!("the worktree of {} has edits that came after `done`, and are no part of its work", member.name())
     });
-    recorded
-        .unique()
-        .cloned()
-        .chain(edited_late)
-        .chain(fanout::edits_in_checkout(repo, run, state))
-        .chain(edited)
-        .collect()
+    let of_files = edited_late.chain(fanout::edits_in_checkout(repo, run, state)).chain(edited);
+    recorded.unique().cloned().chain(of_files).collect()
 }
 
 fn unverified(run: &Run, waiting: &Judgement) -> Option<Obstacle> {

@@ -7,8 +7,7 @@ use serde::Serialize;
 use super::span::Span;
 use crate::agent::Tokens;
 use crate::query::tally;
-use crate::store::CollectEvent;
-use crate::store::judgement::Judgement;
+use crate::store::{CollectEvent, Judgement};
 use crate::text::count;
 
 #[derive(Debug, Serialize)]

@@ -8,10 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::screen::{Screen, Stream, first_lines};
 use crate::conflict::{Finding, Severity};
-use crate::query::poller::StatusPoller;
-use crate::query::progress;
-use crate::query::stage::Stage;
-use crate::query::status::RunStatus;
+use crate::query::{RunStatus, Stage, StatusPoller, progress};
 use crate::report::style::{self, BOLD, DIM, ERROR, GOOD, HINT, one_line, paint};
 use crate::report::{figures, findings, status};
 use crate::store::{MemberState, Run, State};

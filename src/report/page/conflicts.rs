@@ -7,8 +7,7 @@ use maud::{Markup, html};
 
 use crate::conflict::{Finding, Location};
 use crate::git::quote_for_terminal;
-use crate::query::status::{Conflict, RunStatus};
-use crate::query::tally;
+use crate::query::{Conflict, RunStatus, tally};
 use crate::text::plain;
 
 /// A grid of more sides than this is no longer a summary.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use maud::{Markup, html};
 
-use crate::query::stage::Stage;
+use crate::query::Stage;
 use crate::store::State;
 
 const CHARACTER: usize = 8;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::base::WorkOnBase;
 use crate::git::Oid;
-use crate::git::checkout::manifest::Edits;
+use crate::git::checkout::Edits;
 
 /// What a member's scope says about files that git would not decide on as the member means.
 pub trait Bounds {

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::noise::{self, Rest};
 use crate::error::Result;
 use crate::git::checkout::edits;
-use crate::git::{Change, Commit, NewCommit, Oid};
+use crate::git::{Change, Commit, Oid};
 use crate::worktree::{CapturedWork, Worktree, nested};
 
 impl Worktree {
@@ -50,9 +50,10 @@ impl Worktree {
         if repo.tree_of(parent)? == tree {
             return Ok(parent);
         }
-        let commit = NewCommit { tree, parents: &[parent], message: message.into(), author: None, sign: true };
+
         // Work is saved even when there is nobody to unlock the signing key.
-        repo.write_commit(&commit).or_else(|_| repo.write_commit(&NewCommit { sign: false, ..commit }))
+        repo.write_user_commit(tree, &[parent], message)
+            .or_else(|_| repo.write_private_commit(tree, &[parent], message))
     }
 
     /// A commit on top of the work's own, with the edits that are no part of it.

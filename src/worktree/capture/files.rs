@@ -9,11 +9,7 @@ use bstr::{BStr, BString, ByteSlice};
 
 use super::litter;
 use crate::error::Result;
-use crate::git::checkout::disk::{Disk, Stamp};
-use crate::git::checkout::edits::{self, EditFinder};
-use crate::git::checkout::index::Index;
-use crate::git::checkout::manifest::{Edits, Manifest, Tracked, ancestors};
-use crate::git::checkout::scan::{self, Scan};
+use crate::git::checkout::{Disk, EditFinder, Edits, Index, Manifest, Scan, Stamp, Tracked, ancestors, edits, scan};
 use crate::git::{EntryKind, Oid};
 use crate::worktree::{Bounds, Worktree};
 

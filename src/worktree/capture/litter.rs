@@ -2,7 +2,7 @@
 
 use bstr::{BStr, ByteSlice};
 
-use crate::git::checkout::manifest::{Manifest, ancestors};
+use crate::git::checkout::{Manifest, ancestors};
 use crate::git::split_path;
 
 /// Never anyone's work, wherever they are.

@@ -8,9 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::litter;
 use crate::error::Result;
-use crate::git::checkout::disk::{Disk, Stamp};
-use crate::git::checkout::manifest::Tracked;
-use crate::git::checkout::{hash, scan};
+use crate::git::checkout::{Disk, Stamp, Tracked, hash, scan};
 use crate::git::{Blob, Oid, split_path};
 use crate::worktree::Worktree;
 

@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::stash;
 use crate::error::{Error, Result};
-use crate::git::checkout::disk::{Disk, Stamp, Time};
-use crate::git::checkout::manifest::ancestors;
+use crate::git::checkout::{Disk, Stamp, Time, ancestors};
 use crate::git::{Change, Oid, Repo};
 use crate::worktree::secrets::finder::Secret;
 use crate::worktree::secrets::recognise::{self, Author, LARGEST_SOURCE};

@@ -5,10 +5,7 @@ use std::path::Path;
 use bstr::{BStr, ByteSlice};
 
 use crate::error::{Context, Result};
-use crate::git::checkout::disk::{Disk, remove_all};
-use crate::git::checkout::index::Index;
-use crate::git::checkout::manifest::{Edits, Manifest};
-use crate::git::checkout::{self, convert};
+use crate::git::checkout::{self, Disk, Edits, Index, Manifest, convert, remove_all};
 use crate::git::records::replace_file;
 use crate::git::{Expect, Oid, Repo, branch_ref};
 use crate::worktree::Worktree;

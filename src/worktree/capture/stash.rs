@@ -4,8 +4,7 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 
 use crate::error::Result;
-use crate::git::checkout::disk::Disk;
-use crate::git::checkout::scan;
+use crate::git::checkout::{Disk, scan};
 use crate::git::{Change, Oid, Repo, RunGit, quiet_git, reflog};
 use crate::worktree::{CapturedWork, Doubt, HOOK_BRANCH, Worktree};
 

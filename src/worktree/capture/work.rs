@@ -9,7 +9,7 @@ use super::captured::{Bounds, CapturedWork, Doubt};
 use super::files::Files;
 use super::lineage::Lineage;
 use crate::error::Result;
-use crate::git::checkout::disk::Disk;
+use crate::git::checkout::Disk;
 use crate::git::{Oid, quote_for_terminal};
 use crate::text::some_of;
 use crate::worktree::Worktree;

@@ -16,9 +16,7 @@ use super::records::{key, records};
 use super::surroundings::Surroundings;
 use crate::crash;
 use crate::error::{Context, Result};
-use crate::git::checkout::Listed;
-use crate::git::checkout::disk::remove_all;
-use crate::git::checkout::index::Index;
+use crate::git::checkout::{Index, Listed, remove_all};
 use crate::git::{Repo, settings};
 
 pub struct Claim {

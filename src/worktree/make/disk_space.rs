@@ -7,9 +7,7 @@ use rayon::prelude::*;
 use rustix::fs::{Access, StatVfs};
 
 use crate::error::{Context, Error, Result};
-use crate::git::checkout::Only;
-use crate::git::checkout::index::Index;
-use crate::git::checkout::manifest::{self, Manifest, Tracked};
+use crate::git::checkout::{Index, Manifest, Only, Tracked, manifest};
 use crate::git::{EntryKind, Oid, Repo};
 
 const ELSEWHERE: &str = "choose another folder with `fanout.worktrees`";

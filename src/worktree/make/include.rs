@@ -8,9 +8,7 @@ use itertools::Itertools;
 
 use super::users_checkout;
 use crate::error::{Context, Error, Result};
-use crate::git::checkout::disk::Disk;
-use crate::git::checkout::manifest::{Manifest, ancestors};
-use crate::git::checkout::rules::Ignores;
+use crate::git::checkout::{Disk, Ignores, Manifest, ancestors};
 use crate::git::{Change, EntryKind, Oid, Repo, RunGit, quiet_git, quote_for_terminal};
 
 const LIST: &str = ".worktreeinclude";

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::surroundings::Surroundings;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::git::checkout::disk::remove_all;
+use crate::git::checkout::remove_all;
 
 /// In a leftover's name. No worktree has it, since a branch's name cannot hold a `~`.
 const MARK: &str = "~left-";

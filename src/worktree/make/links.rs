@@ -10,8 +10,7 @@ use std::path::{Path, PathBuf};
 use bstr::BStr;
 
 use crate::error::{Context, Result};
-use crate::git::checkout::disk::Disk;
-use crate::git::checkout::scan::Scan;
+use crate::git::checkout::{Disk, Scan};
 use crate::git::{EntryKind, split_path};
 use crate::worktree::Worktree;
 

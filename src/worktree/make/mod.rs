@@ -22,12 +22,7 @@ use super::stored::{Origins, StoredState};
 use super::{Spec, Worktree, nested};
 use crate::crash;
 use crate::error::{Error, Result};
-use crate::git::checkout::disk::Disk;
-use crate::git::checkout::edits::EditFinder;
-use crate::git::checkout::index::Index;
-use crate::git::checkout::manifest::Manifest;
-use crate::git::checkout::scan::Scan;
-use crate::git::checkout::write::CheckoutWriter;
+use crate::git::checkout::{CheckoutWriter, Disk, EditFinder, Index, Manifest, Scan};
 use crate::git::{Expect, Repo, branch_ref};
 
 impl Worktree {

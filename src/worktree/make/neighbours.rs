@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::surroundings::Surroundings;
 use super::users_checkout;
 use crate::error::{Error, Result};
-use crate::git::checkout::manifest::{self, Manifest, Tracked, ancestors};
+use crate::git::checkout::{Manifest, Tracked, ancestors, manifest};
 use crate::git::{EntryKind, Oid, Repo, split_path};
 
 /// The files in which build tools are told of local dependencies.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::records::{key, records};
 use crate::error::{Context, Error, Result};
 use crate::git::Repo;
-use crate::git::checkout::disk::remove_all;
+use crate::git::checkout::remove_all;
 use crate::git::records::{lock_folder, replace_file};
 
 /// While this exists, no other thread or process changes them.
