@@ -5,6 +5,7 @@ use ra_ap_parser::SyntaxKind::{self, *};
 
 use super::Reader;
 use super::attributes::Attributes;
+use super::macros::MACRO_USE;
 use super::tree::Node;
 use crate::lang::facts::{
     Condition, DefId, DefKind, ExprId, ExprKind, Flavor, Located, Made, Name, Repeat, ScopeKind, Space, Spelled, Style,
@@ -64,6 +65,10 @@ impl Reader<'_, '_> {
             EXTERN_CRATE => {
                 let specifier = if name.has(SELF_KW) { "crate".into() } else { format!("extern {}", name.text()) };
                 let source = self.out.expr(name, ExprKind::Import(specifier.into()));
+                if attributes.has("macro_use") {
+                    let id = self.out.define_as(MACRO_USE, node, DefKind::Import(source));
+                    (self.out.facts[id].space, self.out.facts[id].repeat) = (Space::Macro, Repeat::Freely);
+                }
                 (self.out.define(renamed(node).unwrap_or(name), node, DefKind::Import(source)), Space::Type)
             }
             TYPE_ALIAS if node.has(EQ) && !self.is_inside(Flavor::Contract) => {

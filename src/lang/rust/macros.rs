@@ -18,6 +18,9 @@ use crate::lang::facts::{
 /// How many macro calls may enclose what is read.
 const MAX_NESTING: usize = 16;
 
+/// The name under which a file keeps each crate whose macros it takes with `#[macro_use]`.
+pub const MACRO_USE: &str = "*";
+
 /// The names that a macro's rules spell out for the items that they write.
 pub fn names_defined<'a>(rules: &'a [Token], text: &'a str) -> impl Iterator<Item = &'a str> {
     let defines =
@@ -43,6 +46,26 @@ pub fn evaluates_arguments(rules: &[Token], text: &str) -> bool {
         }
         false
     })
+}
+
+/// A macro's arguments in square brackets, without labels such as `cwd:` and sigils such as the `%` of `%value`.
+fn as_array(list: &[Token]) -> Option<Vec<Token>> {
+    let (open, close) = (list.first()?, list.last()?);
+    let mut tokens = vec![Token::new(L_BRACK, open.span)];
+    // A closure's typed parameters look like labels.
+    let has_closure = trees(inside(list)).any(|tree| tree[0].kind == PIPE);
+    for argument in comma_separated(inside(list)) {
+        let skipped = match [0, 1, 2].map(|index| kind_at(argument, index)) {
+            [IDENT, COLON, next] if next != COLON && !has_closure => 2,
+            [PERCENT | QUESTION, ..] => 1,
+            _ => 0,
+        };
+        tokens.extend(argument[skipped..].iter().copied().chain([Token::new(COMMA, close.span)]));
+    }
+    tokens.pop_if(|last| last.kind == COMMA);
+    tokens.push(Token::new(R_BRACK, close.span));
+    tokens[0].reach = tokens.len() as u32 - 1;
+    Some(tokens)
 }
 
 impl Reader<'_, '_> {
@@ -77,6 +100,8 @@ impl Reader<'_, '_> {
     /// Reads the tokens if they are items, and returns whether they are.
     fn items_in(&mut self, source: Source) -> bool {
         let tree = Tree::of_items(source, &mut |span| self.out.wants(span));
+        // The outcome must not depend on which bodies are wanted.
+        let tree = tree.or_else(|| Tree::of_items(source, &mut |_| false));
         tree.map(|tree| self.items(tree.root())).is_some()
     }
 
@@ -112,6 +137,10 @@ impl Reader<'_, '_> {
             (IF_KW, POUND) => {
                 let branches = trees(given).filter(|tree| tree[0].kind == L_CURLY);
                 branches.for_each(|branch| reader.wrapped_items(list.with(branch)));
+            }
+            // The macro may write the last `;` itself.
+            _ if let Some(last) = given.last().filter(|last| !matches!(last.kind, SEMICOLON | R_CURLY)) => {
+                reader.items_in(list.with(&[given, &[Token::new(SEMICOLON, last.span)]].concat()));
             }
             _ => _ = reader.items_in(list.with(given)),
         });
@@ -169,8 +198,7 @@ impl Reader<'_, '_> {
 
     /// Reads the arguments as the items of an array. `name` is empty unless the macro is a standard one.
     fn macro_arguments(&mut self, name: &str, source: Source) -> Option<ExprId> {
-        let mut tokens = source.tokens.to_vec();
-        (tokens.first_mut()?.kind, tokens.last_mut()?.kind) = (L_BRACK, R_BRACK);
+        let tokens = as_array(source.tokens)?;
         let tree = Tree::of_exactly(source.with(&tokens), &PrefixEntryPoint::Expr)?;
         let (list, mut named, mut values) = (tree.root(), Vec::new(), Vec::new());
         for argument in list.children() {

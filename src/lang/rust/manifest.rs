@@ -8,10 +8,19 @@ use toml::{Table, Value};
 use crate::lang::facts::Name;
 use crate::lang::resolve::{World, ancestors, file_name, folder_of, join};
 
+#[derive(Clone)]
 pub struct Package {
     pub folder: BString,
     pub is_2015: bool,
     manifest: Rc<Table>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    Library,
+    Program,
+    /// A test, an example or a benchmark.
+    Test,
 }
 
 fn manifest_in(world: &World, folder: &BStr) -> Option<Rc<Table>> {
@@ -32,7 +41,7 @@ fn identifier(name: &str) -> Name {
 impl Package {
     /// The package that holds a file.
     pub fn of(world: &World, path: &[u8]) -> Option<Self> {
-        ancestors(path).find_map(|folder| Self::in_folder(world, folder))
+        world.remember(folder_of(path), || ancestors(path).find_map(|folder| Self::in_folder(world, folder)))
     }
 
     fn in_folder(world: &World, folder: &BStr) -> Option<Self> {
@@ -54,22 +63,37 @@ impl Package {
         self.setting("lib", "name").or_else(|| self.setting("package", "name"))?.as_str().map(identifier)
     }
 
-    /// Whether a file is the root of one of the package's crates.
-    pub fn is_root(&self, path: &BStr) -> bool {
-        let listed =
-            ["bin", "test", "example", "bench"].into_iter().filter_map(|kind| self.manifest.get(kind)?.as_array());
-        let mut listed =
-            listed.flatten().filter_map(|target| target.get("path")?.as_str()).chain(["src/main.rs", "build.rs"]);
-        let folder = if file_name(path) == "main.rs" { folder_of(folder_of(path)) } else { folder_of(path) };
-        let found_by_cargo =
-            [("src/bin", "autobins"), ("tests", "autotests"), ("examples", "autoexamples"), ("benches", "autobenches")];
-        let is_found = |(place, switch): (&str, &str)| {
-            [folder, folder_of(path)].contains(&join(&self.folder, place).as_bstr())
-                && self.setting("package", switch).and_then(Value::as_bool) != Some(false)
-        };
-        *path == self.library()
-            || listed.any(|root| *path == join(&self.folder, root))
-            || found_by_cargo.into_iter().any(is_found)
+    /// The sort of crate of which a file is the root, if it is one.
+    pub fn target(&self, path: &BStr) -> Option<Target> {
+        const SORTS: [(&str, &str, &str, Target); 4] = [
+            ("bin", "src/bin", "autobins", Target::Program),
+            ("test", "tests", "autotests", Target::Test),
+            ("example", "examples", "autoexamples", Target::Test),
+            ("bench", "benches", "autobenches", Target::Test),
+        ];
+        let is = |relative: &str| *path == join(&self.folder, relative);
+        if *path == self.library() {
+            return Some(Target::Library);
+        }
+        if is("src/main.rs") || is(self.setting("package", "build").and_then(Value::as_str).unwrap_or("build.rs")) {
+            return Some(Target::Program);
+        }
+        SORTS.into_iter().find_map(|(section, folder, switch, target)| {
+            let listed = self.manifest.get(section).and_then(Value::as_array).map_or(&[][..], Vec::as_slice);
+            let is_listed =
+                listed.iter().any(|entry| match (entry.get("path"), entry.get("name").and_then(Value::as_str)) {
+                    (Some(own), _) => own.as_str().is_some_and(is),
+                    (None, name) => name.is_some_and(|name| {
+                        is(&format!("{folder}/{name}.rs")) || is(&format!("{folder}/{name}/main.rs"))
+                    }),
+                });
+            let searches =
+                self.setting("package", switch).and_then(Value::as_bool).unwrap_or(!self.is_2015 || listed.is_empty());
+            let folder = join(&self.folder, folder);
+            let is_found =
+                folder_of(path) == folder || file_name(path) == "main.rs" && folder_of(folder_of(path)) == folder;
+            (is_listed || searches && is_found).then_some(target)
+        })
     }
 
     /// A dependency that is in the repository.

@@ -1,6 +1,7 @@
 //! Rust: its scope and visibility rules.
 
 mod attributes;
+mod calls;
 mod expand;
 mod expressions;
 mod feed;
@@ -11,6 +12,7 @@ mod manifest;
 mod modules;
 mod paths;
 mod patterns;
+mod search;
 mod statements;
 mod tokens;
 mod tree;
@@ -27,7 +29,7 @@ use super::builder::Builder;
 use super::facts::{Condition, Def, DefId, DefKind, ExprKind, Facts, Flavor, Name, ROOT, ScopeKind, Space, Visibility};
 use super::grammar::Grammar;
 use super::resolve::{DefAt, ExprAt, File, Lookup, Module, Rules, ScopeAt, Typing, Value, World};
-use manifest::Package;
+use manifest::{Package, Target};
 use tokens::Token;
 use tree::{Node, Tree};
 
@@ -92,10 +94,10 @@ impl Rules for Rust {
 
     fn global(&self, world: &World, from: &ScopeAt, name: &Name, space: Space) -> Lookup {
         match space {
-            Space::Macro => find_macro(world, from, name),
+            Space::Macro => calls::find(world, from, name),
             Space::Type if !name.starts_with(char::is_uppercase) => extern_crate(world, from, name).or_else(|| {
                 // `extern crate` in the root names a crate for all its modules.
-                let root = modules::crate_root(world, from).filter(|root| root.file.text.contains_str("extern crate"));
+                let root = modules::crate_root(world, from);
                 let is_extern = |def: &DefAt| {
                     def.source().and_then(|id| def.facts().last_name(id)).is_some_and(|n| n.starts_with("extern "))
                 };
@@ -109,7 +111,7 @@ impl Rules for Rust {
     /// Macros marked for export are members of the crate's root, wherever they stand.
     fn submodule(&self, world: &World, module: &bstr::BStr, name: &str) -> Option<Lookup> {
         let file = world.file(module).filter(|_| modules::is_root(world, module))?;
-        Some(find_macro(world, &file.at(ROOT), &name.into())).filter(|reach| matches!(reach, Lookup::Found(_)))
+        Some(calls::find(world, &file.at(ROOT), name)).filter(|reach| matches!(reach, Lookup::Found(_)))
     }
 
     fn modules_nest(&self) -> bool {
@@ -120,6 +122,8 @@ impl Rules for Rust {
         let home = match visibility {
             Visibility::Public => None,
             Visibility::Unit if Rc::ptr_eq(&owner.file, &from.file) => None,
+            // Only a library can be imported. Any other root that is reached from outside is a module there.
+            Visibility::Unit if modules::target_of(world, owner) != Some(Target::Library) => None,
             Visibility::Unit => modules::crate_root(world, owner),
             Visibility::Parent => modules::chain(world, owner).nth(1),
             Visibility::Private | Visibility::File => modules::chain(world, owner).next(),
@@ -130,25 +134,11 @@ impl Rules for Rust {
     }
 
     fn extension_files(&self, world: &World, of: &DefAt) -> Vec<BString> {
-        let implements = |line: &[u8]| {
-            let line = line.trim_start();
-            [&b"impl"[..], b"for ", b"unsafe impl"].iter().any(|start| line.starts_with(start))
-        };
-        modules::files_with(world, &of.file.path, &of.name, implements)
+        search::extension_files(world, of, None)
     }
 
     fn may_have_blanket(&self, world: &World, of: &DefAt, name: &str) -> bool {
-        let is_blanket = |line: &[u8]| {
-            line.trim_start().starts_with(b"impl<")
-                && line.rsplit_once_str(" for ").is_some_and(|(head, target)| {
-                    crate::lang::words(&target.to_str_lossy())
-                        .next()
-                        .is_some_and(|target| crate::lang::occurrences(head, target).next().is_some())
-                })
-        };
-        let files: Rc<[BString]> = world.remember(&[&b"blankets "[..], &of.file.path].concat(), || {
-            modules::files_with(world, &of.file.path, "impl", is_blanket).into()
-        });
+        let files = search::blanket_files(world, of.file.path.as_bstr());
         let files = files.iter().filter_map(|path| world.file(path.as_bstr()));
         let mut scopes = files.flat_map(|file| file.facts.extensions.clone().into_iter().map(move |id| file.at(id)));
         scopes.any(|scope| {
@@ -190,8 +180,7 @@ impl Rules for Rust {
 
     fn may_be_test_only(&self, world: &World, file: &Rc<File>) -> bool {
         let conditions = modules::file_conditions(world, &file.at(ROOT));
-        !self.is_built(world, file)
-            || GRAMMAR.tests.is_match(&file.path)
+        modules::target_of(world, &file.at(ROOT)).is_none_or(|target| target == Target::Test)
             || conditions.iter().any(|condition| {
                 matches!(condition, Condition::Test)
                     || matches!(condition, Condition::Flag(flag) if flag.contains("test"))
@@ -219,20 +208,5 @@ fn extern_crate(world: &World, from: &ScopeAt, name: &str) -> Lookup {
         Some((_, Some(root))) => Lookup::module(root.clone()),
         Some(_) => Lookup::outside(name),
         None => Lookup::perhaps_missing(),
-    }
-}
-
-/// A macro that the crate defines anywhere. One that it does not define may come from a dependency.
-fn find_macro(world: &World, from: &ScopeAt, name: &Name) -> Lookup {
-    let defines = |line: &[u8]| line.trim_start().starts_with(b"macro_rules!");
-    let is_defined = !modules::files_with(world, &from.file.path, name, defines).is_empty();
-    let imports_all =
-        |root: ScopeAt| root.file.text.contains_str("extern crate") && root.file.text.contains_str("macro_use");
-    match is_defined {
-        true => Lookup::of(Value::Unknown),
-        false if GRAMMAR.standard_macros.has(name) || modules::crate_root(world, from).is_none_or(imports_all) => {
-            Lookup::Unknown
-        }
-        false => Lookup::perhaps_missing(),
     }
 }

@@ -1,20 +1,26 @@
 //! The module tree: which file a `mod` leads to, and which module a file belongs to.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
 
-use super::manifest::Package;
+use super::manifest::{Package, Target};
+use super::search::{has_word, texts_below};
 use crate::lang::facts::{Condition, DefKind, ROOT, ScopeKind};
-use crate::lang::resolve::{DefAt, ScopeAt, World, file_name, folder_of, join};
+use crate::lang::resolve::{DefAt, ScopeAt, World, ancestors, file_name, folder_of, join};
+
+/// The sort of crate of which a file is the root, if it is one.
+pub fn target(world: &World, path: &BStr) -> Option<Target> {
+    world.remember(path, || match (Package::of(world, path), file_name(path).as_bytes()) {
+        (Some(package), _) => package.target(path),
+        (None, b"lib.rs") => Some(Target::Library),
+        (None, name) => (name == b"main.rs").then_some(Target::Program),
+    })
+}
 
 pub fn is_root(world: &World, path: &BStr) -> bool {
-    match Package::of(world, path) {
-        Some(package) => package.is_root(path),
-        None => matches!(file_name(path).as_bytes(), b"lib.rs" | b"main.rs"),
-    }
+    target(world, path).is_some()
 }
 
 /// The file of `mod name;`.
@@ -36,29 +42,50 @@ pub fn file_of(world: &World, def: &DefAt) -> Option<BString> {
     world.first_file(folders.iter().flat_map(|folder| names.iter().map(|name| join(&join(folder, &inline), name))))
 }
 
-/// The `mod` that brings in a file, if there is exactly one where convention puts it.
+/// The `mod` that brings in a file, unless several files have one.
 fn declaration(world: &World, path: &BStr) -> Option<DefAt> {
     world.remember(path, || {
         let stem = path.strip_suffix(b"/mod.rs").or_else(|| path.strip_suffix(b".rs"))?;
-        let (folder, name) = (folder_of(stem), file_name(stem).to_str().ok()?);
-        let mut parents = vec![join(folder, "mod.rs"), [folder, &b".rs"[..]].concat().into()];
-        let package = Package::of(world, path);
-        let is_root = |file: &BString| {
-            package.as_ref().map_or_else(|| is_root(world, file.as_bstr()), |p| p.is_root(file.as_bstr()))
+        let name = file_name(stem).to_str().ok()?;
+        let declared_in = |parents: Vec<BString>, word: &str| {
+            let has_it = |parent: &BString| {
+                parent != path && world.files.text(parent.as_bstr()).is_some_and(|text| has_word(&text, word))
+            };
+            let files = parents.into_iter().unique().filter(has_it).filter_map(|parent| world.file(parent.as_bstr()));
+            let found = files.filter_map(|file| {
+                let mut defs = file
+                    .facts
+                    .def_ids()
+                    .filter(|&id| matches!(file.facts[id].kind, DefKind::FileModule(_)))
+                    .map(|id| file.at(id));
+                defs.find(|def| file_of(world, def).is_some_and(|own| own == path))
+            });
+            Some(found.take(2).collect_vec()).filter(|found| !found.is_empty())
         };
         // A crate's root can be a module too, but looking would read every file beside it.
-        if is_root(&path.into()) && !world.files.is_file(parents[0].as_bstr()) {
-            parents.push(join(folder, "main.rs"));
-        } else {
-            parents.extend(world.children(folder, false).into_iter().filter(is_root));
+        if is_root(world, path) {
+            let parents = ["mod.rs", "main.rs"].map(|parent| join(folder_of(stem), parent));
+            return declared_in(parents.into(), name)?.into_iter().exactly_one().ok();
         }
-        let mentions = |parent: &BString| {
-            world.files.text(parent.as_bstr()).is_some_and(|text| text.contains_str(format!("mod {name}")))
+        let package = Package::of(world, path);
+        let top = package.as_ref().map_or(folder_of(stem), |package| package.folder.as_bstr());
+        // The parent is further up if the `mod` stands in an inline module.
+        let by_convention = ancestors(stem).take_while(|folder| folder.len() >= top.len()).find_map(|folder| {
+            let roots = world.children(folder, false).into_iter().filter(|file| is_root(world, file.as_bstr()));
+            declared_in(
+                [join(folder, "mod.rs"), [folder, &b".rs"[..]].concat().into()].into_iter().chain(roots).collect(),
+                name,
+            )
+        });
+        let by_path = || {
+            let texts = texts_below(world, package.as_ref()?.folder.as_bstr());
+            let spelled = |word: &str| {
+                Vec::from_iter(texts.iter().filter(|text| has_word(&text.bytes, word)).map(|text| text.path.clone()))
+            };
+            let beside = spelled(name).into_iter().filter(|other| folder_of(other) == folder_of(stem));
+            declared_in(spelled(file_name(path).to_str().ok()?).into_iter().chain(beside).collect(), "mod")
         };
-        let parents = parents.into_iter().unique().filter(|parent| parent != path && mentions(parent));
-        let parent = world.file(parents.exactly_one().ok()?.as_bstr())?;
-        let mut defs = parent.facts.named(ROOT, name).iter().map(|&id| parent.at(id));
-        defs.find(|def| file_of(world, def).is_some_and(|file| file == path))
+        by_convention.or_else(by_path)?.into_iter().exactly_one().ok()
     })
 }
 
@@ -75,7 +102,9 @@ pub fn chain(world: &World, scope: &ScopeAt) -> impl Iterator<Item = ScopeAt> {
             None => Some(module_around(scope)),
             Some(module) => Some(match module.parent {
                 Some(parent) => module_around(&module.with(parent)),
-                None => declaration(world, module.file.path.as_bstr())?.with(ROOT),
+                None => {
+                    declaration(world, module.file.path.as_bstr()).map(|def| module_around(&def.with(def.scope)))?
+                }
             }),
         };
         last.clone()
@@ -84,19 +113,15 @@ pub fn chain(world: &World, scope: &ScopeAt) -> impl Iterator<Item = ScopeAt> {
 }
 
 pub fn crate_root(world: &World, scope: &ScopeAt) -> Option<ScopeAt> {
-    let top = chain(world, scope).last()?;
-    // A file directly in `tests/` that another declares as a module is not meant as a crate.
-    let is_crate =
-        world.remember(&top.file.path, || is_root(world, top.file.path.as_bstr()) && !is_shared(world, &top.file.path));
-    is_crate.then_some(top)
+    let is_crate = |top: &ScopeAt| is_root(world, top.file.path.as_bstr());
+    world.remember(&[&scope.file.path, &b"\0root"[..]].concat(), || {
+        chain(world, &scope.with(ROOT)).last().filter(is_crate)
+    })
 }
 
-/// Whether a root is a helper that the roots beside it include, going by its having no entry point.
-fn is_shared(world: &World, path: &BString) -> bool {
-    let is_entry =
-        |text: Arc<[u8]>| ["fn main", "test]", "_main!", "bench]"].iter().any(|mark| text.contains_str(mark));
-    let is_found = [&b"tests"[..], b"examples", b"benches"].contains(&file_name(folder_of(path)).as_bytes());
-    is_found && !world.files.text(path.as_bstr()).is_some_and(|text| text.contains_str("mod ") || is_entry(text))
+/// The sort of crate that a scope is in.
+pub fn target_of(world: &World, scope: &ScopeAt) -> Option<Target> {
+    target(world, crate_root(world, scope)?.file.path.as_bstr())
 }
 
 /// The `cfg` conditions of a definition, with those of its module if `other` is in another file.
@@ -114,27 +139,4 @@ pub fn conditions(world: &World, def: &DefAt, other: &DefAt) -> Option<Vec<Condi
 pub fn file_conditions(world: &World, top: &ScopeAt) -> Vec<Condition> {
     let declarations = chain(world, top).filter_map(|module| declaration(world, module.file.path.as_bstr()));
     declarations.flat_map(|def| def.conditions.clone()).collect()
-}
-
-/// The files of the same crate that have the word on a line of the wanted sort.
-pub fn files_with(world: &World, beside: &[u8], word: &str, is_wanted: impl Fn(&[u8]) -> bool) -> Vec<BString> {
-    let package = Package::of(world, beside).map_or_else(|| folder_of(beside).into(), |package| package.folder);
-    let top = beside[package.len()..].trim_start_with(|c| c == '/').split_once_str("/").map(|(top, _)| top);
-    let folder = join(&package, top.unwrap_or_default());
-    let sources: Rc<[(BString, Arc<[u8]>)]> = world.remember(&folder, || {
-        let (mut sources, mut pending) = (Vec::new(), vec![folder.clone()]);
-        while let Some(folder) = pending.pop() {
-            let files = world.children(folder.as_bstr(), false).into_iter().filter(|file| file.ends_with(b".rs"));
-            sources.extend(
-                files
-                    .filter_map(|file| Some((world.files.text(file.as_bstr())?, file)))
-                    .map(|(text, file)| (file, text)),
-            );
-            pending.extend(world.children(folder.as_bstr(), true));
-        }
-        sources.into()
-    });
-    let has_line =
-        |text: &[u8]| crate::lang::occurrences(text, word).any(|at| is_wanted(crate::lang::line_around(text, at)));
-    sources.iter().filter(|(_, text)| has_line(text)).map(|(path, _)| path.clone()).collect()
 }
