@@ -11,8 +11,8 @@ use super::macros::{MACRO_USE, evaluates_arguments, names_defined};
 use super::manifest::Package;
 use super::tokens::{Token, inside, kind_at, lex, squeezed};
 use super::{GRAMMAR, modules, search};
-use crate::lang::facts::{DefKind, ExprId, ExprKind, Name, ROOT, Span};
-use crate::lang::resolve::{ExprAt, File, Lookup, ScopeAt, Value, World};
+use crate::lang::facts::{DefKind, ExprId, ExprKind, Facts, Name, ROOT, ScopeKind, Span};
+use crate::lang::resolve::{Absence, ExprAt, File, Lookup, ScopeAt, Value, World};
 use crate::lang::{hash, occurrences};
 
 /// What the rules of a project's macro do.
@@ -157,4 +157,23 @@ pub fn is_use(world: &World, expr: &ExprAt) -> bool {
         let definitions = definitions(world, &expr.file, call);
         definitions.is_empty() || definitions.iter().any(|definition| definition.evaluates_arguments)
     })
+}
+
+/// Stands for a star import in `Scope::macros`.
+pub fn star_hash(facts: &Facts, source: ExprId) -> u64 {
+    let path = std::iter::successors(Some(source), |&id| facts[id].kind.operands().next());
+    hash(path.map(|id| facts.last_name(id)).collect::<Vec<_>>())
+}
+
+/// A star import from a library did not start to give a name, unless it is new.
+#[expect(dead_code)]
+pub fn in_unread_star(world: &World, source: &ExprAt) -> Lookup {
+    // In a block, it would hide the module's own names.
+    match (world.value(source), source.facts()[source.scope].kind) {
+        (Value::Outside(..), ScopeKind::Module) => Lookup::Missing(Absence {
+            unsure: true,
+            macros: vec![(source.file.clone(), star_hash(source.facts(), source.id))],
+        }),
+        _ => Lookup::Unknown,
+    }
 }

@@ -5,6 +5,7 @@ use ra_ap_parser::SyntaxKind::{self, *};
 
 use super::Reader;
 use super::attributes::Attributes;
+use super::calls::star_hash;
 use super::macros::MACRO_USE;
 use super::tree::Node;
 use crate::lang::facts::{
@@ -226,7 +227,11 @@ impl Reader<'_, '_> {
         let (path, space) = (node.child(PATH), if is_leaf { Space::Any } else { Space::Type });
         let source = path.map(|path| self.use_path(path, prefix, space)).or(prefix);
         if node.has(STAR) {
-            self.out.here().includes.push((source.unwrap_or(UNKNOWN), visibility));
+            let source = source.unwrap_or(UNKNOWN);
+            self.out.here().includes.push((source, visibility));
+            // Like a macro call, a new star import may be what gives a name now.
+            let (star, aside) = (star_hash(&self.out.facts, source), self.out.scope(ScopeKind::Keys, None));
+            self.out.facts[aside].macros.push(star);
         }
         node.list(USE_TREE_LIST).for_each(|inner| self.use_tree(inner, source, visibility));
         let (Some(path), Some(source), true) = (path, source, is_leaf) else { return };

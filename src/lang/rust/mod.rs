@@ -143,7 +143,14 @@ impl Rules for Rust {
         let mut scopes = files.flat_map(|file| file.facts.extensions.clone().into_iter().map(move |id| file.at(id)));
         scopes.any(|scope| {
             let contract = scope.includes.first().map(|&(source, _)| world.value(&scope.with(source)));
-            world.extended(&scope).is_some_and(|target| target.flavor() == Some(Flavor::Parameter))
+            // `impl<T: Trait> Trait for &T` gives nothing to a type that lacks the trait.
+            let trait_of = |value: &Value| value.ty().and_then(|ty| ty.def().cloned());
+            let passes_on = |bounds: ScopeAt| {
+                let mut traits = bounds.includes.iter().map(|&(bound, _)| trait_of(&world.value(&bounds.with(bound))));
+                traits.any(|bound| bound == contract.as_ref().and_then(trait_of))
+            };
+            let target = world.extended(&scope).filter(|target| target.flavor() == Some(Flavor::Parameter));
+            target.is_some_and(|target| !target.members().is_some_and(passes_on))
                 && contract.is_some_and(|contract| {
                     world.names_in(&contract, &mut Vec::new()).iter().any(|member| member == name)
                 })
