@@ -21,6 +21,9 @@ const MAX_NESTING: usize = 16;
 /// The name under which a file keeps each crate whose macros it takes with `#[macro_use]`.
 pub const MACRO_USE: &str = "*";
 
+/// A macro of the file being read, with its rules.
+pub type OwnMacro = (DefId, Rc<[Token]>);
+
 /// The names that a macro's rules spell out for the items that they write.
 pub fn names_defined<'a>(rules: &'a [Token], text: &'a str) -> impl Iterator<Item = &'a str> {
     let defines =

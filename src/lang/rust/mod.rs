@@ -29,8 +29,8 @@ use super::builder::Builder;
 use super::facts::{Condition, Def, DefId, DefKind, ExprKind, Facts, Flavor, Name, ROOT, ScopeKind, Space, Visibility};
 use super::grammar::Grammar;
 use super::resolve::{DefAt, ExprAt, File, Lookup, Module, Rules, ScopeAt, Typing, Value, World};
+use macros::OwnMacro;
 use manifest::{Package, Target};
-use tokens::Token;
 use tree::{Node, Tree};
 
 pub static GRAMMAR: LazyLock<Grammar> =
@@ -42,8 +42,8 @@ struct Reader<'a, 't> {
     out: &'a mut Builder<'t>,
     /// How many macro calls enclose the text being read.
     macro_depth: usize,
-    /// The macros that the file has defined so far, with their rules.
-    macros: FxHashMap<Name, Vec<(DefId, Rc<[Token]>)>>,
+    /// The macros that the file has defined so far.
+    macros: FxHashMap<Name, Vec<OwnMacro>>,
     /// How many more tokens the expansion of macros may handle.
     fuel: usize,
     /// Variables that hold a standard collection into which nothing has been put yet.
