@@ -12,6 +12,7 @@ mod fanout;
 pub mod git;
 mod lang;
 mod mcp;
+mod paths;
 mod plan;
 mod planner;
 mod private;

@@ -6,25 +6,14 @@ use rayon::prelude::*;
 use super::collision::Collisions;
 use super::files::{MergedFile, Trail};
 use super::footprints::Footprints;
-use super::{Combination, Finding, Kind, Side, Standard, arrange, case, data, markers, migrations, step, symbols};
+use super::step::Settle;
+use super::{
+    Combination, Finding, Kind, Request, Severity, Side, Standard, Unchecked, arrange, case, data, markers, migrations,
+    step, symbols,
+};
 use crate::error::Result;
-use crate::git::{Oid, Repo};
+use crate::git::Oid;
 use crate::lang::Language;
-
-#[derive(Clone, Copy)]
-pub struct Request<'a> {
-    pub repo: &'a Repo,
-    pub base_name: &'a str,
-    /// The snapshot, or the common ancestor.
-    pub base_tree: Oid,
-    /// The base's own sides first, then plan order.
-    pub sides: &'a [Side],
-    /// Work that is left out. A use that it would mend is thereby known to be broken.
-    pub absent: &'a [&'a Side],
-    pub standard: Standard,
-    /// Whether to keep both sides where each only added imports or whole definitions.
-    pub union: bool,
-}
 
 #[derive(Debug, Clone)]
 pub struct Analysis {
@@ -36,6 +25,7 @@ pub struct Analysis {
     pub findings: Vec<Finding>,
     /// The changed files whose meaning no check understands.
     pub line_checked: Vec<BString>,
+    pub unchecked: Vec<Unchecked>,
 }
 
 impl Analysis {
@@ -58,6 +48,7 @@ pub fn merge(request: &Request) -> Result<Analysis> {
 pub(super) struct Merger<'a> {
     request: Request<'a>,
     analysis: Analysis,
+    added: Vec<Side>,
     merged: Vec<Side>,
     left_out: Vec<Side>,
     trail: Trail,
@@ -66,10 +57,17 @@ pub(super) struct Merger<'a> {
 
 impl<'a> Merger<'a> {
     pub fn new(request: &Request<'a>) -> Result<Self> {
-        let analysis = Analysis { tree: request.base_tree, after: vec![], findings: vec![], line_checked: vec![] };
+        let analysis = Analysis {
+            tree: request.base_tree,
+            after: vec![],
+            findings: vec![],
+            line_checked: vec![],
+            unchecked: vec![],
+        };
         let mut merger = Self {
             request: *request,
             analysis,
+            added: vec![],
             merged: vec![],
             left_out: vec![],
             trail: Trail::default(),
@@ -96,6 +94,7 @@ impl<'a> Merger<'a> {
         self.analysis.findings.extend(findings);
         let merged = step.conflicts.is_empty();
         self.analysis.after.push(merged.then_some(step.tree));
+        self.added.push(side.clone());
         if merged {
             self.analysis.tree = step.tree;
             self.trail.record(step);
@@ -112,22 +111,12 @@ impl<'a> Merger<'a> {
     }
 
     pub fn analyse(mut self) -> Result<Analysis> {
-        let Request { repo, base_name, base_tree, absent, standard, union, .. } = self.request;
-        let all = Combination {
-            repo,
-            base_name,
-            base_tree,
-            sides: &self.merged,
-            absent,
-            tree: self.analysis.tree,
-            standard,
-            union,
-        };
+        let all = Combination::new(Request { sides: &self.merged, ..self.request }, self.analysis.tree);
         let files = self.trail.files(&all)?;
         let by_file: Vec<Vec<Finding>> =
             files.par_iter().map(|file| check_file(file, &self.trail)).collect::<Result<_>>()?;
         let mut findings = by_file.concat();
-        let symbols::Checked { findings: mut by_symbol, skipped } = symbols::check(&all)?;
+        let symbols::Checked { findings: mut by_symbol, unchecked } = symbols::check(&all)?;
         // Conflict markers are the better reason why a file does not parse.
         by_symbol.retain(|new| {
             new.kind != Kind::Syntax || !findings.iter().any(|f| (f.kind, &f.file) == (new.kind, &new.file))
@@ -135,11 +124,40 @@ impl<'a> Merger<'a> {
         findings.extend(by_symbol);
         findings.extend(case::findings(&all, &files)?);
         findings.extend(migrations::findings(&all, &files)?);
+        findings.extend(self.beyond_text_conflicts()?);
         self.analysis.findings.extend(findings);
+        let is_skipped = |path: &BString| unchecked.iter().any(|skipped| skipped.file == *path);
         let understood =
-            |path: &BString| Language::of(path.as_bstr()).is_some() && !skipped.contains(path) || data::is_data(path);
+            |path: &BString| Language::of(path.as_bstr()).is_some() && !is_skipped(path) || data::is_data(path);
         self.analysis.line_checked = files.into_iter().map(|file| file.path).filter(|path| !understood(path)).collect();
+        self.analysis.unchecked = unchecked;
         Ok(self.finish())
+    }
+
+    /// What the sides that were left out would break, whichever way their conflicts are resolved.
+    fn beyond_text_conflicts(&self) -> Result<Vec<Finding>> {
+        if self.left_out.is_empty() {
+            return Ok(Vec::new());
+        }
+        let findings_if = |settle: Settle| {
+            let all = Combination::settled(Request { sides: &self.added, ..self.request }, settle)?;
+            let mut findings = symbols::check(&all)?.findings;
+            let is_left_out = |name: &String| self.left_out.iter().any(|side| side.name == *name);
+            findings
+                .retain(|finding| finding.severity == Severity::Error && finding.modified_by.iter().any(is_left_out));
+            Ok(findings)
+        };
+        let mut findings: Vec<Finding> = findings_if(Settle::Ours)?;
+        let is_in_source = |finding: &Finding| Language::concerned_by(finding.file.as_bstr()).is_some();
+        if !findings.is_empty() && self.analysis.findings.iter().any(is_in_source) {
+            let otherwise = findings_if(Settle::Theirs)?;
+            let is_same =
+                |one: &Finding, other: &Finding| one.id == other.id && one.locations.first() == other.locations.first();
+            findings.retain(|finding| {
+                finding.kind != Kind::Syntax && otherwise.iter().any(|other| is_same(finding, other))
+            });
+        }
+        Ok(findings)
     }
 }
 

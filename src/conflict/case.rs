@@ -33,7 +33,7 @@ pub fn findings(all: &Combination, files: &[MergedFile]) -> Result<Vec<Finding>>
 
 fn finding(all: &Combination, paths: &[BString]) -> Result<Option<Finding>> {
     let has = |tree, path: &BString| all.repo.entry_at(tree, path.as_bstr()).map(|entry| entry.is_some());
-    for tree in all.excused_trees()? {
+    for tree in all.excused_trees(&all.all_sides())? {
         if paths.iter().map(|path| has(tree, path)).process_results(|mut there| there.all(|is_there| is_there))? {
             return Ok(None);
         }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
 use super::analysis::Merger;
-use super::{Finding, Request, Severity, Side, Standard};
+use super::{Finding, Request, Severity, Side, Standard, Unchecked};
 use crate::error::{Error, ErrorKind, Result};
 use crate::git::{History, Oid, Repo, checkout, quote};
 
@@ -31,6 +31,7 @@ pub struct Check {
     pub conflicts: Vec<Finding>,
     #[serde(serialize_with = "quote_all")]
     pub line_checked: Vec<BString>,
+    pub unchecked: Vec<Unchecked>,
 }
 
 fn quote_all<S: Serializer>(paths: &[BString], serializer: S) -> Result<S::Ok, S::Error> {
@@ -98,7 +99,14 @@ fn check(repo: &Repo, options: &Options) -> Result<Check> {
     })?;
     let analysis = merger.analyse()?;
     let tree = analysis.merged_all().then_some(analysis.tree);
-    Ok(Check { base: target.name, branches, tree, conflicts: analysis.findings, line_checked: analysis.line_checked })
+    Ok(Check {
+        base: target.name,
+        branches,
+        tree,
+        conflicts: analysis.findings,
+        line_checked: analysis.line_checked,
+        unchecked: analysis.unchecked,
+    })
 }
 
 fn default_target(repo: &Repo) -> Result<Tip> {

@@ -125,23 +125,15 @@ impl MergedFile<'_> {
 
     /// The versions whose faults are no findings. None for a new file.
     pub fn excused_texts(&self) -> Result<Vec<Vec<u8>>> {
-        let versions = self.all.excused_trees()?.into_iter().map(|tree| self.versions_in(tree));
+        let versions = self.all.excused_trees(&self.all.all_sides())?.into_iter().map(|tree| self.versions_in(tree));
         self.texts(versions.flatten_ok().collect::<Result<Vec<_>>>()?)
     }
 
     /// The fewest and earliest parts that are enough to give the file a fault.
     pub fn culprits(&self, is_faulty: impl Fn(&[u8]) -> bool) -> Result<Vec<&Part<'_>>> {
-        let mut culprits = self.parts.iter().collect_vec();
-        for at in (0..culprits.len()).rev() {
-            let others =
-                culprits.iter().map(|part| part.index).filter(|&index| index != culprits[at].index).collect_vec();
-            if !others.is_empty()
-                && self.texts(self.versions_in(self.all.tree_of(&others)?)?)?.iter().any(|text| is_faulty(text))
-            {
-                culprits.remove(at);
-            }
-        }
-        Ok(culprits)
+        let has_fault = |tree| Ok(self.texts(self.versions_in(tree)?)?.iter().any(|text| is_faulty(text)));
+        let blamed = self.all.smallest_set(&self.parts.iter().map(|part| part.index).collect_vec(), has_fault)?;
+        Ok(self.parts.iter().filter(|part| blamed.contains(&part.index)).collect())
     }
 
     /// Finds a line of the merged `text` in the version of the side that wrote it, or else of the base.

@@ -21,6 +21,7 @@ pub enum Kind {
     Dangling,
     Signature,
     Syntax,
+    Unused,
     Scope,
     Stray,
     Stale,
@@ -57,6 +58,7 @@ impl Kind {
             Self::Dangling => "dangling",
             Self::Signature => "signature",
             Self::Syntax => "syntax",
+            Self::Unused => "unused",
             Self::Scope => "scope",
             Self::Stray => "stray",
             Self::Stale => "stale",
@@ -97,6 +99,26 @@ pub struct Finding {
     pub locations: Vec<Location>,
     /// How to mend it, if the message does not make that plain.
     pub help: Option<String>,
+    /// Where one change breaks several sides: each smallest set of sides that has the fault. Otherwise empty.
+    #[serde(skip)]
+    pub smallest_sets: Vec<Vec<String>>,
+}
+
+/// A file that a limit kept from being checked, wholly or in part.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unchecked {
+    #[serde(with = "quoted")]
+    pub file: BString,
+    pub limit: Limit,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Limit {
+    Size,
+    Nesting,
+    Lookups,
+    Time,
 }
 
 /// Lines of one side's version of a file.
@@ -127,6 +149,7 @@ impl Finding {
             message: message.into(),
             locations: Vec::new(),
             help: None,
+            smallest_sets: Vec::new(),
         };
         finding.id = finding.nth_id(0);
         finding
@@ -153,6 +176,11 @@ impl Finding {
     #[must_use]
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    #[must_use]
+    pub fn caused_by(self, smallest_sets: Vec<Vec<String>>) -> Self {
+        Self { smallest_sets: if smallest_sets.len() > 1 { smallest_sets } else { Vec::new() }, ..self }
     }
 
     #[must_use]

@@ -81,6 +81,22 @@ impl<'t> Overlay<'t> {
         &self.sides[side][hunk.after.start as usize..hunk.after.end as usize]
     }
 
+    /// The merged text, with this side's lines wherever the two clash.
+    pub fn favouring(&self, side: usize) -> Vec<u8> {
+        let (mut lines, mut next) = (Vec::<&[u8]>::new(), 0);
+        for region in &self.regions {
+            let Some((side, hunk)) =
+                [side, 1 - side].into_iter().find_map(|side| Some((side, region.0[side].as_ref()?)))
+            else {
+                continue;
+            };
+            lines.extend(&self.base[next..hunk.before.start as usize]);
+            lines.extend(self.written(side, hunk));
+            next = hunk.before.end as usize;
+        }
+        [lines.concat(), self.base[next..].concat()].concat()
+    }
+
     /// Both sides' hunks, if both changed the region, and not in the same way.
     pub fn clash<'r>(&self, region: &'r Region) -> Option<[&'r Hunk; 2]> {
         let [Some(ours), Some(theirs)] = &region.0 else { return None };

@@ -53,7 +53,7 @@ fn rivals(all: &Combination, tree: Oid, folder: &BStr) -> Result<Vec<Vec<Found>>
 }
 
 fn is_excused(all: &Combination, folder: &BStr, group: &[Found]) -> Result<bool> {
-    for tree in all.excused_trees()? {
+    for tree in all.excused_trees(&all.all_sides())? {
         let before = rivals(all, tree, folder)?;
         let had = |earlier: &Vec<Found>| group.iter().all(|found| earlier.iter().any(|other| other.path == found.path));
         // Where numbers were shared already, they cannot be what tells the migrations apart.

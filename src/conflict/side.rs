@@ -1,7 +1,4 @@
-//! The sides of a merge, and what they add up to.
-
-use bstr::ByteSlice;
-use itertools::Itertools;
+//! The sides of a merge.
 
 use crate::error::Result;
 use crate::git::{Change, Oid, Repo};
@@ -58,50 +55,5 @@ impl Standard {
     /// Whether a fault that this side has alone is no finding.
     pub fn excuses(self, side: &Side) -> bool {
         self == Self::EachSide || side.is_base
-    }
-}
-
-/// Sides whose text merged.
-#[derive(Clone, Copy)]
-pub struct Combination<'a> {
-    pub repo: &'a Repo,
-    pub base_name: &'a str,
-    /// The snapshot, or the common ancestor.
-    pub base_tree: Oid,
-    /// The base's own sides first, then plan order.
-    pub sides: &'a [Side],
-    /// Work that is left out.
-    pub absent: &'a [&'a Side],
-    /// The merge of all the sides.
-    pub tree: Oid,
-    pub standard: Standard,
-    /// Whether additions at one place were kept side by side.
-    pub union: bool,
-}
-
-impl Combination<'_> {
-    /// The base with only these sides' own changes. A side that rewrote the lines of one that is left out brings its
-    /// own version of that file, so that the other is not blamed for being needed.
-    pub fn tree_of(&self, sides: &[usize]) -> Result<Oid> {
-        let mut tree = self.base_tree;
-        for side in sides.iter().sorted().map(|&side| &self.sides[side]) {
-            let step = super::step::apply(self.repo, tree, side, self.union)?;
-            let own = |path| Ok((path, self.repo.entry_at(side.tree, path)?.and_then(|entry| entry.blob())));
-            let versions: Vec<_> =
-                step.conflicts.iter().map(|conflict| own(conflict.path.as_bstr())).collect::<Result<_>>()?;
-            tree = if versions.is_empty() { step.tree } else { self.repo.edit_tree(step.tree, versions)? };
-        }
-        Ok(tree)
-    }
-
-    /// The trees whose faults are no findings.
-    pub fn excused_trees(&self) -> Result<Vec<Oid>> {
-        let alone = self.sides.iter().filter(|side| self.standard.excuses(side)).map(|side| side.tree);
-        let whole_base = self.tree_of(&self.sides.iter().positions(|side| side.is_base).collect_vec())?;
-        Ok(alone.chain([self.base_tree, whole_base]).unique().collect())
-    }
-
-    pub fn names(&self, sides: impl IntoIterator<Item = usize>) -> Vec<String> {
-        sides.into_iter().sorted().dedup().map(|side| self.sides[side].name.clone()).collect()
     }
 }

@@ -78,6 +78,20 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Records that each method of a type with bases may stand in for one of theirs.
+    pub fn note_overrides(&mut self) {
+        for id in self.facts.def_ids() {
+            let def = &self.facts[id];
+            let (scope, at, is_test) = (def.scope, def.at, def.is_test);
+            if def.signature().is_some()
+                && self.facts[scope].kind == ScopeKind::Members
+                && !self.facts[scope].includes.is_empty()
+            {
+                self.facts.exprs.push(Expr { kind: ExprKind::Overrides(id), scope, at, trust: Trust::Sure, is_test });
+            }
+        }
+    }
+
     /// Records text that the parser rejects.
     pub fn syntax_error(&mut self, at: impl Located) {
         self.errors.push(at.span());

@@ -1,51 +1,85 @@
-//! From source text to symbols. The only part that knows tree-sitter.
+//! From source text to symbols.
 //!
-//! A language reads its syntax into [`Facts`] and says how modules are found. The resolver does the rest.
+//! A language's folder reads its syntax into [`Facts`], and answers what [`Rules`] and [`Typing`] ask. The resolver does
+//! the rest. Only the list in this file names the languages.
 
 mod builder;
-mod excerpt;
 pub mod facts;
 mod go;
 mod grammar;
 mod python;
 pub mod resolve;
 mod rust;
-mod syntax;
+mod tree_sitter;
 mod typescript;
 
 use std::ops::Range;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use bstr::{BStr, ByteSlice};
 
-pub use excerpt::{excerpts, replacement_of};
+use crate::paths::{file_name, folder_of};
 use facts::{Facts, Name, ScopeKind, Span};
 use grammar::Grammar;
-use resolve::Rules;
-pub use syntax::MAX_SOURCE_BYTES;
+use resolve::{Rules, Source, Typing};
+
+/// Larger source files are generated, and get only the line check.
+pub const MAX_SOURCE_BYTES: usize = 4 << 20;
 
 struct Spec {
     name: &'static str,
+    /// Languages of one family can use each other's names.
+    family: &'static Family,
     extensions: &'static [&'static str],
-    grammar: &'static LazyLock<Grammar>,
-    rules: &'static dyn Rules,
+    typing: &'static dyn Typing,
 }
 
+struct Family {
+    /// The name of its first language, in which its library is written.
+    name: &'static str,
+    grammar: &'static LazyLock<Grammar>,
+    rules: &'static dyn Rules,
+    library_text: &'static str,
+    library: OnceLock<Source>,
+}
+
+impl Family {
+    const fn new(
+        name: &'static str,
+        grammar: &'static LazyLock<Grammar>,
+        rules: &'static dyn Rules,
+        library_text: &'static str,
+    ) -> Self {
+        Self { name, grammar, rules, library_text, library: OnceLock::new() }
+    }
+}
+
+static PYTHON: Family =
+    Family::new("python", &python::GRAMMAR, &python::Python, include_str!("../../grammars/python/library.pyi"));
+static RUST: Family = Family::new("rust", &rust::GRAMMAR, &rust::Rust, include_str!("../../grammars/rust/library.rs"));
+static GO: Family = Family::new("go", &go::GRAMMAR, &go::Go, include_str!("../../grammars/go/library.go"));
+static SCRIPTS: Family = Family::new(
+    "typescript",
+    &typescript::GRAMMAR,
+    &typescript::TypeScript,
+    include_str!("../../grammars/typescript/library.ts"),
+);
+
 static LANGUAGES: [Spec; 5] = [
-    Spec { name: "python", extensions: &["py", "pyi"], grammar: &python::GRAMMAR, rules: &python::Python },
-    Spec { name: "rust", extensions: &["rs"], grammar: &rust::GRAMMAR, rules: &rust::Rust },
-    Spec { name: "go", extensions: &["go"], grammar: &go::GRAMMAR, rules: &go::Go },
+    Spec { name: "python", family: &PYTHON, extensions: &["py", "pyi"], typing: &python::Python },
+    Spec { name: "rust", family: &RUST, extensions: &["rs"], typing: &rust::Rust },
+    Spec { name: "go", family: &GO, extensions: &["go"], typing: &go::Go },
     Spec {
         name: "typescript",
-        extensions: &["ts", "mts", "cts"],
-        grammar: &typescript::GRAMMAR,
-        rules: &typescript::TypeScript,
+        family: &SCRIPTS,
+        extensions: &["ts", "mts", "cts", "tsx"],
+        typing: &typescript::TypeScript,
     },
     Spec {
         name: "javascript",
-        extensions: &["js", "mjs", "cjs", "jsx", "tsx"],
-        grammar: &typescript::GRAMMAR,
-        rules: &typescript::TypeScript,
+        family: &SCRIPTS,
+        extensions: &["js", "mjs", "cjs", "jsx"],
+        typing: &typescript::JavaScript,
     },
 ];
 
@@ -65,8 +99,18 @@ impl Language {
         })
     }
 
+    /// The language of a source file, or the first of the family whose modules a manifest describes.
+    pub fn concerned_by(path: &BStr) -> Option<Self> {
+        let is_data = || {
+            [&b".toml"[..], b".json", b".mod", b".work", b".yaml", b".cfg"].iter().any(|ending| path.ends_with(ending))
+        };
+        let mut languages = LANGUAGES.iter().map(|spec| Self { spec, extension: spec.extensions[0] });
+        Self::of(path)
+            .or_else(|| is_data().then(|| languages.find(|language| language.manifest_keys(path).is_some()))?)
+    }
+
     pub fn name(self) -> &'static str {
-        if self.extension == "tsx" { "typescript" } else { self.spec.name }
+        self.spec.name
     }
 
     pub fn extension(self) -> &'static str {
@@ -75,15 +119,63 @@ impl Language {
 
     /// The same for languages whose files can use each other's names.
     pub fn family(self) -> &'static str {
-        if self.spec.name == "javascript" { "typescript" } else { self.spec.name }
+        self.spec.family.name
     }
 
     pub fn grammar(self) -> &'static Grammar {
-        self.spec.grammar
+        self.spec.family.grammar
     }
 
     pub fn rules(self) -> &'static dyn Rules {
-        self.spec.rules
+        self.spec.family.rules
+    }
+
+    pub fn typing(self) -> &'static dyn Typing {
+        self.spec.typing
+    }
+
+    pub fn is_test(self, path: &BStr) -> bool {
+        self.typing().is_test(&path.to_str_lossy())
+    }
+
+    /// The signatures of the family's library, and the language that they are written in.
+    fn library(self) -> (Self, Source) {
+        let family = self.spec.family;
+        let spec = LANGUAGES.iter().find(|spec| spec.name == family.name).expect("a family is named after a language");
+        let (language, text) = (Self { spec, extension: spec.extensions[0] }, family.library_text.as_bytes());
+        let read = || Source { facts: Arc::new(language.read(text).expect("the library is small")), text: text.into() };
+        (language, family.library.get_or_init(read).clone())
+    }
+
+    /// If the file is a manifest of this family: the keys in it that say where modules are.
+    pub fn manifest_keys(self, path: &BStr) -> Option<&'static grammar::Words> {
+        let name = file_name(path).to_str().ok()?;
+        let is_named = |pattern: &str| {
+            pattern
+                .split_once('*')
+                .map_or(pattern == name, |(start, end)| name.starts_with(start) && name.ends_with(end))
+        };
+        self.grammar().manifests.iter().find(|(pattern, _)| is_named(pattern)).map(|(_, keys)| keys)
+    }
+
+    /// What a manifest says about where modules are, in a form that can be compared.
+    pub fn module_map(self, path: &BStr, text: &[u8]) -> Vec<String> {
+        let (Some(keys), text) = (self.manifest_keys(path), text.to_str_lossy()) else { return Vec::new() };
+        let data = toml::from_str(&text).or_else(|_| jsonc_parser::parse_to_serde_value(&text, &Default::default()));
+        let Ok(data) = data else {
+            return text
+                .lines()
+                .filter(|line| line.split_whitespace().any(|word| keys.has(word)))
+                .map(String::from)
+                .collect();
+        };
+        let (mut found, mut pending): (_, Vec<&serde_json::Value>) = (Vec::new(), vec![&data]);
+        while let Some(value) = pending.pop() {
+            for (key, value) in value.as_object().into_iter().flatten() {
+                if keys.has(key) { found.push(format!("{key} {value}")) } else { pending.push(value) }
+            }
+        }
+        found
     }
 
     /// Reads a file with the bodies of the wanted functions. `None` if it is past the limit of size or depth.
@@ -91,19 +183,14 @@ impl Language {
     pub fn read_with(self, text: &str, is_wanted: &dyn Fn(Span) -> bool) -> Option<Facts> {
         let mut out = builder::Builder::new(text, is_wanted);
         (text.len() <= MAX_SOURCE_BYTES).then(|| self.rules().read(&mut out, self))??;
+        if self.typing().habits().inherits_methods {
+            out.note_overrides();
+        }
         Some(out.finish())
     }
 
     pub fn read(self, text: &[u8]) -> Option<Facts> {
         self.read_with(&text.to_str_lossy(), &|_| true)
-    }
-
-    /// Whether brackets outside strings and comments fail to pair up, which no grammar's gap can explain.
-    fn has_unpaired_brackets(self, text: &[u8]) -> bool {
-        let code = || self.grammar().quoted.split(text).flatten();
-        [b"()", b"[]", b"{}"]
-            .iter()
-            .any(|pair| code().map(|byte| i64::from(*byte == pair[0]) - i64::from(*byte == pair[1])).sum::<i64>() != 0)
     }
 
     /// The module's path as its users would write it, such as `orders.pricing`.
@@ -124,22 +211,13 @@ impl Language {
     /// The name by which other files know the module in this file.
     pub fn module_name(self, path: &BStr) -> Name {
         let home = self.rules().module_path(path);
-        let folder = resolve::file_name(resolve::folder_of(&home));
+        let folder = file_name(folder_of(&home));
         if self.is_index(path) && !folder.is_empty() { folder.to_str_lossy().into() } else { stem(home.as_bstr()) }
     }
 }
 
 fn stem(path: &BStr) -> Name {
-    resolve::file_name(path).split_str(".").next().unwrap_or_default().to_str_lossy().into()
-}
-
-/// The language whose dependencies a file lists, as `Cargo.toml` does.
-pub fn language_of_manifest(path: &BStr) -> Option<Language> {
-    match resolve::file_name(path).as_bytes() {
-        b"Cargo.toml" => Language::of(b".rs".as_bstr()),
-        b"go.mod" => Language::of(b".go".as_bstr()),
-        _ => None,
-    }
+    file_name(path).split_str(".").next().unwrap_or_default().to_str_lossy().into()
 }
 
 pub fn is_word_byte(byte: u8) -> bool {
@@ -159,11 +237,6 @@ pub fn is_whole_word(text: &[u8], bytes: Range<usize>) -> bool {
 /// The offsets at which a whole word stands.
 pub fn occurrences<'a>(text: &'a [u8], word: &'a str) -> impl Iterator<Item = usize> {
     text.find_iter(word).filter(move |&at| is_whole_word(text, at..at + word.len()))
-}
-
-pub fn line_around(text: &[u8], at: usize) -> &[u8] {
-    let start = text[..at].rfind_byte(b'\n').map_or(0, |newline| newline + 1);
-    text[start..].lines().next().unwrap_or_default()
 }
 
 pub fn hash(value: impl std::hash::Hash) -> u64 {

@@ -167,11 +167,11 @@ fn source_past_a_limit_gets_only_the_line_check_and_the_report_says_so() {
 #[test]
 fn a_damaged_cache_changes_nothing() {
     let repo = shop();
-    let user = format!("{USER}{}", "LIMIT = 1\n".repeat(1_000));
+    let user = format!("{USER}{}", "LIMIT = 1\n".repeat(2_000));
     let first = rename_against(&repo, &user, 1);
     let entries: Vec<_> =
         repo.repo.join(".git/git-teams/symbols").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert!(entries.len() > 2);
+    assert!(!entries.is_empty());
     for damage in
         [|entry: &mut Vec<u8>| *entry.last_mut().unwrap() ^= 1, |entry: &mut Vec<u8>| entry.truncate(entry.len() / 2)]
     {

@@ -1,4 +1,4 @@
-//! Keeps what was read from blobs between runs.
+//! Keeps the summaries of blobs between runs.
 //!
 //! Each key maps to one of a fixed number of files, and a newer entry replaces an older. That bounds the size
 //! without any bookkeeping. Every failure is a miss.
@@ -15,16 +15,10 @@ use serde::de::DeserializeOwned;
 
 use crate::lang::hash;
 
-/// Entries of one range of sizes.
-pub struct Shelf {
-    name: &'static str,
-    slots: u64,
-    max_bytes: usize,
-}
-
-pub const EDITS: Shelf = Shelf { name: "edit", slots: 4096, max_bytes: 16 << 10 };
-pub const FILES: Shelf = Shelf { name: "file", slots: 512, max_bytes: 256 << 10 };
-pub const LARGE_FILES: Shelf = Shelf { name: "large", slots: 32, max_bytes: 2 << 20 };
+/// A smaller file is parsed as quickly as the disk is visited.
+const MIN_SOURCE_BYTES: usize = 16 << 10;
+const SLOTS: u64 = 1024;
+const MAX_ENTRY_BYTES: usize = 256 << 10;
 
 pub struct Cache {
     folder: PathBuf,
@@ -39,17 +33,20 @@ impl Cache {
 
     pub fn get_or<T: Serialize + DeserializeOwned>(
         &self,
-        shelf: &Shelf,
         key: impl Hash + Serialize,
+        source_bytes: usize,
         compute: impl FnOnce() -> Option<T>,
     ) -> Option<T> {
-        let path = self.folder.join(format!("{}-{}", shelf.name, hash(&key) % shelf.slots));
+        if source_bytes < MIN_SOURCE_BYTES {
+            return compute();
+        }
+        let path = self.folder.join((hash(&key) % SLOTS).to_string());
         let label = postcard::to_stdvec(&(self.build, key)).unwrap_or_default();
         if let Some(value) = fs::read(&path).ok().and_then(|entry| decode(&entry, &label)) {
             return Some(value);
         }
         let value = compute()?;
-        if let Some(body) = postcard::to_stdvec(&value).ok().filter(|body| body.len() <= shelf.max_bytes) {
+        if let Some(body) = postcard::to_stdvec(&value).ok().filter(|body| body.len() <= MAX_ENTRY_BYTES) {
             let open = || OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&path);
             let make_folder = || DirBuilder::new().recursive(true).mode(0o700).create(&self.folder);
             let file = open().or_else(|_| make_folder().and_then(|()| open()));

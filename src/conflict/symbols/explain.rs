@@ -1,221 +1,299 @@
-//! Words a broken use as a finding: who uses what, who changed it and how, and both places.
+//! Words broken uses as findings: who uses what, who changed it and how, and every place.
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
-use super::edit::{ChangeKind, Role, Symbol, is_test_path};
-use super::suspects::Suspects;
-use super::verdict::{Fault, Sound};
-use super::work::{FileEdit, Work};
-use crate::conflict::{Finding, Kind, Location, listed};
+use super::checks::Problem;
+use super::edit::{ChangeKind, Edit, Role, role};
+use super::edits::{Claim, Edits, FileEdit, blobs};
+use super::proof::Breakage;
+use super::trees::Trees;
+use crate::conflict::{Finding, Kind, Location, lines, listed};
 use crate::git::quote;
-use crate::lang;
-use crate::lang::facts::{Def, DefKind, ExprKind, ScopeKind};
-use crate::lang::resolve::{DefAt, ExprAt};
+use crate::lang::facts::{Def, DefKind, ExprKind, Name, ScopeKind};
+use crate::lang::resolve::DefAt;
+use crate::lang::{line_of, occurrences, words};
 
-/// A proved fault of the merged tree.
-pub struct Breakage {
-    pub expr: ExprAt,
-    pub fault: Fault,
-    /// The same use where it worked.
-    pub witness: Option<Sound>,
-    pub blamed: Vec<usize>,
-    /// The side that wrote the use, unless the base had it.
-    pub user: Option<usize>,
-    /// The use in that side's version.
-    pub written: ExprAt,
+/// One broken use, put into words.
+pub struct BrokenUse {
+    cause: Cause,
+    file: BString,
+    user: Option<usize>,
+    blamed: Vec<usize>,
+    /// What is used and what is wrong with it: "total(), which pricing removed".
+    clause: String,
+    place: Location,
+    changed_at: Option<Location>,
+    /// The use is a method that overrode another. Any other fault from the same change says more.
+    is_override: bool,
+}
+
+/// Uses with one cause make one finding.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Cause {
+    kind: Kind,
+    symbol: String,
+    changers: Vec<usize>,
+    /// Set if the symbol means something only in this file.
+    file: Option<BString>,
 }
 
 /// A definition's name as other files would write it.
 pub fn full_name(def: &DefAt) -> String {
-    let (facts, separator) = (def.facts(), &def.file.grammar().separator);
-    if facts.is_local(def) || facts[def.scope].kind == ScopeKind::Keys {
+    if def.facts().is_local(def) || def.facts()[def.scope].kind == ScopeKind::Keys {
         return def.name.to_string();
     }
     let module = def.file.language.module_path(def.file.path.as_bstr());
-    module.iter().map(ToString::to_string).chain([facts.qualified(def, separator)]).join(separator)
+    module.iter().map(ToString::to_string).chain([def.qualified()]).join(&def.file.grammar().separator)
 }
 
 /// A definition's name in a sentence.
 fn spoken(def: &DefAt) -> String {
-    let owner = def
-        .facts()
-        .scope_name(def.scope)
-        .filter(|_| matches!(def.facts()[def.scope].kind, ScopeKind::Members | ScopeKind::Extension(_)));
+    let is_member = matches!(def.facts()[def.scope].kind, ScopeKind::Members | ScopeKind::Extension(_));
+    let owner = if is_member { def.facts().scope_name(def.scope) } else { None };
     let name = owner.into_iter().chain([def.name.as_str()]).join(&def.file.grammar().separator);
     if def.signature().is_some() { name + "()" } else { name }
 }
 
-impl Breakage {
-    pub fn explain(mut self, work: &Work, suspects: &Suspects) -> Finding {
-        self.blame_changed_type(suspects);
-        let others = self.blamed.iter().copied().filter(|&side| Some(side) != self.user).collect_vec();
-        let changers = if others.is_empty() { self.blamed.clone() } else { others };
-        let by = listed(&work.combination.names(changers.iter().copied()));
-        let changed = self
-            .fault
-            .defs
-            .iter()
-            .find(|def| suspects.changed.contains_key(&def.name) || alteration(work, &changers, def).is_some())
-            .or(self.fault.defs.first());
-        let (def, change) = match self.fault.problem.as_str() {
-            "" => {
-                let old = self.witness.as_ref().and_then(|sound| sound.def.as_ref());
-                (old, self.loss(work, &changers, old))
-            }
-            _ => (changed, changed.and_then(|def| alteration(work, &changers, def))),
+fn verb(is_override: bool) -> &'static str {
+    if is_override { "override" } else { "use" }
+}
+
+pub fn findings(edits: &Edits, mut uses: Vec<BrokenUse>) -> Vec<Finding> {
+    let origin =
+        |broken: &BrokenUse| (broken.file.clone(), broken.changed_at.as_ref().map(|at| (at.file.clone(), at.line)));
+    let reported: FxHashSet<_> = uses.iter().filter(|broken| !broken.is_override).map(origin).collect();
+    uses.retain(|broken| !broken.is_override || !reported.contains(&origin(broken)));
+    let combination = edits.combination;
+    let finding = |uses: Vec<BrokenUse>| {
+        let first = &uses[0];
+        let users = combination.names(uses.iter().filter_map(|broken| broken.user));
+        let verb = verb(first.is_override);
+        let message = match &users[..] {
+            [] => format!("{} still {verb}s {}", quote(&first.file), first.clause),
+            [user] => format!("{user} {verb}s {}", first.clause),
+            users => format!("{} {verb} {}", listed(users), first.clause),
         };
-        let is_member_of_old = matches!(self.expr.kind, ExprKind::Implements(..)) && self.fault.problem.is_empty();
-        let def = def.filter(|_| !is_member_of_old);
-        let what = def.map_or_else(|| self.imported_names() + &self.fault.name, spoken);
-        let user =
-            self.user.map_or_else(|| quote(&self.expr.file.path).into_owned(), |side| work.name(side).to_owned());
-        let verb = if self.user.is_some() { "uses" } else { "still uses" };
-        let message = match (&change, self.fault.problem.as_str()) {
-            (Some((how, _)), "") => format!("{user} {verb} {what}, {how}"),
-            (None, "") if self.user.is_some() && changers == self.blamed && changers.len() == 1 => {
-                format!("{user} uses {what}, which is not defined")
-            }
-            (None, "") => format!("{user} {verb} {what}, which is gone after the changes of {by}"),
-            (None, problem) if Some(&changers[..]) == self.user.as_ref().map(std::slice::from_ref) => {
-                format!("{user} uses {what}, but {problem}")
-            }
-            (_, problem) => format!("{user} {verb} {what}, which {by} changed: {problem}"),
-        };
-        let symbol = def
-            .filter(|def| !matches!((&def.kind, &self.expr.kind), (DefKind::Import(_), ExprKind::Name(..))))
-            .map_or_else(|| self.fault.name.to_string(), full_name);
+        let sets = uses.iter().map(|broken| combination.names(broken.blamed.iter().copied())).unique().collect();
+        // Only the first few places are drawn, and the change must be among them.
+        let places = [&first.place].into_iter().chain(&first.changed_at).chain(uses.iter().map(|broken| &broken.place));
         Finding::new(
-            self.fault.kind,
-            self.expr.file.path.clone(),
-            work.combination.names(self.blamed.iter().copied()),
+            first.cause.kind,
+            first.file.clone(),
+            combination.names(uses.iter().flat_map(|broken| broken.blamed.clone())),
             message,
         )
-        .symbol(symbol)
-        .at(work.location(self.user, &self.written.file, self.written.line(), format!("{verb} it here")))
-        .at_each(change.map(|(_, location)| location))
+        .symbol(&first.cause.symbol)
+        .at_each(places.unique_by(|at| (&at.member, &at.file, at.line)).cloned())
+        .caused_by(sets)
+    };
+    uses.into_iter().into_group_map_by(|broken| broken.cause.clone()).into_values().map(finding).collect()
+}
+
+impl Breakage {
+    pub fn explain(mut self, trees: &Trees) -> BrokenUse {
+        let edits = trees.edits;
+        let others = self.blamed.iter().copied().filter(|&side| Some(side) != self.user).collect_vec();
+        let changers = if others.is_empty() { &self.blamed } else { &others }.clone();
+        let by = listed(&edits.combination.names(changers.iter().copied()));
+        let altered = self.fault.defs.iter().find_map(|def| Some((def.clone(), alteration(edits, &changers, def)?)));
+        self.blame_changed_type(altered.is_some());
+        let (def, changed_at, how) = match &self.fault.problem {
+            Problem::Gone => {
+                let old = self
+                    .witness
+                    .as_ref()
+                    .and_then(|sound| sound.def.clone())
+                    .filter(|_| !matches!(self.expr.kind, ExprKind::Implements(..)));
+                match self.loss(edits, &changers, old.as_ref()) {
+                    Some((how, place)) => (old, Some(place), how),
+                    None if others.is_empty() => (old, None, "which is not defined".to_owned()),
+                    None => (old, None, format!("which is gone after the changes of {by}")),
+                }
+            }
+            Problem::Unreachable(problem) | Problem::Misfit(problem) => {
+                let how =
+                    if others.is_empty() { format!("but {problem}") } else { format!("which {by} changed: {problem}") };
+                let (def, place) = altered.unzip();
+                (def.or(self.fault.defs.first().cloned()), place, how)
+            }
+        };
+        let what = def.as_ref().map_or_else(|| self.imported_names() + &self.fault.name, spoken);
+        let is_bare = matches!(self.expr.kind, ExprKind::Name(..));
+        let def = def.filter(|def| !(is_bare && matches!(def.kind, DefKind::Import(_))));
+        let is_own_name = is_bare && def.as_ref().is_none_or(|def| def.facts().is_local(def));
+        let cause = Cause {
+            kind: if matches!(self.fault.problem, Problem::Misfit(_)) { Kind::Signature } else { Kind::Dangling },
+            symbol: def.as_ref().map_or_else(|| self.fault.name.to_string(), full_name),
+            changers: if changed_at.is_some() { changers } else { others },
+            file: is_own_name.then(|| self.expr.file.path.clone()),
+        };
+        let is_override = matches!(self.expr.kind, ExprKind::Overrides(_));
+        let label = format!("{}{}s it here", if self.user.is_some() { "" } else { "still " }, verb(is_override));
+        let place = trees.location(self.user, &self.written.file, self.written.at, label);
+        BrokenUse {
+            cause,
+            file: self.expr.file.path.clone(),
+            user: self.user,
+            blamed: self.blamed,
+            clause: format!("{what}, {how}"),
+            place,
+            changed_at,
+            is_override,
+        }
     }
 
     /// "a and b from " for the module of `from module import a, b`.
     fn imported_names(&self) -> String {
+        let facts = self.expr.facts();
         let is_taken = |def: &&Def| {
-            def.source()
-                .is_some_and(|id| matches!(self.expr.facts()[id].kind, ExprKind::Member(of, ..) if of == self.expr.id))
+            def.source().is_some_and(|id| matches!(facts[id].kind, ExprKind::Member(of, ..) if of == self.expr.id))
         };
-        let names = self.expr.facts().defs.iter().filter(is_taken).map(|def| def.name.as_str()).collect_vec();
+        let names = facts.defs.iter().filter(is_taken).map(|def| def.name.as_str()).collect_vec();
         if names.is_empty() { String::new() } else { format!("{} from ", listed(&names)) }
     }
 
     /// A member that is missing because its receiver is now of another type is that declaration's doing.
-    fn blame_changed_type(&mut self, suspects: &Suspects) {
+    fn blame_changed_type(&mut self, is_declaration_changed: bool) {
         let before = self.witness.as_ref().and_then(|sound| sound.receiver.as_ref());
-        let is_changed = self.fault.defs.first().is_some_and(|origin| suspects.changed.contains_key(&origin.name));
-        if let Some(now) =
-            self.fault.receiver.as_ref().filter(|now| is_changed && before.is_some_and(|before| before != *now))
+        if let Some((before, now)) = before.zip(self.fault.receiver.as_ref())
+            && before != now
+            && is_declaration_changed
         {
-            self.fault.problem = format!("it gives {now}, which has no {}", self.fault.name);
-            self.fault.kind = Kind::Signature;
+            self.fault.problem = Problem::Misfit(format!("it gives {now}, which has no {}", self.fault.name));
         }
     }
 
     /// What became of a definition that is gone, and where.
-    fn loss(&self, work: &Work, changers: &[usize], old: Option<&DefAt>) -> Option<(String, Location)> {
-        let name = old
-            .filter(|_| !matches!(self.expr.kind, ExprKind::Implements(..)))
-            .map_or(&self.fault.name, |def| &def.name);
-        let by_changers = || work.symbols().filter(|(edit, _)| changers.contains(&edit.side));
-        let removals = by_changers().filter(|(_, symbol)| symbol.change == ChangeKind::Removed && symbol.name == *name);
-        let is_it = |(edit, symbol): &(&FileEdit, &Symbol)| {
-            old.map(|def| {
-                (def.file.path == edit.path(), def.facts().qualified(def, &def.file.grammar().separator) == symbol.path)
-            })
-        };
-        let Some((edit, gone)) = removals.max_by_key(is_it) else {
-            let withdrawn = old.and_then(|def| alteration(work, changers, def));
-            return withdrawn
-                .map(|(_, at)| (format!("which {} no longer exports", at.member), at))
-                .or_else(|| self.lost_file(work, changers));
-        };
-        let side = work.name(edit.side);
-        let old_text = work.store.text(edit.change.old?.id)?;
-        let new_text = edit.change.new.and_then(|blob| work.store.text(blob.id)).unwrap_or_default();
-        let now = lang::replacement_of(gone.line, &old_text, &new_text);
-        let at = |edit: &FileEdit, symbol: &Symbol, label: &str| {
-            let text = work.store.text(edit.change.new?.id)?;
-            Some(Location::new(side, edit.path(), &text, symbol.line, symbol.line, label))
-        };
-        let owner = |symbol: &Symbol| symbol.path.strip_suffix(symbol.name.as_str()).map(str::to_owned);
-        let is_peer = |symbol: &&Symbol| {
-            symbol.change == ChangeKind::Added && symbol.role == gone.role && owner(symbol) == owner(gone)
-        };
-        let renamed =
-            edit.edit.symbols.iter().filter(is_peer).filter(|symbol| now.contains(&symbol.line)).exactly_one().ok();
-        let is_moved = |(to, symbol): &(&FileEdit, &Symbol)| {
-            symbol.change == ChangeKind::Added
-                && symbol.name == *name
-                && symbol.role == gone.role
-                && is_test_path(to.language, to.path()) == is_test_path(edit.language, edit.path())
-        };
-        match (renamed, by_changers().find(is_moved), gone.role) {
-            (Some(new), _, role) if role != Role::Import => {
-                let call = if old.is_some_and(|def| def.signature().is_some()) { "()" } else { "" };
-                Some((format!("which {side} renamed to {}{call}", new.name), at(edit, new, "renamed it here")?))
-            }
-            (_, Some((to, new)), Role::Item | Role::Variable) => {
-                Some((format!("which {side} moved to {}", quote(to.path())), at(to, new, "moved it here")?))
-            }
-            (.., role) => {
-                let line = now.start.clamp(1, new_text.lines().count().max(1) as u32);
-                let removed = Location::new(side, edit.path(), &old_text, gone.line, gone.line, "removed this");
-                let how = if role == Role::Import {
-                    format!("whose import {side} removed")
-                } else {
-                    format!("which {side} removed")
-                };
-                Some((how, Location { line, end_line: line, ..removed }))
-            }
+    fn loss(&self, edits: &Edits, changers: &[usize], old: Option<&DefAt>) -> Option<(String, Location)> {
+        let mut claims = edits.claims_to(changers, std::slice::from_ref(old.map_or(&self.fault.name, |def| &def.name)));
+        if let Some(local) = old.filter(|def| role(def.facts(), def) == Role::Local) {
+            let in_file = edits.of_path(local.file.path.as_bstr()).iter().filter(|edit| changers.contains(&edit.side));
+            claims = in_file
+                .flat_map(|&edit| with_locals(edits, edit))
+                .filter(|claim| claim.symbol.name == local.name)
+                .collect();
         }
-    }
-
-    /// The module, or else the star import, base class or dependency, that a changer took away.
-    fn lost_file(&self, work: &Work, changers: &[usize]) -> Option<(String, Location)> {
-        let words = lang::words(&self.fault.name).collect_vec();
-        let mut edits = work.edits().filter(|edit| changers.contains(&edit.side)).collect_vec().into_iter();
-        let is_module = |edit: &&FileEdit| {
-            edit.change.new.is_none()
-                && words.last().is_some_and(|last| lang::occurrences(edit.path(), last).next().is_some())
+        let removals = claims.iter().filter(|claim| claim.symbol.change == ChangeKind::Removed);
+        let likeness =
+            |claim: &&Claim| old.map(|def| (def.file.path == claim.edit.path(), def.qualified() == claim.symbol.path));
+        let Some(gone) = removals.max_by_key(likeness) else {
+            let withdrawn = old.and_then(|def| alteration(edits, changers, def));
+            return withdrawn
+                .map(|at| (format!("which {} no longer exports", at.member), at))
+                .or_else(|| self.lost_file(edits, changers));
         };
-        if let Some(edit) = edits.clone().find(is_module) {
-            let (side, text) = (work.name(edit.side), work.store.text(edit.change.old?.id)?);
+        let (side, role) = (edits.name(gone.edit.side), gone.symbol.role);
+        if let Some(new) = renamed_to(edits, gone) {
+            let call = if old.is_some_and(|def| def.signature().is_some()) { "()" } else { "" };
             return Some((
-                format!("whose file {side} moved or deleted"),
-                Location::new(side, edit.path(), &text, 1, 1, "moved or deleted this file"),
+                format!("which {side} renamed to {}{call}", new.symbol.name),
+                edits.location(&new, "renamed it here")?,
             ));
         }
-        self.witness.as_ref()?.def.as_ref()?;
-        let (edit, source) =
-            edits.find_map(|edit| Some((edit, edit.edit.lost_sources.iter().find(|name| !name.is_empty())?)))?;
-        let (side, text) = (work.name(edit.side), work.store.text(edit.change.old?.id)?);
-        let line = text.lines().position(|line| line.contains_str(source.trim_start_matches('.')))? as u32 + 1;
+        let is_test = |claim: &Claim| claim.edit.language.is_test(claim.edit.path());
+        let is_moved = |new: &&Claim| {
+            (new.symbol.change, new.symbol.role, is_test(new)) == (ChangeKind::Added, role, is_test(gone))
+        };
+        if let (Some(new), Role::Item | Role::Variable) = (claims.iter().find(is_moved), role) {
+            return Some((
+                format!("which {side} moved to {}", quote(new.edit.path())),
+                edits.location(new, "moved it here")?,
+            ));
+        }
+        let [old_text, new_text] = texts(edits, gone.edit);
+        let was = line_of(&old_text, gone.symbol.at);
+        let now = lines::follow(&lines::hunks(&old_text, &new_text), was - 1).unwrap_or_else(|near| near);
+        let line = (now + 1).clamp(1, new_text.lines().count().max(1) as u32);
+        let how =
+            if role == Role::Import { format!("whose import {side} removed") } else { format!("which {side} removed") };
         Some((
-            format!("which came through {source} until {side} changed that"),
-            Location::new(side, edit.path(), &text, line, line, "changed this"),
+            how,
+            Location {
+                line,
+                end_line: line,
+                ..Location::new(side, gone.edit.path(), &old_text, was, was, "removed this")
+            },
         ))
+    }
+
+    /// The module, or else the star import or base class, that a changer took away.
+    fn lost_file(&self, edits: &Edits, changers: &[usize]) -> Option<(String, Location)> {
+        let (last_word, changed) =
+            (words(&self.fault.name).last()?, edits.all().filter(|edit| changers.contains(&edit.side)).collect_vec());
+        let at = |edit: &FileEdit, word: &str, label: &str| {
+            let [text, _] = texts(edits, *edit);
+            let line = occurrences(&text, word).next().map_or(1, |at| line_of(&text, at as u32));
+            Location::new(edits.name(edit.side), edit.path(), &text, line, line, label)
+        };
+        if let Some(edit) = changed
+            .iter()
+            .find(|edit| edit.change.new.is_none() && occurrences(edit.path(), last_word).next().is_some())
+        {
+            return Some((
+                format!("whose file {} moved or deleted", edits.name(edit.side)),
+                at(edit, "\0", "moved or deleted this file"),
+            ));
+        }
+        let home = &self.witness.as_ref()?.def.as_ref()?.file;
+        let (module, owner) =
+            (home.language.module_name(home.path.as_bstr()), self.witness.as_ref()?.def.as_ref()?.owner());
+        changed.iter().find_map(|edit| {
+            let lost = edits.sum_up(edit.change, edit.language).lost_sources.clone();
+            let leads_there = |source: &&Name| {
+                words(source).any(|word| word == module || owner.as_ref().is_some_and(|owner| owner.name == word))
+            };
+            let source =
+                lost.iter().find(leads_there).or(lost.first().filter(|_| edit.path() == self.expr.file.path))?;
+            Some((
+                format!("which came through {source} until {} changed that", edits.name(edit.side)),
+                at(edit, words(source).last()?, "changed this"),
+            ))
+        })
     }
 }
 
-/// Where a changer's version has a definition that it changed.
-fn alteration(work: &Work, changers: &[usize], def: &DefAt) -> Option<(String, Location)> {
-    let path = def.facts().qualified(def, &def.file.grammar().separator);
-    let edits = work.edits_of(def.file.path.as_bstr()).iter().filter(|edit| changers.contains(&edit.side));
-    let symbols = edits.flat_map(|edit| edit.edit.symbols.iter().map(move |symbol| (edit, symbol)));
-    let is_part = |symbol: &Symbol| {
-        symbol.path == path || symbol.role == Role::Member && symbol.reaches.first() == Some(&def.name)
+fn texts(edits: &Edits, edit: FileEdit) -> [std::sync::Arc<[u8]>; 2] {
+    blobs(edit.change).map(|blob| blob.and_then(|blob| edits.sources.text(blob)).unwrap_or_default())
+}
+
+/// An edit's claims, with those to what only one function sees.
+fn with_locals<'a>(edits: &Edits<'a>, edit: FileEdit<'a>) -> Vec<Claim<'a>> {
+    let [old, new] = blobs(edit.change).map(|blob| edits.sources.whole(blob?, edit.language));
+    Edit::between(edit.language, old.as_ref(), new.as_ref())
+        .symbols
+        .into_iter()
+        .map(|symbol| Claim { edit, symbol })
+        .collect()
+}
+
+/// The one definition of the same sort that took the place of a removed one.
+pub fn renamed_to<'a>(edits: &Edits<'a>, gone: &Claim<'a>) -> Option<Claim<'a>> {
+    let claims = match (gone.symbol.change, gone.symbol.role) {
+        (ChangeKind::Removed, Role::Local) => with_locals(edits, gone.edit),
+        (ChangeKind::Removed, Role::Item | Role::Member | Role::Variable) => edits.claims([gone.edit].into_iter()),
+        _ => return None,
     };
-    let changes = symbols
-        .filter(|(_, symbol)| is_part(symbol) && !matches!(symbol.change, ChangeKind::Removed | ChangeKind::Body));
-    let (edit, symbol) = changes.max_by_key(|(_, symbol)| symbol.path.len())?;
-    let text = work.store.text(edit.change.new?.id)?;
-    let label = if symbol.change == ChangeKind::Added { "added this" } else { "changed it here" };
-    Some((String::new(), Location::new(work.name(edit.side), edit.path(), &text, symbol.line, symbol.line, label)))
+    let [old, new] = texts(edits, gone.edit);
+    let was = line_of(&old, gone.symbol.at) - 1;
+    let hunk = lines::hunks(&old, &new).into_iter().find(|hunk| hunk.before.contains(&was))?;
+    let owner = |claim: &Claim| claim.symbol.path.strip_suffix(claim.symbol.name.as_str()).map(str::to_owned);
+    let peers = claims.into_iter().filter(|claim| {
+        (claim.symbol.change, claim.symbol.role) == (ChangeKind::Added, gone.symbol.role) && owner(claim) == owner(gone)
+    });
+    peers.filter(|claim| hunk.after.contains(&(line_of(&new, claim.symbol.at) - 1))).exactly_one().ok()
+}
+
+/// Where a changer's version has a definition that it changed, or a part of it.
+fn alteration(edits: &Edits, changers: &[usize], def: &DefAt) -> Option<Location> {
+    let (path, in_file) = (def.qualified(), edits.of_path(def.file.path.as_bstr()));
+    let claims = edits.claims(in_file.iter().copied().filter(|edit| changers.contains(&edit.side)));
+    let is_part = |claim: &&Claim| claim.symbol.path == path || claim.symbol.owner.as_ref() == Some(&def.name);
+    let changes = claims
+        .iter()
+        .filter(is_part)
+        .filter(|claim| matches!(claim.symbol.change, ChangeKind::Added | ChangeKind::Signature));
+    let claim = changes.max_by_key(|claim| (claim.symbol.change == ChangeKind::Added, claim.symbol.path.len()))?;
+    edits.location(claim, if claim.symbol.change == ChangeKind::Added { "added this" } else { "changed it here" })
 }

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
 
-use super::rules::judge;
-use crate::lang::resolve::{Files, Source, World, join, on_large_stack};
+use super::checks::check_use;
+use crate::lang::resolve::{Files, Source, World, on_large_stack};
 use crate::lang::{self, Language};
+use crate::paths::join;
 
 #[derive(Clone, Default)]
 struct Project(BTreeMap<BString, Arc<[u8]>>);
@@ -82,14 +83,11 @@ fn damaged_source_is_read_and_judged() {
 fn judge_damaged(sound: &Project, seed: u64) -> usize {
     let mut random = fastrand::Rng::with_seed(seed);
     let damaged = Project(sound.0.iter().map(|(path, text)| (path.clone(), damage(text, &mut random))).collect());
-    let world = World::new(damaged.clone());
+    let world = World::new(damaged.0.keys().find_map(|path| Language::of(path.as_bstr())).unwrap(), damaged.clone());
     let mut judged = 0;
     for file in damaged.0.keys().filter_map(|path| world.file(path.as_bstr())) {
-        let [_, excerpt] = lang::excerpts(file.language, &sound.0[&file.path], &file.text);
-        let is_kept = |(kept, line): (&[u8], &[u8])| kept.is_empty() || kept == line;
-        assert!(excerpt.lines().zip_eq(file.text.lines()).all(is_kept), "seed {seed}: {}", file.path);
         file.facts.def_ids().for_each(|id| drop(world.rivals(&file.at(id))));
-        file.facts.expr_ids().for_each(|id| drop(judge(&world, &file.at(id))));
+        file.facts.expr_ids().for_each(|id| drop(check_use(&world, &file.at(id))));
         judged += file.facts.exprs.len() - 1;
     }
     judged

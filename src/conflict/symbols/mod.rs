@@ -1,135 +1,168 @@
 //! Findings about names: definitions, and the uses that must reach and fit them.
 //!
-//! The work grows with the change. Each edit is summed up from an excerpt of its file; the summaries say which names
-//! are in doubt; only uses of those are resolved, and only a broken one is looked up in the other trees.
+//! `choose` says which code a fault could be in, `checks` says what looks broken there, `proof` confirms it against the
+//! other trees, and `explain` words it.
 
 mod cache;
-mod changed;
-mod duplicates;
+mod checks;
+mod choose;
 mod edit;
+mod edits;
 mod explain;
-mod focus;
 #[cfg(test)]
 mod fuzz;
-mod likeness;
-mod rules;
+mod proof;
+mod samples;
 mod search;
-mod store;
+mod sources;
 mod survey;
-mod suspects;
-mod syntax;
-mod uses;
-mod verdict;
-mod work;
+mod trees;
 
-use bstr::{BStr, BString, ByteSlice};
+use std::time::{Duration, Instant};
+
+use bstr::{BString, ByteSlice};
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use checks::{Verdict, check_use};
+use choose::{Choice, Focus};
 pub use edit::ChangeKind;
-use edit::{Edit, file_id};
-use store::Store;
+use edits::Edits;
+use explain::BrokenUse;
+use sources::Sources;
 pub use survey::{SymbolChange, changed, importers, imports};
-use work::{FileEdit, Work};
+use trees::Trees;
 
-use super::{Combination, Finding, Standard};
+use super::{Combination, Finding, Limit, Unchecked};
 use crate::error::Result;
-use crate::git::{Change, Oid};
-use crate::lang::resolve::on_large_stack;
-use crate::lang::{self, Language};
+use crate::lang::Language;
+use crate::lang::resolve::{DefAt, on_large_stack};
+
+/// Far above what any real merge needs.
+const TIME_LIMIT: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub struct Checked {
     pub findings: Vec<Finding>,
-    /// Changed source files that are too large or too deeply nested to read.
-    pub skipped: Vec<BString>,
+    pub unchecked: Vec<Unchecked>,
 }
-
-/// A side's change, with the tree that it was made to.
-type Step<'a> = (usize, Oid, &'a Change);
 
 pub fn check(combination: &Combination) -> Result<Checked> {
-    let unseen = unseen_by_branches(combination)?;
-    let own = combination
-        .sides
-        .iter()
-        .enumerate()
-        .flat_map(|(index, side)| side.changes.iter().map(move |change| (index, side.start_tree, change)));
-    let steps = own
-        .chain(unseen.iter().flat_map(|(start, changes)| changes.iter().map(|change| (0, *start, change))))
-        .collect_vec();
-    let families = families_at_risk(combination, &steps);
-    if families.is_empty() {
-        return Ok(Checked::default());
+    let (mut checked, deadline) = (Checked::default(), Instant::now() + time_limit());
+    for family in families_at_risk(combination) {
+        let sources = Sources::new(combination.repo, family);
+        let edits = Edits::new(combination, &sources);
+        on_large_stack(|| check_family(&edits, deadline, &mut checked))?;
     }
-    on_large_stack(|| {
-        let store = Store::new(combination.repo);
-        let sources = steps.par_iter().filter_map(|step| {
-            Some((step, Language::of(step.2.path.as_bstr()).filter(|l| families.contains(&l.family()))?))
-        });
-        let (edits, skipped): (Vec<_>, Vec<_>) = sources.partition_map(|(&(side, start_tree, change), language)| {
-            match Edit::between(&store, language, file_id(change.old), file_id(change.new)) {
-                Some(edit) => rayon::iter::Either::Left(FileEdit { side, change, start_tree, language, edit }),
-                None => rayon::iter::Either::Right(change.path.clone()),
-            }
-        });
-        let mut findings = Vec::new();
-        for family in families {
-            let work = Work::new(combination, &store, family, &edits);
-            findings.extend(syntax::findings(&work)?);
-            findings.extend(duplicates::findings(&work)?);
-            findings.extend(uses::findings(&work)?);
-            findings.extend(likeness::twins(&work)?);
-            findings.extend(likeness::same_symbols(&work));
-        }
-        Ok(Checked { findings, skipped })
-    })
+    Ok(checked)
 }
 
-/// A branch that left the target later than the others may use what the target added and has since taken away.
-fn unseen_by_branches(combination: &Combination) -> Result<Vec<(Oid, Vec<Change>)>> {
-    let Some(target) =
-        combination.sides.first().filter(|side| side.is_base && combination.standard == Standard::EachSide)
-    else {
-        return Ok(Vec::new());
+fn time_limit() -> Duration {
+    std::env::var("GIT_TEAMS_TEST_TIME_LIMIT")
+        .ok()
+        .and_then(|seconds| seconds.parse().ok())
+        .map_or(TIME_LIMIT, Duration::from_secs)
+}
+
+/// One language of each family in which the combination can have broken something.
+fn families_at_risk(combination: &Combination) -> Vec<Language> {
+    let touched = combination.sides.iter().flat_map(|side| {
+        let languages = side.changes.iter().filter_map(|change| Language::concerned_by(change.path.as_bstr()));
+        languages.unique_by(|language| language.family()).map(move |language| (language, side))
+    });
+    let by_family = touched.into_group_map_by(|(language, _)| language.family()).into_values();
+    let at_risk = by_family.filter(|sides| sides.len() > 1 || !combination.standard.excuses(sides[0].1));
+    at_risk.map(|sides| sides[0].0).sorted_by_key(|language| language.family()).collect()
+}
+
+fn check_family(edits: &Edits, deadline: Instant, checked: &mut Checked) -> Result<()> {
+    let is_exhaustive = std::env::var_os("GIT_TEAMS_TEST_EXHAUSTIVE").is_some();
+    let choice = if is_exhaustive { Choice::everything(edits)? } else { Choice::of(edits)? };
+    let files = choice.files.iter().collect_vec();
+    let check_files = |files: &[(&BString, &Focus)]| {
+        let mut checker = Checker {
+            trees: Trees::new(edits, files),
+            choice: &choice,
+            deadline,
+            found: Found::default(),
+            rivals: Vec::new(),
+        };
+        files.iter().try_for_each(|(path, focus)| checker.check_file(path, focus)).map(|()| checker.found)
     };
-    let starts =
-        combination.sides.iter().map(|side| side.start_tree).filter(|&start| start != target.start_tree).unique();
-    starts.map(|start| Ok((start, combination.repo.changes(start, target.tree)?))).collect()
+    let (found, notes) = rayon::join(
+        || files.par_chunks(files_at_once(files.len())).map(check_files).collect::<Result<Vec<Found>>>(),
+        || checks::twin::findings(edits).map(|twins| [twins, checks::same_symbol::findings(edits)].concat()),
+    );
+    let mut uses = Vec::new();
+    for found in found? {
+        checked.findings.extend(found.findings);
+        checked.unchecked.extend(found.unchecked);
+        uses.extend(found.uses);
+    }
+    checked.findings.extend(explain::findings(edits, uses).into_iter().chain(notes?));
+    checked.findings.extend(checks::star_clash::findings(&Trees::new(edits, &[]), &choice.new_exports)?);
+    Ok(())
 }
 
-/// The families of languages in which the combination can have broken something.
-fn families_at_risk(combination: &Combination, steps: &[Step]) -> Vec<&'static str> {
-    let family = |path: &BStr| Language::of(path).or_else(|| lang::language_of_manifest(path)).map(Language::family);
-    let touched = steps
-        .iter()
-        .filter_map(|(side, _, change)| Some((family(change.path.as_bstr())?, *side)))
-        .unique()
-        .into_group_map();
-    let is_at_risk =
-        |sides: &Vec<usize>| sides.len() > 1 || !combination.standard.excuses(&combination.sides[sides[0]]);
-    touched.into_iter().filter(|(_, sides)| is_at_risk(sides)).map(|(family, _)| family).sorted().collect()
+/// A thread drops the bodies and answers that it holds after this many files.
+fn files_at_once(files: usize) -> usize {
+    files.div_ceil(rayon::current_num_threads()).clamp(1, 400)
 }
 
-/// Whether a file is kept as an input for tests, and may well be broken on purpose.
-fn is_sample(path: &BStr) -> bool {
-    let folders = [
-        "fixtures",
-        "__fixtures__",
-        "testdata",
-        "test-data",
-        "test_data",
-        "ui",
-        "compile-fail",
-        "compile_fail",
-        "samples",
-        "snapshots",
-        "cases",
-        "data",
-        "roots",
-        "resources",
-    ];
-    let mut parts = lang::resolve::folder_of(path).split_str("/");
-    let is_below_tests = path.contains_str("test") || path.contains_str("fixtures");
-    is_below_tests && parts.any(|part| folders.iter().any(|folder| folder.as_bytes() == part))
+#[derive(Default)]
+struct Found {
+    findings: Vec<Finding>,
+    uses: Vec<BrokenUse>,
+    unchecked: Vec<Unchecked>,
+}
+
+/// Checks files on one thread.
+struct Checker<'a> {
+    trees: Trees<'a>,
+    choice: &'a Choice,
+    deadline: Instant,
+    found: Found,
+    /// The definitions whose clash has been looked into.
+    rivals: Vec<DefAt>,
+}
+
+impl Checker<'_> {
+    fn check_file(&mut self, path: &BString, focus: &Focus) -> Result<()> {
+        let limit =
+            if Instant::now() < self.deadline { self.check_within_limits(path, focus)? } else { Some(Limit::Time) };
+        self.found.unchecked.extend(limit.map(|limit| Unchecked { file: path.clone(), limit }));
+        Ok(())
+    }
+
+    /// Returns the limit that kept some of the file from being checked.
+    fn check_within_limits(&mut self, path: &BString, focus: &Focus) -> Result<Option<Limit>> {
+        let (trees, world, sources) = (&self.trees, self.trees.merged(), self.trees.edits.sources);
+        let Some(file) = world.file(path.as_bstr()) else {
+            let blob =
+                sources.blob_at(trees.combination().tree, path.as_bstr()).filter(|&blob| sources.repo.contains(blob));
+            return Ok(blob.map(|blob| if sources.is_too_large(blob) { Limit::Size } else { Limit::Nesting }));
+        };
+        self.found.findings.extend(checks::syntax::finding(trees, &file)?);
+        self.found.findings.extend(checks::unused::findings(trees, &file)?);
+        for def in focus.defs(&file, &self.choice.names).into_iter().map(|id| file.at(id)) {
+            let rivals = if self.choice.contested.as_ref().is_none_or(|names| names.contains(&def.name)) {
+                world.rivals(&def)
+            } else {
+                world.rivals_in_file(&def)
+            };
+            if !rivals.is_empty() && !self.rivals.contains(&def) {
+                self.found.findings.extend(checks::redefinition::finding(trees, &def)?);
+                self.rivals.extend(rivals);
+            }
+        }
+        for expr in focus.exprs(&file, &self.choice.names).into_iter().map(|id| file.at(id)) {
+            if let Verdict::Broken(fault) = check_use(&world, &expr) {
+                if Instant::now() >= self.deadline {
+                    return Ok(Some(Limit::Time));
+                }
+                self.found.uses.extend(proof::prove(trees, expr, fault)?.map(|breakage| breakage.explain(trees)));
+            }
+        }
+        Ok(world.take_gave_up().then_some(Limit::Lookups))
+    }
 }

@@ -1,18 +1,19 @@
 //! What planning and review ask about symbols: which files import which, and what a change did.
 
-use bstr::{BStr, BString, ByteSlice};
+use bstr::{BString, ByteSlice};
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::edit::{ChangeKind, Edit, Role, Symbol, file_id, is_test_path};
-use super::search::{self, SourceFile};
-use super::store::Store;
+use super::edit::{ChangeKind, Role, Symbol};
+use super::edits::sum_up;
+use super::search::Search;
+use super::sources::{SourceFile, Sources};
 use crate::error::Result;
 use crate::git::{Change, Oid, Repo};
+use crate::lang::Language;
 use crate::lang::facts::{DefKind, ExprId, ExprKind};
-use crate::lang::resolve::{Lookup, Module, Value, World, file_name, folder_of, on_large_stack};
-use crate::lang::{Language, occurrences};
+use crate::lang::resolve::{Lookup, Module, Value, World, on_large_stack};
 
 #[derive(Debug, Clone)]
 pub struct SymbolChange {
@@ -26,69 +27,63 @@ pub struct SymbolChange {
 
 /// The definitions that these changes add, remove or alter.
 pub fn changed(repo: &Repo, changes: &[Change]) -> Result<Vec<SymbolChange>> {
-    let store = Store::new(repo);
     let of_file = |change: &Change| {
         let language = Language::of(change.path.as_bstr())?;
-        let edit = Edit::between(&store, language, file_id(change.old), file_id(change.new))?;
-        let is_test_file = is_test_path(language, change.path.as_bstr());
-        let definitions = edit.symbols.into_iter().filter(|symbol| !matches!(symbol.role, Role::Local | Role::Import));
+        let symbols = sum_up(&Sources::new(repo, language), change, language).symbols.into_iter();
         let describe = |symbol: Symbol| SymbolChange {
             file: change.path.clone(),
             name: symbol.path.into(),
             change: symbol.change,
             public: symbol.is_public,
-            test: symbol.is_test || is_test_file,
+            test: symbol.is_test || language.is_test(change.path.as_bstr()),
         };
-        Some(definitions.map(describe).collect_vec())
+        Some(symbols.filter(|symbol| !matches!(symbol.role, Role::Local | Role::Import)).map(describe).collect_vec())
     };
     Ok(on_large_stack(|| changes.par_iter().filter_map(of_file).flatten().collect()))
 }
 
 /// Each of these files with each file that it uses.
 pub fn imports(repo: &Repo, tree: Oid, files: &[BString]) -> Result<Vec<(BString, BString)>> {
-    Ok(on_large_stack(|| edges(&Store::new(repo), tree, files)))
+    let of_family = |(sources, files): (Sources, Vec<BString>)| on_large_stack(|| edges(&sources, tree, &files, None));
+    Ok(by_family(repo, files).flat_map(of_family).collect())
 }
 
 /// Each other file that uses one of these, with the one that it uses.
 pub fn importers(repo: &Repo, tree: Oid, files: &[BString]) -> Result<Vec<(BString, BString)>> {
-    let store = Store::new(repo);
-    let wanted: FxHashSet<_> = files.iter().collect();
-    let modules = files.iter().filter_map(|path| Some((Language::of(path.as_bstr())?, path.as_bstr())));
-    let mut found = Vec::new();
-    for (family, modules) in modules.into_group_map_by(|(language, _)| language.family()) {
-        let mut others = search::source_files(&store, tree, family)?;
-        others.retain(|file| !wanted.contains(&file.path));
-        found.extend(on_large_stack(|| edges(&store, tree, &likely_importers(&store, &others, &modules))));
+    let (wanted, mut found): (FxHashSet<_>, _) = (files.iter().collect(), Vec::new());
+    for (sources, files) in by_family(repo, files) {
+        let modules = Search::new(
+            files.iter().filter_map(|path| Some(Language::of(path.as_bstr())?.module_name(path.as_bstr()))).unique(),
+        );
+        let names_one = |file: &&SourceFile| {
+            !wanted.contains(&file.path)
+                && sources.text(file.blob).is_some_and(|text| modules.mentions(&text).next().is_some())
+        };
+        let others: Vec<_> = sources.files(tree)?.par_iter().filter(names_one).map(|file| file.path.clone()).collect();
+        found.extend(on_large_stack(|| edges(&sources, tree, &others, Some(&modules))));
     }
     Ok(found.into_iter().filter(|(_, used)| wanted.contains(used)).sorted().collect())
 }
 
-/// The files that name one of the modules. Where many do, because the modules have names such as `utils`, only those
-/// that also name its package or lie in it.
-fn likely_importers(store: &Store, files: &[SourceFile], modules: &[(Language, &BStr)]) -> Vec<BString> {
-    const WORTH_PARSING: usize = 500;
-    let homes = modules.iter().map(|&(language, path)| {
-        let folder = if language.is_index(path) { folder_of(folder_of(path)) } else { folder_of(path) };
-        (language.module_name(path), folder)
-    });
-    let homes = homes.into_group_map();
-    let mentions = search::mentions(store, files, &homes.keys().cloned().collect_vec());
-    let is_few = mentions.len() <= WORTH_PARSING;
-    let is_likely = |mention: &search::Mention| {
-        let text = store.read(mention.file.blob).unwrap_or_default();
-        mention.names.iter().flat_map(|name| &homes[name]).any(|folder| {
-            let package = file_name(folder).to_str_lossy();
-            let is_root = !folder.contains(&b'/') || matches!(&*package, "src" | "lib");
-            is_root || mention.file.path.starts_with(folder) || occurrences(&text, &package).next().is_some()
-        })
-    };
-    mentions.par_iter().filter(|mention| is_few || is_likely(mention)).map(|found| found.file.path.clone()).collect()
+fn by_family<'a>(repo: &'a Repo, files: &[BString]) -> impl Iterator<Item = (Sources<'a>, Vec<BString>)> {
+    let sources = files.iter().filter_map(|path| Some((Language::of(path.as_bstr())?, path.clone())));
+    let families =
+        sources.into_group_map_by(|(language, _)| language.family()).into_iter().sorted_by_key(|(family, _)| *family);
+    families.map(|(_, files)| (Sources::new(repo, files[0].0), files.into_iter().map(|(_, path)| path).collect()))
 }
 
-fn edges(store: &Store, tree: Oid, files: &[BString]) -> Vec<(BString, BString)> {
-    let of_file =
-        |world: &World, path: &BString| used_by(world, path).into_iter().map(|used| (path.clone(), used)).collect_vec();
-    store.ask_each(tree, files, of_file).concat()
+/// With `modules`, only the functions that name one of them are read.
+fn edges(sources: &Sources, tree: Oid, files: &[BString], modules: Option<&Search>) -> Vec<(BString, BString)> {
+    let of_batch = |batch: &[BString]| {
+        let world = sources.world_with(tree, |path, blob, language| {
+            let text = batch.iter().any(|own| own == path).then(|| sources.text(blob))??;
+            sources.read(blob, language, &|span| {
+                modules.is_none_or(|modules| modules.mentions(&text[span.range()]).next().is_some())
+            })
+        });
+        batch.iter().flat_map(|path| used_by(&world, path).into_iter().map(|used| (path.clone(), used))).collect_vec()
+    };
+    files.par_chunks(super::files_at_once(files.len())).flat_map_iter(of_batch).collect()
 }
 
 fn used_by(world: &World, path: &BString) -> Vec<BString> {

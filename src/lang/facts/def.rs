@@ -166,6 +166,12 @@ pub struct Variable {
     pub optional: bool,
 }
 
+impl Signature {
+    pub fn has_receiver(&self) -> bool {
+        self.receiver != Receiver::None
+    }
+}
+
 impl Def {
     /// The expression that gives the name its meaning.
     pub fn source(&self) -> Option<ExprId> {

@@ -84,6 +84,8 @@ pub enum ExprKind {
     Unpack(ExprId, u32),
     /// These variants must be all that their enum has.
     Exhaustive(Vec<ExprId>),
+    /// This method stands in for its base's, if that has one of the name.
+    Overrides(DefId),
     /// The members in this scope must meet a contract, or the demands of a base class.
     Implements(ScopeId, ExprId),
 }
@@ -111,18 +113,19 @@ pub enum Operator {
 }
 
 impl Operator {
-    pub fn symbol(self) -> &'static str {
+    /// The method that stands for it in a library's signatures.
+    pub fn method(self) -> &'static str {
         match self {
-            Self::Await => "await",
-            Self::Try => "?",
-            Self::Item => "for",
-            Self::Key => "key",
-            Self::Deref => "*",
-            Self::Operand => "operand",
-            Self::NonNull => "!",
-            Self::Narrowed => "narrowed",
-            Self::Variable => "var",
-            Self::Position(_) => "",
+            Self::Await => "op_await",
+            Self::Try => "op_try",
+            Self::Item => "op_item",
+            Self::Key => "op_key",
+            Self::Deref => "op_deref",
+            Self::Operand => "op_operand",
+            Self::NonNull => "op_non_null",
+            Self::Narrowed => "op_narrowed",
+            Self::Variable => "op_variable",
+            Self::Position(_) => "op_position",
         }
     }
 }
@@ -135,6 +138,14 @@ pub enum Access {
     Shared,
     Mutable,
     Unsure,
+}
+
+impl Access {
+    /// Whether a value that is held this way cannot stand where the other way is wanted.
+    pub fn cannot_give(self, wanted: Self) -> bool {
+        use Access::{Mutable, Owned, Shared};
+        matches!((self, wanted), (Owned, Shared | Mutable) | (Shared | Mutable, Owned) | (Shared, Mutable))
+    }
 }
 
 #[derive(Debug, Hash, Serialize, Deserialize)]
@@ -167,9 +178,13 @@ pub enum Usage {
 impl ExprKind {
     pub fn operands(&self) -> impl Iterator<Item = ExprId> {
         let (first, second, list, arguments): (_, _, &[ExprId], Option<&Arguments>) = match self {
-            Self::Unknown | Self::Name(..) | Self::Import(_) | Self::Super(_) | Self::Def(_) | Self::Text(_) => {
-                (None, None, &[], None)
-            }
+            Self::Unknown
+            | Self::Name(..)
+            | Self::Import(_)
+            | Self::Super(_)
+            | Self::Def(_)
+            | Self::Overrides(_)
+            | Self::Text(_) => (None, None, &[], None),
             Self::Member(of, ..) | Self::Instance(of) | Self::Pointer(of, _) | Self::Step(of, _) => {
                 (Some(of), None, &[], None)
             }
@@ -192,6 +207,11 @@ impl ExprKind {
             .into_iter()
             .flat_map(|arguments| arguments.given.iter().map(|(_, value)| value).chain(&arguments.spread));
         first.into_iter().chain(second).chain(list).chain(arguments).copied()
+    }
+
+    /// The namespace in which it looks.
+    pub fn space(&self) -> Space {
+        if let Self::Name(_, space) | Self::Member(_, _, space) = self { *space } else { Space::Any }
     }
 
     /// The names that the expression itself spells, without those of its operands.

@@ -162,6 +162,7 @@ impl Facts {
     /// The name of the definition or extended type whose inside this scope is.
     pub fn scope_name(&self, scope: ScopeId) -> Option<&str> {
         match self[scope].kind {
+            ScopeKind::Extension(extended) if let ExprKind::Builtin(name, _) = &self[extended].kind => Some(name),
             ScopeKind::Extension(extended) => self.last_name(extended),
             _ => self[scope].owner.map(|owner| self[owner].name.as_str()),
         }
@@ -180,8 +181,8 @@ impl Facts {
         for Expr { kind, .. } in &self.exprs {
             let name = match kind {
                 ExprKind::Name(name, _) | ExprKind::Import(name) | ExprKind::Builtin(name, _) => name,
-                ExprKind::Member(_, name, _) | ExprKind::Text(name) => name,
-                ExprKind::Def(def) => &self[*def].name,
+                ExprKind::Member(_, name, _) => name,
+                ExprKind::Def(def) | ExprKind::Overrides(def) => &self[*def].name,
                 ExprKind::Implements(members, _) => self.scope_name(*members).unwrap_or_default(),
                 _ => "",
             };
@@ -207,7 +208,7 @@ impl Facts {
     pub fn last_name(&self, expr: ExprId) -> Option<&str> {
         match &self[expr].kind {
             ExprKind::Name(name, _) | ExprKind::Member(_, name, _) | ExprKind::Import(name) => Some(name),
-            ExprKind::Def(def) => Some(&self[*def].name),
+            ExprKind::Def(def) | ExprKind::Overrides(def) => Some(&self[*def].name),
             ExprKind::Builtin(..) | ExprKind::List(_) | ExprKind::Union(_) | ExprKind::Function { .. } => None,
             other => self.last_name(other.operands().next()?),
         }

@@ -7,7 +7,7 @@ use crate::lang::facts::{
     Access, DefId, DefKind, ExprId, ExprKind, Flavor, Located, Made, Operator, Param, ROOT, Receiver, Repeat,
     ScopeKind, Signature, Space, Style, UNKNOWN, Variable, Visibility,
 };
-use crate::lang::syntax::Node;
+use crate::lang::tree_sitter::Node;
 
 /// By convention: the last part of the path, without a version or a `go-`.
 fn package_name(path: &str) -> &str {
@@ -20,6 +20,7 @@ fn package_name(path: &str) -> &str {
 impl Reader<'_, '_> {
     pub fn import(&mut self, node: Node) {
         let Some(path) = node.field("path").map(|path| path.text().trim_matches(['"', '`'])) else { return };
+        self.out.facts.items.push(node.span());
         let source = self.out.expr(node, ExprKind::Import(path.into()));
         match node.field("name").map_or_else(|| package_name(path), Node::text) {
             "." => self.out.include(ROOT, source),

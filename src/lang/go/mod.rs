@@ -1,7 +1,9 @@
 //! Go: packages that span a folder, imports through `go.mod`, and build constraints.
 
 mod declarations;
+mod parse;
 mod statements;
+mod typing;
 
 use std::rc::Rc;
 use std::sync::LazyLock;
@@ -10,10 +12,11 @@ use bstr::{BStr, BString, ByteSlice};
 
 use super::Language;
 use super::builder::Builder;
-use super::facts::{Def, Facts, Name, ROOT, ScopeId, ScopeKind, Space};
+use super::facts::{Def, Facts, Located, Name, ROOT, ScopeId, ScopeKind, Space};
 use super::grammar::Grammar;
-use super::resolve::{DefAt, File, Lookup, Rules, ScopeAt, Typing, World, ancestors, file_name, folder_of, join};
-use super::syntax::Node;
+use super::resolve::{DefAt, File, Lookup, Rules, ScopeAt, World};
+use super::tree_sitter::Node;
+use crate::paths::{ancestors, file_name, folder_of, join};
 
 pub static GRAMMAR: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::load(include_str!("../../../grammars/go/language.toml")));
@@ -28,19 +31,14 @@ struct Reader<'a, 't> {
 
 impl Rules for Go {
     fn read(&self, out: &mut Builder, _language: Language) -> Option<()> {
-        super::syntax::read(
-            out,
-            &tree_sitter_go::LANGUAGE.into(),
-            &GRAMMAR,
-            |node| node.column() == 0 || node.kind() == "import_spec",
-            |out, root| {
-                let comments = root.tokens().take_while(|node| node.kind() == "comment");
-                let constraints = comments
-                    .filter(|line| line.text().starts_with("//go:build") || line.text().starts_with("// +build"));
-                out.facts.conditions = constraints.take(1).map(Node::squeezed).collect();
-                Reader { out, block: ROOT }.visit(root);
-            },
-        )
+        parse::read(out, |out, root| {
+            let comments = root.tokens().take_while(|node| node.kind() == "comment");
+            let constraints =
+                comments.filter(|line| line.text().starts_with("//go:build") || line.text().starts_with("// +build"));
+            out.facts.conditions = constraints.take(1).map(Node::squeezed).collect();
+            out.facts.items.extend(root.tokens().map(|node| node.span()));
+            Reader { out, block: ROOT }.visit(root);
+        })
     }
 
     fn import(&self, world: &World, from: &ScopeAt, specifier: &str) -> Lookup {
@@ -86,10 +84,13 @@ impl Rules for Go {
         if space == Space::Type { Lookup::perhaps_missing() } else { Lookup::missing() }
     }
 
-    fn extension_files(&self, world: &World, of: &DefAt) -> Vec<BString> {
+    fn extension_files(&self, world: &World, of: &DefAt, member: Option<(&str, &ScopeAt)>) -> Vec<BString> {
         let has_method = |path: &&BString| {
             let text = world.files.text(path.as_bstr()).unwrap_or_default();
-            super::occurrences(&text, &of.name).any(|at| super::line_around(&text, at).starts_with(b"func ("))
+            [Some(of.name.as_str()), member.map(|(name, _)| name)]
+                .into_iter()
+                .flatten()
+                .all(|word| super::occurrences(&text, word).next().is_some())
         };
         go_files(world, folder_of(&of.file.path)).iter().filter(has_method).cloned().collect()
     }
@@ -117,10 +118,6 @@ impl Rules for Go {
 
     fn module_path(&self, path: &BStr) -> BString {
         folder_of(path).into()
-    }
-
-    fn typing(&self, _language: Language) -> Typing {
-        Typing::Interfaces
     }
 }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Reader;
 use crate::lang::facts::{Access, Arguments, ExprId, ExprKind, Operator, ScopeKind, Space, Trust, UNKNOWN};
-use crate::lang::syntax::Node;
+use crate::lang::tree_sitter::Node;
 
 impl Reader<'_, '_> {
     pub fn visit(&mut self, node: Node) -> ExprId {
@@ -36,8 +36,8 @@ impl Reader<'_, '_> {
             "binary_expression" => self.binary(node),
             "index_expression" => {
                 let of = self.field(node, "operand");
-                self.field(node, "index");
-                self.out.index(node, of, UNKNOWN)
+                let index = self.field(node, "index");
+                self.out.index(node, of, index)
             }
             "type_assertion_expression" | "type_conversion_expression" => {
                 self.field(node, "operand");

@@ -6,7 +6,8 @@ use ruff_python_ast::{Identifier, StmtFunctionDef};
 use super::reader::Reader;
 use super::syntax::{keyword, text};
 use crate::lang::facts::{Condition, DefId, ExprId, ExprKind, Name, ROOT, ScopeKind, Space, Trust, UNKNOWN};
-use crate::lang::resolve::{DefAt, Head, Lookup, ScopeAt, Ty, Value, World, ancestors, join};
+use crate::lang::resolve::{DefAt, Head, Lookup, ScopeAt, Ty, Value, World};
+use crate::paths::{ancestors, join};
 
 /// Starts the specifier of an import that stands for a fixture's value.
 pub const PREFIX: &str = "@";

@@ -14,6 +14,7 @@ mod reader;
 mod roots;
 mod statements;
 mod syntax;
+mod typing;
 
 use std::rc::Rc;
 use std::sync::LazyLock;
@@ -24,7 +25,8 @@ use super::Language;
 use super::builder::Builder;
 use super::facts::{DefId, ExprKind, Facts, Flavor, Name, Receiver, ScopeKind, Space};
 use super::grammar::Grammar;
-use super::resolve::{Ancestor, DefAt, ExprAt, File, Lookup, Rules, ScopeAt, Typing, World, file_name};
+use super::resolve::{Ancestor, DefAt, ExprAt, File, Lookup, Rules, ScopeAt, World};
+use crate::paths::file_name;
 
 pub static GRAMMAR: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::load(include_str!("../../../grammars/python/language.toml")));
@@ -80,10 +82,6 @@ impl Rules for Python {
     /// Scripts that a tool runs, such as a documentation's `conf.py`, are given names by that tool.
     fn is_built(&self, _world: &World, file: &Rc<File>) -> bool {
         file_name(&file.path) != "conf.py"
-    }
-
-    fn typing(&self, _language: Language) -> Typing {
-        Typing::Dynamic
     }
 }
 

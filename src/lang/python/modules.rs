@@ -5,7 +5,8 @@ use itertools::Itertools;
 
 use super::{GRAMMAR, roots};
 use crate::lang::facts::ROOT;
-use crate::lang::resolve::{Lookup, ScopeAt, World, ancestors, file_name, folder_of, join};
+use crate::lang::resolve::{Lookup, ScopeAt, World};
+use crate::paths::{ancestors, file_name, folder_of, join};
 
 pub fn import(world: &World, from: &ScopeAt, specifier: &str) -> Lookup {
     let (path, dotted) = (&from.file.path, specifier.trim_start_matches('.'));

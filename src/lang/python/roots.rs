@@ -9,7 +9,8 @@ use ruff_python_ast::visitor::{self, Visitor};
 use rustc_hash::FxHashMap;
 
 use super::syntax::{self, keyword, last_name, text};
-use crate::lang::resolve::{World, ancestors, folder_of, join};
+use crate::lang::resolve::World;
+use crate::paths::{ancestors, folder_of, join};
 
 const MANIFESTS: [&str; 3] = ["pyproject.toml", "setup.cfg", "setup.py"];
 
@@ -51,7 +52,7 @@ impl Layout {
                 roots.extend(named.iter().map(String::as_str).chain(["", "src"]).map(|root| join(&folder, root)));
             }
             if has("__init__.py") && !folder.is_empty() {
-                let name = crate::lang::resolve::file_name(&folder).to_vec();
+                let name = crate::paths::file_name(&folder).to_vec();
                 layout.packages.entry(name).or_default().push(folder_of(&folder).into());
                 continue;
             }

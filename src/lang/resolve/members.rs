@@ -1,46 +1,43 @@
-//! The members of types: their own, those added from outside, and those they inherit.
+//! Where a member of a value is.
 
 use std::rc::Rc;
 
-use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::names::Search;
-use super::{DefAt, ExprAt, File, Found, Head, Lookup, ScopeAt, Ty, Typing, Value, World};
-use crate::lang::facts::{DefKind, ExprKind, Flavor, Name, ROOT, ScopeKind, Space};
+use super::{Ancestor, DefAt, ExprAt, Found, Head, Lookup, ScopeAt, TUPLE, Ty, UNION, Value, World};
+use crate::lang::facts::{DefKind, ExprKind, Name, ScopeKind, Space};
 
-/// One place from which a type gets members.
-#[derive(Clone, PartialEq)]
-pub enum Ancestor {
-    Scope(ScopeAt),
-    Outside(Name),
-    Unknown,
-}
-
-/// Chains of bases or of wrapped types that are longer than this are circles.
+/// A longer chain of aliases or wrapped types is a circle.
 const MAX_CHAIN: usize = 24;
 
 impl World<'_> {
     pub fn member(&self, of: &Value, name: &Name, space: Space, from: &ScopeAt) -> Lookup {
         let search = Search { name, space, from };
-        let reach = match of {
-            Value::Module(module) => self.module_member(module, &search, &mut Vec::new()),
+        let lookup = match of {
+            Value::Module(module) => self.module_member(module, &search),
             Value::Type(_) | Value::Instance(_) => self.type_member(of, &search, 0),
-            Value::Outside(..) => Lookup::of(Value::Outside(name.clone(), Some(Rc::new(of.clone())))),
+            Value::Outside(..) => Self::supplied(of, &search),
             Value::Literal(literal) => self.literal_member(literal, name),
-            Value::Unknown | Value::Function(..) => Lookup::Unknown,
+            _ => Lookup::Unknown,
         };
-        reach.unless_dynamic(from, name)
+        lookup.unless_dynamic(from, name)
+    }
+
+    /// A member that a type of the project has itself or inherits, without what it passes on.
+    pub fn own_member(&self, of: &Value, name: &Name, space: Space, from: &ScopeAt) -> Lookup {
+        of.type_def()
+            .map_or(Lookup::Unknown, |def| self.inherited(&self.lineage(def), of, &Search { name, space, from }))
     }
 
     /// A member of the bases of the class that has these members.
-    pub(super) fn super_member(&self, members: &ScopeAt, search: &Search) -> Lookup {
+    pub fn base_member(&self, members: &ScopeAt, name: &Name, space: Space, from: &ScopeAt) -> Lookup {
         let Some(class) = self.extended(members) else { return Lookup::Unknown };
-        let instance = Value::Instance(Ty::new(Head::Def(class.clone()), []));
+        let instance = class.instance();
         // A mixin's `super()` is whatever its users put after it.
         let otherwise =
-            if class.file.grammar().universal.has(search.name) { Lookup::Unknown } else { Lookup::perhaps_missing() };
-        self.inherited(&self.lineage(&class)[1..], &instance, search).or_else(|| otherwise)
+            if class.file.grammar().universal.has(name) { Lookup::Unknown } else { Lookup::perhaps_missing() };
+        self.inherited(&self.lineage(&class)[1..], &instance, &Search { name, space, from }).or_else(|| otherwise)
     }
 
     fn type_member(&self, of: &Value, search: &Search, depth: usize) -> Lookup {
@@ -50,64 +47,36 @@ impl World<'_> {
             let target = self.instantiate(of.clone()).ty().cloned();
             return target.map_or(Lookup::Unknown, |target| self.type_member(&Value::Type(target), search, depth + 1));
         }
-        let grammar = def.file.grammar();
-        let look = |lineage: &[Ancestor]| self.inherited(lineage, of, search);
-        // Most members are defined beside their type, which saves looking through the crate.
-        let near: Rc<[Ancestor]> = self.remember(&[&key_of(def)[..], &search.from.file.path].concat(), || {
-            self.lineage_with(def, &[def.file.clone(), search.from.file.clone()]).into()
-        });
-        let reach = match look(&near) {
-            found @ Lookup::Found(_) => return found,
-            _ if grammar.universal.has(search.name) => return Self::supplied(of, search),
-            near if search.space == Space::Field && !self.has_deref(def) => near,
-            _ => look(&self.lineage(def)),
+        // Most members are defined beside their type, which saves looking through other files.
+        if let found @ Lookup::Found(_) = self.inherited(&self.near_lineage(def, &search.from.file), of, search) {
+            return found;
+        }
+        if def.file.grammar().universal.has(search.name) {
+            return Self::supplied(of, search);
+        }
+        let mut definers = self.files_of(def, Some((search.name, search.from)));
+        definers.push(search.from.file.clone());
+        if let found @ Lookup::Found(_) = self.inherited(&self.lineage_in(def, &definers), of, search) {
+            return found;
+        }
+        let typing = def.file.typing();
+        let passed_on = || {
+            typing
+                .passes_to(self, of, search.from)
+                .map_or_else(Lookup::missing, |inner| self.type_member(&inner, search, depth + 1))
         };
-        let is_variant = ty.flavor() == Some(Flavor::Enum) && search.name.starts_with(char::is_uppercase);
-        let is_closed = match def.file.typing() {
-            Typing::Dynamic | Typing::Loose => is_variant,
-            Typing::Traits => search.space == Space::Field || is_variant && search.name.contains(char::is_lowercase),
-            Typing::Structural => false,
-            Typing::Interfaces => ty.flavor() != Some(Flavor::Parameter),
-        };
-        reach
-            .or_else(|| if is_closed { Lookup::missing() } else { Lookup::perhaps_missing() })
-            .or_else(|| match def.file.typing() {
-                _ if search.space == Space::Value && def.file.rules().may_have_blanket(self, def, search.name) => {
-                    Lookup::Unknown
-                }
-                // A macro beside the type may implement methods for it.
-                Typing::Traits if !is_closed => Lookup::not_in(&def.with(ROOT)),
-                _ => Lookup::missing(),
-            })
-            .or_else(|| match self.deref_target(of, search.from) {
-                Some(target) => self.type_member(&target, search, depth + 1),
-                None => Lookup::missing(),
-            })
+        self.inherited(&self.lineage(def), of, search)
+            .or_else(|| typing.absent_member(self, def, search.name, search.space))
+            .or_else(passed_on)
     }
 
     /// Looks through the places from which `of` gets members, nearest first.
     pub(super) fn inherited(&self, lineage: &[Ancestor], of: &Value, search: &Search) -> Lookup {
-        let grammar = search.from.file.grammar();
-        let is_traits = search.from.file.typing() == Typing::Traits;
-        // A private member that the project defined was not meant to replace a library's.
-        let is_private = !is_traits && search.name.starts_with(['_', '#']) && !search.name.ends_with('_');
-        let mut reach = Lookup::missing();
-        for (position, ancestor) in lineage.iter().enumerate() {
-            reach = reach.or_else(|| match ancestor {
+        let (grammar, typing) = (search.from.file.grammar(), search.from.file.typing());
+        lineage.iter().enumerate().fold(Lookup::missing(), |lookup, (position, ancestor)| {
+            lookup.or_else(|| match ancestor {
                 Ancestor::Scope(scope) => {
-                    let mut defs = self.defined_in(scope, search.name, search.from);
-                    // Extensions rank alike: two that define the name are for different builds or arguments.
-                    for other in lineage[position + 1..].iter().filter(|_| !defs.is_empty()).collect_vec() {
-                        if let Ancestor::Scope(other) = other
-                            && matches!(other.kind, ScopeKind::Extension(_))
-                            && matches!(scope.kind, ScopeKind::Extension(_))
-                            && other.includes.is_empty() == scope.includes.is_empty()
-                            && self.extended(other) == self.extended(scope)
-                        {
-                            defs.extend(self.defined_in(other, search.name, search.from));
-                        }
-                    }
-                    match self.choose(defs, search) {
+                    match self.choose(self.with_peers(scope, &lineage[position + 1..], search), search) {
                         Lookup::Found(found) => Lookup::Found(self.received(found, of)),
                         _ => Lookup::not_in(scope).unless_dynamic(scope, search.name),
                     }
@@ -116,27 +85,44 @@ impl World<'_> {
                 Ancestor::Outside(base) => match grammar.members.get(base.as_str()) {
                     Some(members) if members.has(search.name) => Self::supplied(of, search),
                     Some(_) => Lookup::missing(),
-                    // A trait's methods come after all of the type's own, so only a name that is gone can be one.
-                    None if is_traits || is_private => Lookup::perhaps_missing(),
-                    None => Lookup::Unknown,
+                    None => typing.in_unread_base(Some(base), search.name),
                 },
-                Ancestor::Unknown if is_private => Lookup::perhaps_missing(),
-                Ancestor::Unknown => Lookup::Unknown,
-            });
-        }
-        reach
+                Ancestor::Unknown => typing.in_unread_base(None, search.name),
+            })
+        })
     }
 
+    /// A scope's definitions of a name. Extensions rank alike: two that have it are for different builds or arguments.
+    fn with_peers(&self, scope: &ScopeAt, later: &[Ancestor], search: &Search) -> Vec<DefAt> {
+        let mut defs = self.defined_in(scope, search.name, search.from);
+        let rank = |scope: &ScopeAt| {
+            matches!(scope.kind, ScopeKind::Extension(_)).then(|| (scope.includes.is_empty(), self.extended(scope)))
+        };
+        if let (false, Some(own_rank)) = (defs.is_empty(), rank(scope)) {
+            for other in later {
+                if let Ancestor::Scope(other) = other
+                    && rank(other).as_ref() == Some(&own_rank)
+                {
+                    defs.extend(self.defined_in(other, search.name, search.from));
+                }
+            }
+        }
+        defs
+    }
+
+    /// A member from outside the project.
     fn supplied(of: &Value, search: &Search) -> Lookup {
         Lookup::of(Value::Outside(search.name.clone(), Some(Rc::new(of.clone()))))
     }
 
     /// Ties a member to the value through which it was reached.
     fn received(&self, mut found: Found, of: &Value) -> Found {
+        let through = || Some(Rc::new(of.clone()));
         found.value = match (found.value, &found.via) {
-            (Value::Function(def, None), Some(via)) if *via == def => Value::Function(def, Some(Rc::new(of.clone()))),
+            (Value::Function(def, None), Some(via)) if *via == def => Value::Function(def, through()),
+            (Value::Overloads(defs, None), Some(via)) if via.signature().is_some() => Value::Overloads(defs, through()),
             // A function kept in a class may or may not be given the instance.
-            (Value::Function(..), _) => Value::Unknown,
+            (Value::Function(..) | Value::Overloads(..), _) => Value::Unknown,
             (value @ Value::Instance(_), Some(via)) => self.specialise(&value, via, of).from(Some(via)),
             (value, _) => value,
         };
@@ -145,129 +131,51 @@ impl World<'_> {
 
     fn outside_member(&self, of: &Value, ty: &Ty, search: &Search, depth: usize) -> Lookup {
         let grammar = search.from.file.grammar();
-        let members = grammar.members.get(ty.name());
-        if ty.is_outside("tuple")
+        if ty.is_outside(TUPLE)
             && let Ok(index) = search.name.parse()
         {
             return Lookup::of(ty.argument(index));
         }
+        if ty.is_outside(UNION) {
+            return self.union_member(ty, search, depth);
+        }
+        let members = grammar.members.get(ty.name());
         let is_own = members.is_some_and(|members| members.has(search.name)) || grammar.universal.has(search.name);
-        if is_own && search.space != Space::Field || !matches!(of, Value::Instance(_)) {
+        let is_all_known = members.is_some() || search.space == Space::Field || grammar.unwrappers.has(search.name);
+        if is_own && search.space != Space::Field || of.as_instance().is_none() {
             Self::supplied(of, search)
         } else if grammar.wrappers.has(ty.name()) {
             self.type_member(&ty.argument(0), search, depth + 1)
-        } else if ty.is_distinct(grammar)
-            && (members.is_some() || search.space == Space::Field || grammar.unwrappers.has(search.name))
-        {
+        } else if ty.is_distinct(grammar) && is_all_known {
             Lookup::perhaps_missing()
         } else {
             Self::supplied(of, search)
         }
     }
 
-    pub(super) fn has_deref(&self, def: &DefAt) -> bool {
-        def.file.typing() == Typing::Traits && self.lineage(def).contains(&Ancestor::Outside("Deref".into()))
-    }
-
-    fn deref_target(&self, of: &Value, from: &ScopeAt) -> Option<Value> {
-        let def = of.as_instance()?.def().filter(|def| self.has_deref(def))?;
-        let search = Search { name: &"Target".into(), space: Space::Type, from };
-        Some(match self.inherited(&self.lineage(def), of, &search) {
-            Lookup::Found(Found { value, via: Some(via), .. }) => self.specialise(&self.instantiate(value), &via, of),
-            _ => Value::Unknown,
-        })
-    }
-
-    /// Every place from which a type gets members, in the order in which they are searched.
-    pub fn lineage(&self, def: &DefAt) -> Rc<[Ancestor]> {
-        self.remember(&key_of(def), || self.lineage_with(def, &self.files_of(def)).into())
-    }
-
-    pub(super) fn files_of(&self, def: &DefAt) -> Vec<Rc<File>> {
-        let is_extensible = !matches!(def.flavor(), Some(Flavor::Parameter | Flavor::Variant));
-        let paths = if is_extensible { def.file.rules().extension_files(self, def) } else { Vec::new() };
-        let others = paths.iter().filter_map(|path| self.file(path.as_bstr()));
-        std::iter::once(def.file.clone()).chain(others).collect()
-    }
-
-    fn lineage_with(&self, def: &DefAt, files: &[Rc<File>]) -> Vec<Ancestor> {
-        let mut lineage = Vec::new();
-        self.gather(def, files, &mut lineage, 0);
-        // A base that two parents share comes after both.
-        let last = |position: &usize| !lineage[position + 1..].contains(&lineage[*position]);
-        (0..lineage.len()).filter(last).map(|position| lineage[position].clone()).collect()
-    }
-
-    fn gather(&self, def: &DefAt, files: &[Rc<File>], lineage: &mut Vec<Ancestor>, depth: usize) {
-        const MAX_ANCESTORS: usize = 2_000;
-        let scopes = self.scopes_of(def, files);
-        if scopes.is_empty() || depth > MAX_CHAIN || lineage.len() > MAX_ANCESTORS {
-            return lineage.push(Ancestor::Unknown);
+    /// A test may have narrowed the value to any one choice, so a member is missing only if all lack it.
+    fn union_member(&self, union: &Ty, search: &Search, depth: usize) -> Lookup {
+        let answers = union.arguments.iter().map(|choice| self.type_member(choice, search, depth + 1)).collect_vec();
+        let found =
+            answers.iter().find_map(|answer| if let Lookup::Found(found) = answer { Some(found) } else { None });
+        match found {
+            Some(found) => Lookup::Found(Found { via: found.via.clone(), ..Found::default() }),
+            None => answers.into_iter().fold(Lookup::perhaps_missing(), |all, one| all.or_else(|| one)),
         }
-        lineage.extend(scopes.iter().cloned().map(Ancestor::Scope));
-        for scope in &scopes {
-            for &(base, _) in &scope.includes {
-                let mut base = self.instantiate(self.value(&scope.with(base)));
-                while let Some(wrapper) =
-                    base.ty().filter(|ty| ty.def().is_none() && scope.file.grammar().wrappers.has(ty.name()))
-                {
-                    lineage.push(Ancestor::Outside(wrapper.name().into()));
-                    base = wrapper.argument(0);
-                }
-                match base.as_instance().map(|ty| &ty.head) {
-                    Some(Head::Def(base)) if base.file.typing() == Typing::Interfaces => {
-                        self.gather(base, &self.files_of(base), lineage, depth + 1);
-                    }
-                    Some(Head::Def(base)) => self.gather(base, std::slice::from_ref(&base.file), lineage, depth + 1),
-                    Some(Head::Outside(name)) => lineage.push(Ancestor::Outside(name.clone())),
-                    None => lineage.push(Ancestor::Unknown),
-                }
+    }
+
+    fn literal_member(&self, literal: &ExprAt, name: &Name) -> Lookup {
+        let ExprKind::Literal(_, fields) = &literal.kind else { return Lookup::Unknown };
+        match fields.given.iter().find(|(key, _)| key.as_ref() == Some(name)) {
+            Some(&(_, value)) if !fields.partial => match self.value(&literal.with(value)) {
+                // Anything may be assigned to the property later.
+                Value::Instance(_) => Lookup::of(Value::Unknown),
+                value => Lookup::of(value),
+            },
+            _ if fields.partial || fields.given.is_empty() || literal.file.grammar().universal.has(name) => {
+                Lookup::Unknown
             }
+            _ => Lookup::perhaps_missing().unless_dynamic(&literal.with(literal.scope), name),
         }
-    }
-
-    /// A type's own scope, then its extensions in these files, with those that implement a trait last.
-    pub(super) fn scopes_of(&self, def: &DefAt, files: &[Rc<File>]) -> Vec<ScopeAt> {
-        let Some(own) = def.members() else { return Vec::new() };
-        let mut scopes = vec![own];
-        for file in files.iter().unique_by(|file| &file.path) {
-            let is_candidate = |scope: &ScopeAt| {
-                let named = scope.facts().scope_name(scope.id);
-                let is_renamed = |name| file.facts.nearest(scope.id, name).iter().any(|&id| renames(&file.at(id)));
-                named.is_some_and(|name| name == def.name || is_renamed(name))
-            };
-            let candidates = file.facts.extensions.iter().map(|&id| file.at(id)).filter(is_candidate);
-            scopes.extend(candidates.filter(|scope| self.extended(scope).as_ref() == Some(def)));
-        }
-        scopes[1..].sort_by_key(|scope| !scope.includes.is_empty());
-        scopes
-    }
-
-    /// The type whose member an expression names.
-    pub fn receiver(&self, member: &ExprAt) -> Option<DefAt> {
-        let ExprKind::Member(of, ..) = member.kind else { return None };
-        self.value(&member.with(of)).ty()?.def().cloned()
-    }
-
-    /// The type that a scope holds members of.
-    pub fn extended(&self, scope: &ScopeAt) -> Option<DefAt> {
-        match scope.kind {
-            ScopeKind::Extension(target) => self.instantiate(self.value(&scope.with(target))).ty()?.def().cloned(),
-            ScopeKind::Members => scope.owner.map(|owner| scope.with(owner)),
-            _ => None,
-        }
-    }
-}
-
-fn key_of(def: &DefAt) -> Vec<u8> {
-    [&def.file.path, &b"\0"[..], &def.id.0.to_le_bytes()].concat()
-}
-
-/// Whether a definition is another name for something that is called otherwise.
-fn renames(def: &DefAt) -> bool {
-    match def.kind {
-        DefKind::Alias(_) => true,
-        DefKind::Import(source) => def.facts().last_name(source) != Some(&def.name),
-        _ => false,
     }
 }

@@ -2,21 +2,29 @@
 //!
 //! Every answer is one of three: found, provably missing, or unknown. Whatever is not understood is unknown.
 
+mod answers;
+mod arguments;
+mod calls;
 mod clash;
 mod evaluate;
-mod fit;
+mod generics;
+mod library;
+mod lineage;
+mod lookup;
 mod members;
 mod names;
-mod paths;
+mod typing;
 mod value;
 mod world;
 
 use bstr::{BStr, BString};
 
-pub use fit::Slot;
-pub use members::Ancestor;
-pub use paths::{ancestors, file_name, folder_of, join};
-pub use value::{Absence, At, DefAt, ExprAt, Found, Head, Lookup, Module, ScopeAt, Ty, Value};
+pub use arguments::{Misfit, Slot, bind};
+pub use calls::Form;
+pub use lineage::Ancestor;
+pub use lookup::{Found, Lookup};
+pub use typing::{Contracts, Habits, Overrides, Typing};
+pub use value::{At, DefAt, ExprAt, FUNCTION, Head, Module, NOTHING, OPTIONAL, ScopeAt, TUPLE, Ty, UNION, Value};
 pub use world::{File, Files, Source, World, on_large_stack};
 
 use super::Language;
@@ -27,11 +35,6 @@ use super::facts::{Def, Facts, Name, ScopeKind, Space, Visibility};
 pub trait Rules: Sync {
     /// Parses `out.text`, and fills `out` from it. `None` if it nests too deeply.
     fn read(&self, out: &mut Builder, language: Language) -> Option<()>;
-
-    /// Whether the text, which the grammar rejects, is surely wrong and not merely newer than the grammar.
-    fn is_surely_invalid(&self, _language: Language, _text: &[u8]) -> bool {
-        true
-    }
 
     /// The module that an import names.
     fn import(&self, world: &World, from: &ScopeAt, specifier: &str) -> Lookup;
@@ -56,6 +59,21 @@ pub trait Rules: Sync {
         Lookup::missing()
     }
 
+    /// Whether a macro call may define a name. `is_new` if the call was not there while the name was found.
+    fn may_define(&self, _world: &World, _file: &std::rc::Rc<File>, _call: u64, _name: &str, is_new: bool) -> bool {
+        is_new
+    }
+
+    /// Whether an expression that was only guessed to be code is code.
+    fn is_use(&self, _world: &World, _expr: &ExprAt) -> bool {
+        true
+    }
+
+    /// A name that a star import from outside the project might give.
+    fn in_unread_star(&self, _world: &World, _source: &ExprAt, _name: &str) -> Lookup {
+        Lookup::Unknown
+    }
+
     /// Whether a search for a bare name looks in this scope, on its way out from `start`.
     fn searches(&self, scope: &ScopeAt, _start: &ScopeAt) -> bool {
         matches!(scope.kind, ScopeKind::Module | ScopeKind::Local)
@@ -76,8 +94,8 @@ pub trait Rules: Sync {
         true
     }
 
-    /// The files, other than its own, that may add members to a type.
-    fn extension_files(&self, _world: &World, _of: &DefAt) -> Vec<BString> {
+    /// The files, other than its own, that may add members to a type: any, or one with this name for a use there.
+    fn extension_files(&self, _world: &World, _of: &DefAt, _member: Option<(&str, &ScopeAt)>) -> Vec<BString> {
         Vec::new()
     }
 
@@ -120,21 +138,4 @@ pub trait Rules: Sync {
     fn module_path(&self, path: &BStr) -> BString {
         path.into()
     }
-
-    fn typing(&self, language: Language) -> Typing;
-}
-
-/// How strictly a language holds a use to its definition.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Typing {
-    /// Calls are checked when they run, and objects may gain members.
-    Dynamic,
-    /// Calls may have too many or too few arguments.
-    Loose,
-    /// A value fits a type if it has that type's members.
-    Structural,
-    /// Types fit by name, apart from interfaces, and literals may leave fields out.
-    Interfaces,
-    /// Types fit by name, and contracts are implemented explicitly.
-    Traits,
 }

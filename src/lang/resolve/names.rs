@@ -1,8 +1,12 @@
 //! Bare names and the members of modules.
 
-use bstr::ByteSlice;
+use std::rc::Rc;
 
-use super::{Absence, DefAt, ExprAt, Found, Lookup, Module, ScopeAt, Value, World};
+use bstr::ByteSlice;
+use itertools::Itertools;
+
+use super::answers::Question;
+use super::{DefAt, ExprAt, File, Found, Lookup, Module, NOTHING, ScopeAt, Value, World};
 use crate::lang::Language;
 use crate::lang::facts::{DefKind, ExprKind, Name, ROOT, ScopeKind, Space, Variable, Visibility};
 
@@ -16,19 +20,20 @@ pub(super) struct Search<'a> {
 impl World<'_> {
     /// What a name, member or import leads to. Any other expression is found, with its value.
     pub fn reach(&self, expr: &ExprAt) -> Lookup {
-        match expr.kind {
-            ExprKind::Name(_, space) | ExprKind::Member(_, _, space) => self.reach_in(expr, space),
-            _ => self.reach_in(expr, Space::Any),
-        }
+        self.reach_in(expr, expr.kind.space())
     }
 
-    pub(super) fn reach_in(&self, expr: &ExprAt, space: Space) -> Lookup {
-        self.answer(expr, space, || {
+    pub fn reach_in(&self, expr: &ExprAt, space: Space) -> Lookup {
+        self.reach_unless_circular(expr, space).unwrap_or_default()
+    }
+
+    fn reach_unless_circular(&self, expr: &ExprAt, space: Space) -> Option<Lookup> {
+        self.answers.get_or(Question::Expr(Rc::as_ptr(&expr.file), expr.id, space), || {
             let from = &expr.with(expr.scope);
             match &expr.kind {
                 ExprKind::Name(name, _) => self.lookup(from, name, space),
                 ExprKind::Member(of, name, _) if let ExprKind::Super(members) = expr.facts()[*of].kind => {
-                    self.super_member(&expr.with(members), &Search { name, space, from })
+                    self.base_member(&expr.with(members), name, space, from)
                 }
                 ExprKind::Member(of, name, _) => self.member(&self.value(&expr.with(*of)), name, space, from),
                 ExprKind::Import(specifier) => expr.file.rules().import(self, from, specifier),
@@ -41,9 +46,11 @@ impl World<'_> {
     pub fn lookup(&self, from: &ScopeAt, name: &Name, space: Space) -> Lookup {
         let (search, rules) = (Search { name, space, from }, from.file.rules());
         let mut reach = Lookup::missing();
-        for scope in from.facts().enclosing(from.id).map(|id| from.with(id)) {
+        // In a library's signatures, a type is known by its name, as it is everywhere else.
+        let scopes = from.facts().enclosing(from.id).filter(|&id| id != ROOT || !from.file.is_library());
+        for scope in scopes.map(|id| from.with(id)) {
             if rules.searches(&scope, from) {
-                reach = reach.or_else(|| self.find(&scope, &search, &mut Vec::new()));
+                reach = reach.or_else(|| self.find(&scope, &search));
             }
             if !matches!(reach, Lookup::Missing(_)) || scope.kind == ScopeKind::Module && !rules.modules_nest() {
                 break;
@@ -52,7 +59,7 @@ impl World<'_> {
         match reach {
             // A star import that cannot be read hardly ever replaces a built-in name.
             Lookup::Found(_) => reach,
-            _ if from.file.grammar().builtins.has(name) => Lookup::outside(name.clone()),
+            _ if from.file.grammar().builtins.has(name) || from.file.is_library() => Lookup::outside(name.clone()),
             _ => match rules.global(self, from, name, space) {
                 found @ Lookup::Found(_) => found,
                 other => reach.or_else(|| other).unless_dynamic(from, name),
@@ -60,13 +67,13 @@ impl World<'_> {
         }
     }
 
-    pub(super) fn module_member(&self, module: &Module, search: &Search, seen: &mut Vec<ScopeAt>) -> Lookup {
+    pub(super) fn module_member(&self, module: &Module, search: &Search) -> Lookup {
         let path = match module {
-            Module::Inline(scope) => return self.find(scope, search, seen),
+            Module::Inline(scope) => return self.find(scope, search),
             Module::File(path) => path.as_bstr(),
         };
         let own = match self.file(path) {
-            Some(file) => self.find(&file.at(file.facts.exports), search, seen),
+            Some(file) => self.find(&file.at(file.facts.exports), search),
             None if self.files.is_file(path) => Lookup::Unknown,
             None => Lookup::missing(),
         };
@@ -82,44 +89,64 @@ impl World<'_> {
     }
 
     /// Looks in one module or block: its own definitions, the other files of its package, then its star imports.
-    fn find(&self, scope: &ScopeAt, search: &Search, seen: &mut Vec<ScopeAt>) -> Lookup {
-        let mut reach = self.choose(self.defined_in(scope, search.name, search.from), search);
-        if scope.kind != ScopeKind::Members && !scope.includes.is_empty() && !seen.contains(scope) {
-            seen.push(scope.clone());
-            // Stars do not shadow each other, so one that cannot be read does not cast doubt on another's name.
-            let (mut unread, rules) = (false, scope.file.rules());
-            for &(source, visibility) in &scope.includes {
-                let source = scope.with(source);
-                if matches!(reach, Lookup::Missing(_))
-                    && rules.sees(self, visibility, scope, search.from)
-                    && !self.is_open(&source)
-                {
-                    match self.through_star(&self.value(&source), search, seen) {
-                        Lookup::Unknown => unread = true,
-                        other => reach = reach.or_else(|| other),
-                    }
-                }
-            }
-            reach = reach.or_else(|| if unread { Lookup::Unknown } else { Lookup::missing() });
-        }
-        reach.or_else(|| Lookup::not_in(scope)).unless_dynamic(scope, search.name)
+    fn find(&self, scope: &ScopeAt, search: &Search) -> Lookup {
+        let own = self.choose(self.defined_in(scope, search.name, search.from), search);
+        own.or_else(|| self.through_stars(scope, search))
+            .or_else(|| Lookup::not_in(scope))
+            .unless_dynamic(scope, search.name)
     }
 
-    fn through_star(&self, source: &Value, search: &Search, seen: &mut Vec<ScopeAt>) -> Lookup {
-        if let Value::Module(Module::File(path)) = source
-            && let Some(file) = self.file(path.as_bstr())
-            && !file.rules().is_starred(&file.facts, search.name)
-        {
+    fn through_stars(&self, scope: &ScopeAt, search: &Search) -> Lookup {
+        if scope.kind == ScopeKind::Members || scope.includes.is_empty() {
             return Lookup::missing();
         }
-        let reach = match source {
-            Value::Module(module) => self.module_member(module, search, seen),
-            Value::Type(ty) => ty.def().and_then(DefAt::members).map_or(Lookup::Unknown, |variants| {
-                self.choose(self.defined_in(&variants, search.name, search.from), search)
-            }),
-            _ => Lookup::Unknown,
+        let bit = |visibility: Visibility| 1u8 << visibility as u8;
+        let visibilities = scope.includes.iter().map(|&(_, visibility)| visibility).unique();
+        let visible =
+            visibilities.filter(|&level| scope.file.rules().sees(self, level, scope, search.from)).map(bit).sum();
+        let question = Question::Stars(Rc::as_ptr(&scope.file), scope.id, search.name.clone(), search.space, visible);
+        let answer = self.answers.get_or(question, || {
+            // Stars do not shadow each other, so one that cannot be read does not cast doubt on another's name.
+            let (mut lookup, mut unread) = (Lookup::missing(), false);
+            for &(source, _) in scope.includes.iter().filter(|(_, level)| visible & bit(*level) != 0) {
+                match self.through_star(&scope.with(source), search.name, search.space) {
+                    found @ Lookup::Found(_) => return found,
+                    Lookup::Unknown => unread = true,
+                    missing => lookup = lookup.or_else(|| missing),
+                }
+            }
+            if unread { Lookup::Unknown } else { lookup }
+        });
+        match answer {
+            Some(Lookup::Found(found)) => {
+                // A star passes a name on, and makes it no more public than it is.
+                let hidden = found.via.as_ref().is_some_and(|via| {
+                    via.facts().named(via.scope, &via.name).iter().all(|&id| !self.is_visible(&via.with(id), search))
+                });
+                Lookup::Found(Found { hidden, ..found })
+            }
+            other => other.unwrap_or_else(Lookup::missing),
+        }
+    }
+
+    fn is_visible(&self, def: &DefAt, search: &Search) -> bool {
+        def.file.rules().sees(self, def.visibility, &def.with(def.scope), search.from)
+    }
+
+    /// What one star import gives for a name.
+    pub fn through_star(&self, source: &ExprAt, name: &Name, space: Space) -> Lookup {
+        let search = Search { name, space, from: &source.with(source.scope) };
+        let Some(module) = self.reach_unless_circular(source, source.kind.space()) else { return Lookup::missing() };
+        let withholds = |file: Rc<File>| !file.rules().is_starred(&file.facts, name);
+        let lookup = match module.value() {
+            Value::Module(Module::File(path)) if self.file(path.as_bstr()).is_some_and(withholds) => Lookup::missing(),
+            Value::Module(module) => self.module_member(&module, &search),
+            Value::Type(ty) if let Some(variants) = ty.def().and_then(DefAt::members) => {
+                self.choose(self.defined_in(&variants, name, search.from), &search)
+            }
+            _ => source.file.rules().in_unread_star(self, source, name),
         };
-        if let Lookup::Found(Found { hidden: true, .. }) = reach { Lookup::missing() } else { reach }
+        if let Lookup::Found(Found { hidden: true, .. }) = lookup { Lookup::missing() } else { lookup }
     }
 
     /// The names that a module or type offers, with those that it takes from others.
@@ -152,20 +179,16 @@ impl World<'_> {
     pub(super) fn choose(&self, defs: Vec<DefAt>, search: &Search) -> Lookup {
         let mut meanings: Vec<(DefAt, Value)> =
             defs.into_iter().filter_map(|def| self.meaning(&def, search.space).map(|value| (def, value))).collect();
-        let is_visible = |def: &DefAt| def.file.rules().sees(self, def.visibility, &def.with(def.scope), search.from);
-        let hidden = !meanings.iter().any(|(def, _)| is_visible(def));
+        let hidden = !meanings.iter().any(|(def, _)| self.is_visible(def, search));
         let Some(via) = meanings.first().map(|(def, _)| def.clone()) else { return Lookup::missing() };
         // A member keeps its declared type whatever is assigned to it, and `None` is what it has before that.
         let is_declared = |def: &DefAt| matches!(def.kind, DefKind::Variable(Variable { declared: true, .. }));
         if !via.facts().is_local(&via) && meanings.iter().any(|(def, _)| is_declared(def)) {
             meanings.retain(|(def, _)| is_declared(def) || !matches!(def.kind, DefKind::Variable(_)));
         }
-        let is_none = |value: &Value| value.as_instance().is_some_and(|ty| ty.is_outside("None"));
-        let mut values = meanings.into_iter().map(|(_, value)| value).filter(|value| !is_none(value));
-        let first = values.next().unwrap_or_default();
-        let value =
-            if values.all(|value| value == first || are_alike(&value, &first)) { first } else { Value::Unknown };
-        Lookup::Found(Found { value, via: Some(via), hidden })
+        let is_nothing = |value: &Value| value.as_instance().is_some_and(|ty| ty.is_outside(NOTHING));
+        let values = meanings.into_iter().map(|(_, value)| value).filter(|value| !is_nothing(value));
+        Lookup::Found(Found { value: common_value(values.dedup().collect()), via: Some(via), hidden })
     }
 
     /// `None` if the definition is not in this namespace.
@@ -174,36 +197,34 @@ impl World<'_> {
             return def.space.meets(space).then(|| self.value_of(def, space));
         };
         let source = def.with(source);
-        let is_imported = space == Space::Macro && def.space == Space::Any || def.space.meets(space);
-        if !is_imported || self.is_open(&source) {
+        if !(def.space.meets(space) || space == Space::Macro && def.space == Space::Any) {
             return None;
         }
-        match self.reach_in(&source, space) {
-            Lookup::Missing(_) if matches!(self.reach_in(&source, Space::Any), Lookup::Found(_)) => None,
+        // An import does not see itself.
+        match self.reach_unless_circular(&source, space)? {
+            Lookup::Missing(_)
+                if matches!(self.reach_unless_circular(&source, Space::Any), Some(Lookup::Found(_)) | None) =>
+            {
+                None
+            }
             // If the import itself is broken, that is reported there.
-            reach => Some(reach.value()),
+            lookup => Some(lookup.value()),
         }
     }
 }
 
-/// Whether two functions are one declaration, written for different builds.
-fn are_alike(one: &Value, other: &Value) -> bool {
-    let is_plain = |def: &DefAt| def.signature().is_some_and(|signature| !signature.wrapped);
-    let (Value::Function(one, _), Value::Function(other, _)) = (one, other) else { return false };
-    one.head() == other.head() && is_plain(one) && is_plain(other)
-}
-
-impl Lookup {
-    /// The outcome for a name that a scope does not visibly define.
-    pub(super) fn not_in(scope: &ScopeAt) -> Self {
-        let macros: Vec<_> = scope.macros.iter().map(|&call| (scope.file.clone(), call)).collect();
-        if scope.open { Self::Unknown } else { Self::Missing(Absence { unsure: !macros.is_empty(), macros }) }
+/// What a name is that has all these values. Several functions are forms of one, if they say so or are for different builds.
+fn common_value(mut values: Vec<Value>) -> Value {
+    if values.len() <= 1 {
+        return values.pop().unwrap_or_default();
     }
-
-    pub(super) fn unless_dynamic(self, scope: &ScopeAt, name: &Name) -> Self {
-        match self {
-            Self::Missing(_) if scope.facts().dynamic_names.binary_search(name).is_ok() => Self::Unknown,
-            _ => self,
-        }
+    let as_function = |value: Value| if let Value::Function(def, None) = value { Some(def) } else { None };
+    let Some(mut forms) = values.into_iter().map(as_function).collect::<Option<Vec<_>>>() else {
+        return Value::Unknown;
+    };
+    let is_overload = |def: &DefAt| def.signature().is_some_and(|signature| signature.is_overload);
+    if forms.iter().any(is_overload) {
+        forms.retain(is_overload);
     }
+    Value::Overloads(forms.into(), None)
 }

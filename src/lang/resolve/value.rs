@@ -6,7 +6,7 @@ use std::rc::Rc;
 use bstr::BString;
 
 use super::File;
-use crate::lang::facts::{Access, DefId, ExprId, Facts, Flavor, Name, ScopeId};
+use crate::lang::facts::{Access, DefId, ExprId, ExprKind, Facts, Flavor, Name, ScopeId};
 use crate::lang::grammar::Grammar;
 
 /// A scope, definition or expression, together with its file.
@@ -47,6 +47,13 @@ impl<Id: PartialEq> PartialEq for At<Id> {
     }
 }
 
+impl ScopeAt {
+    /// Its definitions, by name.
+    pub fn defs(&self) -> impl Iterator<Item = DefAt> {
+        self.facts().defs_in(self.id).iter().map(|&id| self.with(id))
+    }
+}
+
 impl ExprAt {
     pub fn line(&self) -> u32 {
         crate::lang::line_of(&self.file.text, self.at)
@@ -54,10 +61,6 @@ impl ExprAt {
 }
 
 impl DefAt {
-    pub fn line(&self) -> u32 {
-        crate::lang::line_of(&self.file.text, self.at)
-    }
-
     /// The definition whose inside holds this one.
     pub fn owner(&self) -> Option<DefAt> {
         self.facts()[self.scope].owner.map(|owner| self.with(owner))
@@ -65,6 +68,16 @@ impl DefAt {
 
     pub fn text(&self) -> &[u8] {
         self.file.text.get(self.span.range()).unwrap_or_default()
+    }
+
+    /// Its name after those of the definitions around it.
+    pub fn qualified(&self) -> String {
+        self.facts().qualified(self, &self.file.grammar().separator)
+    }
+
+    /// A value of the type that it defines.
+    pub fn instance(&self) -> Value {
+        Value::Instance(Ty::new(Head::Def(self.clone()), []))
     }
 
     /// The text before its body.
@@ -87,6 +100,10 @@ pub enum Value {
     Instance(Ty),
     /// A function, and the type or instance through which it was reached.
     Function(DefAt, Option<Rc<Value>>),
+    /// A generic function with the type arguments that a call spells out.
+    Applied(DefAt, Option<Rc<Value>>, Rc<[Value]>),
+    /// The forms in which one name can be called, and what they were reached through.
+    Overloads(Rc<[DefAt]>, Option<Rc<Value>>),
     /// Something from outside the project, known by its last name and by what it is a member of.
     Outside(Name, Option<Rc<Value>>),
     /// A literal that takes whatever type is expected of it.
@@ -109,11 +126,23 @@ pub struct Ty {
     pub access: Access,
     /// The function or field whose declaration gave a value this type.
     pub origin: Option<DefAt>,
+    /// The string, list or closure that the value was written as.
+    pub written: Option<ExprAt>,
 }
+
+/// The built-in types that every language has under one name.
+pub const TUPLE: &str = "tuple";
+pub const OPTIONAL: &str = "Optional";
+pub const NOTHING: &str = "None";
+/// Its arguments are the parameters, then the result.
+pub const FUNCTION: &str = "fn";
+/// Its arguments are the choices.
+pub const UNION: &str = "union";
 
 #[derive(Clone, PartialEq)]
 pub enum Head {
     Def(DefAt),
+    /// A built-in type by its name, or another library's as `library:name`.
     Outside(Name),
 }
 
@@ -125,7 +154,7 @@ impl PartialEq for Ty {
 
 impl Ty {
     pub fn new(head: Head, arguments: impl IntoIterator<Item = Value>) -> Self {
-        Self { head, arguments: arguments.into_iter().collect(), access: Access::Owned, origin: None }
+        Self { head, arguments: arguments.into_iter().collect(), access: Access::Owned, origin: None, written: None }
     }
 
     pub fn def(&self) -> Option<&DefAt> {
@@ -155,6 +184,11 @@ impl Ty {
         }
     }
 
+    /// The exact string that this is.
+    pub fn text(&self) -> Option<&Name> {
+        if let ExprKind::Text(text) = &self.written.as_ref()?.kind { Some(text) } else { None }
+    }
+
     /// A type argument, which has the same origin.
     pub fn argument(&self, index: usize) -> Value {
         self.arguments.get(index).cloned().unwrap_or_default().from(self.origin.as_ref())
@@ -175,6 +209,11 @@ impl Value {
         if let Self::Instance(ty) | Self::Type(ty) = self { Some(ty) } else { None }
     }
 
+    /// The project's type that this is, or is an instance of.
+    pub fn type_def(&self) -> Option<&DefAt> {
+        self.ty()?.def()
+    }
+
     /// The path of an outside name, from its end.
     pub fn outside_path(&self) -> impl Iterator<Item = &str> {
         let values = std::iter::successors(Some(self), |value| match value {
@@ -189,14 +228,15 @@ impl Value {
         match self {
             Self::Instance(ty) => ty.origin.as_ref(),
             Self::Type(ty) => ty.def(),
-            Self::Function(def, _) => Some(def),
+            Self::Function(def, _) | Self::Applied(def, ..) => Some(def),
+            Self::Overloads(defs, _) => defs.first(),
             _ => None,
         }
     }
 
     #[must_use]
     pub fn from(mut self, origin: Option<&DefAt>) -> Self {
-        if let (Self::Instance(ty), Some(origin)) = (&mut self, origin) {
+        if let (Self::Instance(ty), Some(origin)) = (&mut self, origin.filter(|def| !def.file.is_library())) {
             ty.origin = Some(origin.clone());
         }
         self
@@ -208,75 +248,5 @@ impl Value {
             ty.access = access;
         }
         self
-    }
-}
-
-/// The outcome of looking for a name.
-#[derive(Clone, Default)]
-pub enum Lookup {
-    #[default]
-    Unknown,
-    Found(Found),
-    Missing(Absence),
-}
-
-#[derive(Clone, Default)]
-pub struct Found {
-    pub value: Value,
-    /// The first definition on the way, which may be an import.
-    pub via: Option<DefAt>,
-    /// It exists, but the user may not see it.
-    pub hidden: bool,
-}
-
-#[derive(Clone, Default)]
-pub struct Absence {
-    /// Something that cannot be seen might supply the name. It counts as gone only if it was found before.
-    pub unsure: bool,
-    /// Macro calls that might define it, unless they stood beside its old definition already.
-    pub macros: Vec<(Rc<File>, u64)>,
-}
-
-impl Lookup {
-    pub fn of(value: Value) -> Self {
-        Self::Found(Found { value, ..Found::default() })
-    }
-
-    pub fn outside(name: impl Into<Name>) -> Self {
-        Self::of(Value::Outside(name.into(), None))
-    }
-
-    pub fn module(path: BString) -> Self {
-        Self::of(Value::Module(Module::File(path)))
-    }
-
-    pub fn missing() -> Self {
-        Self::Missing(Absence::default())
-    }
-
-    pub fn perhaps_missing() -> Self {
-        Self::Missing(Absence { unsure: true, ..Absence::default() })
-    }
-
-    pub fn value(self) -> Value {
-        if let Self::Found(found) = self { found.value } else { Value::Unknown }
-    }
-
-    /// Looks in a further place, unless the name was found. It is missing only if it is missing from both.
-    #[must_use]
-    pub fn or_else(self, next: impl FnOnce() -> Self) -> Self {
-        if let Self::Found(_) = self {
-            return self;
-        }
-        match (self, next()) {
-            (Self::Missing(mut first), Self::Missing(second)) => {
-                first.unsure |= second.unsure;
-                first.macros.extend(second.macros);
-                Self::Missing(first)
-            }
-            (Self::Missing(_), second) => second,
-            // What the first place might hold would take precedence.
-            _ => Self::Unknown,
-        }
     }
 }

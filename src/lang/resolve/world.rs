@@ -1,17 +1,19 @@
 //! One tree of files, read lazily, and what has been worked out about it.
 
 use std::any::{Any, TypeId};
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
 use bstr::{BStr, BString, ByteSlice};
 use rustc_hash::FxHashMap;
 
-use super::{At, ExprAt, Lookup, Rules, join};
+use super::answers::Answers;
+use super::{At, Habits, Rules, Typing};
 use crate::lang::Language;
-use crate::lang::facts::{ExprId, Facts, Space};
+use crate::lang::facts::{Facts, Span};
 use crate::lang::grammar::Grammar;
+use crate::paths::join;
 
 /// A parsed file.
 #[derive(Clone)]
@@ -50,8 +52,22 @@ impl File {
         self.language.grammar()
     }
 
-    pub fn typing(&self) -> super::Typing {
-        self.rules().typing(self.language)
+    pub fn typing(&self) -> &'static dyn Typing {
+        self.language.typing()
+    }
+
+    pub fn habits(&self) -> Habits {
+        self.typing().habits()
+    }
+
+    /// The line that holds an offset.
+    pub fn line_at(&self, at: u32) -> &[u8] {
+        &self.text[crate::lang::whole_lines(&self.text, Span { start: at, end: at }).range()]
+    }
+
+    /// Whether it holds the signatures of the language's library, and is in no tree.
+    pub fn is_library(&self) -> bool {
+        self.path.is_empty()
     }
 }
 
@@ -62,30 +78,24 @@ pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     POOL.install(work)
 }
 
-type Question = (*const File, ExprId, Space);
-
+/// One tree, as one family of languages sees it.
 pub struct World<'a> {
     pub files: Box<dyn Files + 'a>,
     read: RefCell<FxHashMap<BString, Option<Rc<File>>>>,
     remembered: RefCell<FxHashMap<(TypeId, BString), Box<dyn Any>>>,
-    answers: RefCell<FxHashMap<Question, Lookup>>,
-    /// The questions being answered, to notice circles.
-    open: RefCell<Vec<Question>>,
-    /// The outermost open question that the current answer has run into.
-    circled: Cell<usize>,
-    steps: Cell<usize>,
+    pub(super) library: Rc<File>,
+    pub(super) answers: Answers,
 }
 
 impl<'a> World<'a> {
-    pub fn new(files: impl Files + 'a) -> Self {
+    pub fn new(language: Language, files: impl Files + 'a) -> Self {
+        let (language, Source { text, facts }) = language.library();
         Self {
+            library: Rc::new(File { path: BString::default(), language, text, facts }),
             files: Box::new(files),
             read: RefCell::default(),
             remembered: RefCell::default(),
-            answers: RefCell::default(),
-            open: RefCell::default(),
-            circled: Cell::new(usize::MAX),
-            steps: Cell::new(0),
+            answers: Answers::new(),
         }
     }
 
@@ -123,36 +133,8 @@ impl<'a> World<'a> {
         value
     }
 
-    pub(super) fn is_open(&self, expr: &ExprAt) -> bool {
-        let depth =
-            self.open.borrow().iter().position(|&(file, id, _)| id == expr.id && file == Rc::as_ptr(&expr.file));
-        depth.inspect(|&depth| self.circled.set(self.circled.get().min(depth))).is_some()
-    }
-
-    /// Answers a question about an expression once. A question that leads back to itself, or on for too long, is
-    /// unknown.
-    pub(super) fn answer(&self, expr: &ExprAt, space: Space, compute: impl FnOnce() -> Lookup) -> Lookup {
-        const MAX_OPEN: usize = 300;
-        const MAX_STEPS: usize = 200_000;
-        let question = (Rc::as_ptr(&expr.file), expr.id, space);
-        if let Some(known) = self.answers.borrow().get(&question) {
-            return known.clone();
-        }
-        let depth = self.open.borrow().len();
-        self.steps.set(if depth == 0 { 0 } else { self.steps.get() + 1 });
-        if self.is_open(expr) || depth > MAX_OPEN || self.steps.get() > MAX_STEPS {
-            return Lookup::Unknown;
-        }
-        let circled_before = self.circled.replace(usize::MAX);
-        self.open.borrow_mut().push(question);
-        let answer = compute();
-        self.open.borrow_mut().pop();
-        // An answer that skipped an outer open question holds only inside that question.
-        let is_final = self.circled.get() >= depth;
-        if is_final {
-            self.answers.borrow_mut().insert(question, answer.clone());
-        }
-        self.circled.set(if is_final { circled_before } else { circled_before.min(self.circled.get()) });
-        answer
+    /// Whether a lookup was given up for being too long, since this was last asked.
+    pub fn take_gave_up(&self) -> bool {
+        self.answers.gave_up.take()
     }
 }

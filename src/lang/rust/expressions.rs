@@ -39,10 +39,14 @@ impl Reader<'_, '_> {
                     }
                     RANGE_EXPR => self.out.builtin(node, "Range", [first]),
                     _ => {
-                        let item = self.out.index(node, first, parts.get(1).copied().unwrap_or(UNKNOWN));
-                        // Any other index may be a range, which gives a slice and no item.
-                        let is_position = |index: Node| matches!(index.kind(), LITERAL | BIN_EXPR | CAST_EXPR);
-                        if node.last().is_some_and(is_position) { item } else { UNKNOWN }
+                        // Arithmetic has no type here, and never gives a range.
+                        let is_sum = node.last().is_some_and(|index| index.kind() == BIN_EXPR);
+                        let index = if is_sum {
+                            self.out.builtin(node, "usize", [])
+                        } else {
+                            parts.get(1).copied().unwrap_or(UNKNOWN)
+                        };
+                        self.out.index(node, first, index)
                     }
                 }
             }

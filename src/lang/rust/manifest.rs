@@ -6,7 +6,8 @@ use bstr::{BStr, BString, ByteSlice};
 use toml::{Table, Value};
 
 use crate::lang::facts::Name;
-use crate::lang::resolve::{World, ancestors, file_name, folder_of, join};
+use crate::lang::resolve::World;
+use crate::paths::{ancestors, file_name, folder_of, join};
 
 #[derive(Clone)]
 pub struct Package {

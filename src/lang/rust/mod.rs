@@ -16,6 +16,7 @@ mod search;
 mod statements;
 mod tokens;
 mod tree;
+mod typing;
 
 use std::rc::Rc;
 use std::sync::LazyLock;
@@ -28,7 +29,7 @@ use super::Language;
 use super::builder::Builder;
 use super::facts::{Condition, Def, DefId, DefKind, ExprKind, Facts, Flavor, Name, ROOT, ScopeKind, Space, Visibility};
 use super::grammar::Grammar;
-use super::resolve::{DefAt, ExprAt, File, Lookup, Module, Rules, ScopeAt, Typing, Value, World};
+use super::resolve::{DefAt, ExprAt, File, Lookup, Module, Rules, ScopeAt, Value, World};
 use macros::OwnMacro;
 use manifest::{Package, Target};
 use tree::{Node, Tree};
@@ -133,8 +134,8 @@ impl Rules for Rust {
         })
     }
 
-    fn extension_files(&self, world: &World, of: &DefAt) -> Vec<BString> {
-        search::extension_files(world, of, None)
+    fn extension_files(&self, world: &World, of: &DefAt, member: Option<(&str, &ScopeAt)>) -> Vec<BString> {
+        search::extension_files(world, of, member)
     }
 
     fn may_have_blanket(&self, world: &World, of: &DefAt, name: &str) -> bool {
@@ -198,10 +199,6 @@ impl Rules for Rust {
         Package::of(world, manifest)
             .map(|package| package.crates(world).iter().map(|(name, _)| name.clone()).collect())
             .unwrap_or_default()
-    }
-
-    fn typing(&self, _language: Language) -> Typing {
-        Typing::Traits
     }
 }
 

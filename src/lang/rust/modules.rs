@@ -8,7 +8,8 @@ use itertools::Itertools;
 use super::manifest::{Package, Target};
 use super::search::{has_word, texts_below};
 use crate::lang::facts::{Condition, DefKind, ROOT, ScopeKind};
-use crate::lang::resolve::{DefAt, ScopeAt, World, ancestors, file_name, folder_of, join};
+use crate::lang::resolve::{DefAt, ScopeAt, World};
+use crate::paths::{ancestors, file_name, folder_of, join};
 
 /// The sort of crate of which a file is the root, if it is one.
 pub fn target(world: &World, path: &BStr) -> Option<Target> {

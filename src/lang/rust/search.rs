@@ -11,8 +11,9 @@ use rustc_hash::FxHashSet;
 use super::manifest::Package;
 use super::modules;
 use crate::lang::facts::{DefKind, Flavor, ROOT, ScopeKind};
-use crate::lang::resolve::{DefAt, Module, ScopeAt, Value, World, folder_of, join};
+use crate::lang::resolve::{DefAt, Module, ScopeAt, Value, World};
 use crate::lang::{is_word_byte, occurrences};
+use crate::paths::{folder_of, join};
 
 #[derive(Clone)]
 pub struct Text {

@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::is_typed;
 use super::workspace::{json, manifest, packages, strings};
-use crate::lang::resolve::{File, World, ancestors, folder_of, join};
+use crate::lang::resolve::{File, World};
+use crate::paths::{ancestors, folder_of, join};
 
 const SOURCES: [&str; 4] = [".ts", ".tsx", ".mts", ".cts"];
 const DECLARATIONS: [&str; 3] = [".d.ts", ".d.mts", ".d.cts"];
@@ -75,7 +76,7 @@ impl Search<'_> {
     }
 
     fn through_config(&self) -> Option<BString> {
-        let configs = ancestors(self.from).map(|folder| configs(self.world, folder)).find(|all| !all.is_empty())?;
+        let configs = configs_above(self.world, self.from)?;
         let option = |name: &str| {
             configs.iter().find_map(|(path, config)| Some((folder_of(path), config["compilerOptions"].get(name)?)))
         };
@@ -125,6 +126,15 @@ fn expand(patterns: &Value, specifier: &str) -> Vec<String> {
     best.map_or(Vec::new(), |(_, star, targets)| {
         strings(targets).iter().map(|target| target.replace('*', star)).collect()
     })
+}
+
+/// The configurations that govern a file.
+fn configs_above(world: &World, path: &[u8]) -> Option<Configs> {
+    ancestors(path).map(|folder| configs(world, folder)).find(|all| !all.is_empty())
+}
+
+pub fn compiler_option(world: &World, path: &[u8], name: &str) -> Option<Value> {
+    configs_above(world, path)?.iter().find_map(|(_, config)| config["compilerOptions"].get(name).cloned())
 }
 
 /// A folder's own configuration, what that extends, and, as in a solution file, what it refers to beside it.

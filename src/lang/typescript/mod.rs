@@ -12,6 +12,7 @@ mod parse;
 mod reader;
 mod statements;
 mod types;
+mod typing;
 mod variables;
 mod workspace;
 
@@ -24,7 +25,7 @@ use super::Language;
 use super::builder::Builder;
 use super::facts::{Condition, Facts, Name, ScopeKind, Space, Visibility};
 use super::grammar::{Grammar, Words};
-use super::resolve::{DefAt, ExprAt, Lookup, Rules, ScopeAt, Typing, World};
+use super::resolve::{DefAt, ExprAt, Lookup, Rules, ScopeAt, World};
 
 pub static GRAMMAR: LazyLock<Grammar> =
     LazyLock::new(|| Grammar::load(include_str!("../../../grammars/typescript/language.toml")));
@@ -43,6 +44,8 @@ struct Globals {
 const DEFAULT: &str = "default";
 /// The export that `module.exports = …` puts in the place of the module.
 const WHOLE_MODULE: &str = "=";
+
+pub use typing::JavaScript;
 
 pub struct TypeScript;
 
@@ -83,14 +86,10 @@ impl Rules for TypeScript {
     fn sees(&self, _world: &World, visibility: Visibility, owner: &ScopeAt, from: &ScopeAt) -> bool {
         let mut around = from.facts().enclosing(from.id).map(|id| from.with(id));
         match visibility {
-            _ if owner.kind != ScopeKind::Members || from.file.typing() == Typing::Loose => true,
+            _ if owner.kind != ScopeKind::Members || !is_typed(from.file.language) => true,
             Visibility::Private => around.any(|scope| scope == *owner),
             Visibility::Parent => around.any(|scope| scope.kind == ScopeKind::Members),
             _ => true,
         }
-    }
-
-    fn typing(&self, language: Language) -> Typing {
-        if language.name() == "typescript" { Typing::Structural } else { Typing::Loose }
     }
 }

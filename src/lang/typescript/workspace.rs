@@ -6,7 +6,8 @@ use bstr::{BStr, BString, ByteSlice};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use crate::lang::resolve::{World, file_name, join};
+use crate::lang::resolve::World;
+use crate::paths::{file_name, join};
 
 /// The folder of each package, by its name.
 type Packages = Rc<FxHashMap<String, BString>>;

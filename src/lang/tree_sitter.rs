@@ -1,23 +1,19 @@
-//! A tree-sitter tree together with its text, and the limits on what is parsed.
+//! A tree-sitter tree together with its text.
 
 use std::cell::RefCell;
+use std::ops::Range;
 
 use bstr::ByteSlice;
+use itertools::Itertools;
 
-use super::builder::Builder;
 use super::facts::{Located, Name, Span, Spelled};
-use super::grammar::Grammar;
 
-/// Larger source files are generated, and get only the line check.
-pub const MAX_SOURCE_BYTES: usize = 4 << 20;
 /// The readers recurse, so deeper trees get only the line check.
 const MAX_DEPTH: usize = 2_000;
 
 pub struct Syntax<'a> {
     tree: tree_sitter::Tree,
     text: &'a [u8],
-    /// The offset in the file at which `text` starts.
-    first_byte: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -27,22 +23,24 @@ pub struct Node<'a> {
 }
 
 impl<'a> Syntax<'a> {
-    /// `None` if the text is past a limit.
-    pub fn parse(grammar: &tree_sitter::Language, text: &'a [u8]) -> Option<Self> {
+    /// Passes over the `skipped` stretches, which are in order. `None` if the text nests too deeply.
+    pub fn parse(grammar: &tree_sitter::Language, text: &'a [u8], skipped: &[Range<usize>]) -> Option<Self> {
         thread_local!(static PARSER: RefCell<tree_sitter::Parser> = RefCell::default());
-        if text.len() > MAX_SOURCE_BYTES {
-            return None;
-        }
+        let edges = skipped.iter().flat_map(|skipped| [skipped.start, skipped.end]);
+        // Only offsets are used, so rows and columns need not be right.
+        let stretch = |(start_byte, end_byte)| tree_sitter::Range {
+            start_byte,
+            end_byte,
+            start_point: Default::default(),
+            end_point: Default::default(),
+        };
+        let included = [0].into_iter().chain(edges).chain([text.len()]).tuples().map(stretch).collect_vec();
         let tree = PARSER.with_borrow_mut(|parser| {
             parser.set_language(grammar).expect("the grammars are built for this tree-sitter");
+            parser.set_included_ranges(&included).expect("the stretches are in order");
             parser.parse(text, None)
         })?;
-        is_shallow(tree.root_node()).then_some(Self { tree, text, first_byte: 0 })
-    }
-
-    #[must_use]
-    pub fn starting_at(self, first_byte: u32) -> Self {
-        Self { first_byte, ..self }
+        is_shallow(tree.root_node()).then_some(Self { tree, text })
     }
 
     pub fn root(&self) -> Node<'_> {
@@ -92,10 +90,6 @@ impl<'a> Node<'a> {
     /// The text without white space, for comparing code that is laid out differently.
     pub fn squeezed(self) -> Name {
         self.text().chars().filter(|c| !c.is_whitespace()).collect()
-    }
-
-    pub fn column(self) -> usize {
-        self.node.start_position().column
     }
 
     pub fn field(self, name: &str) -> Option<Self> {
@@ -157,8 +151,7 @@ impl<'a> Node<'a> {
 
 impl Located for Node<'_> {
     fn span(&self) -> Span {
-        let Span { start, end } = Span::of(self.node.byte_range());
-        Span { start: self.syntax.first_byte + start, end: self.syntax.first_byte + end }
+        Span::of(self.node.byte_range())
     }
 
     fn body_start(&self) -> Option<u32> {
@@ -170,28 +163,4 @@ impl Spelled for Node<'_> {
     fn spelling(&self) -> Name {
         self.name()
     }
-}
-
-/// Parses a whole file, and records its errors and the pieces that a union may keep.
-pub fn read(
-    out: &mut Builder,
-    parser: &tree_sitter::Language,
-    grammar: &Grammar,
-    is_item: fn(Node) -> bool,
-    read: impl FnOnce(&mut Builder, Node),
-) -> Option<()> {
-    let syntax = Syntax::parse(parser, out.text.as_bytes())?;
-    read(out, syntax.root());
-    syntax.root().errors().into_iter().for_each(|error| out.syntax_error(error));
-    let mut pending = vec![syntax.root()];
-    while let Some(node) = pending.pop() {
-        let kind = node.kind();
-        if kind.contains("comment")
-            || (grammar.import_nodes.has(kind) || grammar.definition_nodes.has(kind)) && is_item(node)
-        {
-            out.facts.items.push(node.span());
-        }
-        pending.extend(node.tokens());
-    }
-    Some(())
 }

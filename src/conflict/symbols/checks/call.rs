@@ -1,0 +1,128 @@
+//! `signature`: a call whose arguments do not suit what it calls.
+
+use super::{Checked, Fault, Proof, Sound, Use};
+use crate::conflict::listed;
+use crate::lang::facts::{Arguments, Call, ExprKind, Made, Style};
+use crate::lang::resolve::{DefAt, ExprAt, Form, Misfit, Slot, TUPLE, Value, bind};
+use crate::text::count;
+
+impl Use<'_> {
+    pub(super) fn call(&self, call: &Call) -> Checked {
+        let callee = self.value(call.callee);
+        if let Some(fault) = self.uncallable(&callee, call).or_else(|| self.abstract_class(&callee)) {
+            return Some(Err(fault));
+        }
+        let Some(forms) = self.world.forms(&callee, &self.from) else {
+            return matches!(callee, Value::Type(_)).then(|| Ok(Sound::default()));
+        };
+        let attempts = forms.iter().map(|form| self.call_in_form(call, &callee, form));
+        let best = attempts.reduce(|best, next| if best.is_err() && next.is_ok() { next } else { best })?;
+        match (best, callee.type_def()) {
+            // The library's signatures say what types go in, and leave out rare parameters.
+            (Err(fault), _) if forms[0].def.file.is_library() && !matches!(fault.proof, Proof::WasTyped(_)) => None,
+            (Err(fault), Some(class)) => Some(Err(Fault { name: class.name.clone(), ..fault })),
+            (Err(fault @ Fault { proof: Proof::Plain, .. }), None) if self.may_be_overridden(&forms[0]) => {
+                Some(Err(Fault { proof: Proof::NoOtherDefinition, ..fault }))
+            }
+            (checked, _) => Some(checked),
+        }
+    }
+
+    fn may_be_overridden(&self, form: &Form) -> bool {
+        self.habits.ignores_declared_types && form.through != Value::Unknown
+    }
+
+    fn call_in_form(&self, call: &Call, callee: &Value, form: &Form) -> Result<Sound, Fault> {
+        let is_async = form.def.signature().is_some_and(|signature| signature.is_async);
+        let typed = match self.counts_arguments(form, &call.arguments) {
+            true => self.arguments(self.expr, &form.def, &form.slots, &form.through, &call.arguments)?,
+            false => Vec::new(),
+        };
+        if callee.ty().is_none() {
+            self.awaiting(call.result, &form.def, is_async)?;
+        }
+        Ok(Sound { is_async, typed, ..Sound::reaching(form.def.clone()) })
+    }
+
+    fn counts_arguments(&self, form: &Form, arguments: &Arguments) -> bool {
+        // A type that is made by a literal can also be copied from one value.
+        let is_copy = form.def.as_type().is_some_and(|ty| ty.made == Made::ByLiteral)
+            && arguments.given.iter().any(|(name, _)| name.is_none());
+        self.habits.counts_arguments
+            && form.def.file.habits().counts_arguments
+            && !is_copy
+            && !self.may_spread(arguments)
+    }
+
+    fn may_spread(&self, arguments: &Arguments) -> bool {
+        let [(_, only)] = arguments.given[..] else { return false };
+        let is_single = || self.value(only).as_instance().is_some_and(|ty| !ty.is_outside(TUPLE));
+        self.habits.spreads_results && matches!(self.expr.facts()[only].kind, ExprKind::Call(_)) && !is_single()
+    }
+
+    fn uncallable(&self, callee: &Value, call: &Call) -> Option<Fault> {
+        let grammar = self.expr.file.grammar();
+        match callee {
+            // Without its own `toString(options)`, a class has only the one that every object has.
+            Value::Outside(name, Some(of))
+                if self.habits.counts_arguments && grammar.nullary.has(name) && !call.arguments.given.is_empty() =>
+            {
+                let class = of.as_instance()?.def().filter(|class| self.world.known_lineage(class).is_some())?;
+                Some(Fault {
+                    name: name.clone(),
+                    ..Fault::misfit(class, format!("it has no {name}() that takes arguments"), Proof::WasSound)
+                })
+            }
+            Value::Instance(ty) if ty.def().is_none() && ty.is_distinct(grammar) => {
+                Some(Fault::misfit(callee.origin()?, "it is a value, and cannot be called", Proof::WasSound))
+            }
+            _ => Some(Fault::misfit(callee.origin()?, self.typing.uncallable(self.world, callee)?, Proof::WasSound)),
+        }
+    }
+
+    /// Puts each argument in its slot. Returns the positions whose types could be compared.
+    pub(super) fn arguments(
+        &self,
+        at: &ExprAt,
+        def: &DefAt,
+        slots: &[Slot],
+        through: &Value,
+        arguments: &Arguments,
+    ) -> Result<Vec<usize>, Fault> {
+        let bound = bind(slots, arguments)
+            .map_err(|misfit| Fault::misfit(def, describe(misfit, slots, arguments), Proof::Plain))?;
+        let mut typed = Vec::new();
+        for (position, slot) in bound {
+            let value = self.world.value(&at.with(arguments.given[position].1));
+            if value == Value::Unknown {
+                continue;
+            }
+            match self.compare(&value, &self.world.expected(slot, through), position) {
+                Ok(compared) => typed.extend(compared),
+                Err(fault)
+                    if value.ty().is_none() || self.typing.is_fatal(self.world, &value, &slot.def, &slot.name) =>
+                {
+                    return Err(fault);
+                }
+                Err(_) => {}
+            }
+        }
+        Ok(typed)
+    }
+}
+
+fn describe(misfit: Misfit, slots: &[Slot], arguments: &Arguments) -> String {
+    let is_plain_name = |name: &str| name.starts_with(|c: char| c.is_alphabetic() || c == '_');
+    match misfit {
+        Misfit::GivenTwice(name) => format!("{name} is given twice"),
+        Misfit::NoSuchName(name) => format!("it takes no {name}"),
+        Misfit::Unfilled(names) if names.iter().all(|name| is_plain_name(name)) => {
+            format!("it needs {}, which {} not given", listed(&names), if names.len() == 1 { "is" } else { "are" })
+        }
+        Misfit::Unfilled(_) | Misfit::TooMany => {
+            let most = slots.iter().filter(|slot| matches!(slot.style, Style::Position | Style::Either)).count();
+            let given = arguments.given.iter().filter(|(name, _)| name.is_none()).count();
+            format!("it takes {}, and gets {given}", count(most, "argument"))
+        }
+    }
+}

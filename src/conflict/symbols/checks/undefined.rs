@@ -1,0 +1,63 @@
+//! `dangling`: a name, member or module that is gone or out of reach.
+
+use super::{Checked, Fault, Problem, Proof, Sound, Use};
+use crate::lang::facts::{Condition, Name};
+use crate::lang::resolve::{DefAt, Found, Lookup, Value};
+
+impl Use<'_> {
+    pub(super) fn name(&self, name: &Name, of: &Value) -> Checked {
+        let receiver = of.as_instance().map(|ty| ty.name().into());
+        // An import's specifier may start with a word that says what sort it is.
+        let name = name.rsplit(' ').next().unwrap_or(name);
+        Some(match self.world.reach(self.expr) {
+            Lookup::Unknown => return None,
+            Lookup::Found(found) => match self.obstacle(&found, of) {
+                Some(problem) => Err(Fault {
+                    defs: found.via.into_iter().collect(),
+                    problem: Problem::Unreachable(problem),
+                    ..Fault::gone(name, Proof::WasSound)
+                }),
+                None => Ok(Sound { def: found.via, receiver, ..Sound::default() }),
+            },
+            Lookup::Missing(absence) => {
+                let proof = match absence.unsure {
+                    false => Proof::Plain,
+                    true if absence.macros.is_empty() && self.sees_all_members(of) => Proof::NoOtherDefinition,
+                    true => Proof::WasFound(absence.macros.into()),
+                };
+                let origin = of.as_instance().and_then(|ty| ty.origin.clone());
+                Err(Fault { defs: origin.into_iter().collect(), receiver, ..Fault::gone(name, proof) })
+            }
+        })
+    }
+
+    /// Whether only the repository's own code could give this receiver a member.
+    fn sees_all_members(&self, receiver: &Value) -> bool {
+        let def = receiver.ty().filter(|ty| ty.is_distinct(self.expr.file.grammar())).and_then(|ty| ty.def());
+        def.is_some_and(|def| self.world.known_lineage(def).is_some())
+            && self.typing.sees_all_members(self.world, self.expr)
+    }
+
+    /// Why a use cannot have what it found.
+    fn obstacle(&self, found: &Found, of: &Value) -> Option<String> {
+        let def = found.via.as_ref()?;
+        if found.hidden {
+            Some("it is private".into())
+        } else if is_only_for_tests(def)
+            && !self.expr.is_test
+            && !self.expr.file.rules().may_be_test_only(self.world, &self.expr.file)
+        {
+            Some("it is built only for tests".into())
+        } else {
+            self.typing.obstacle(self.world, def, of, self.expr)
+        }
+    }
+}
+
+/// With a namesake or a star import beside it, other builds may get the name from there.
+fn is_only_for_tests(def: &DefAt) -> bool {
+    let facts = def.facts();
+    def.conditions.contains(&Condition::Test)
+        && facts.named(def.scope, &def.name).len() == 1
+        && facts[def.scope].includes.is_empty()
+}

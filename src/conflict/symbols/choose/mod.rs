@@ -1,0 +1,201 @@
+//! Chooses the code to check. It may take too much, and never too little.
+//!
+//! A fault is a finding only if the excused trees lack it. So it depends on how the merged tree differs from any one of
+//! them: it is in code that differs, or in code that names something whose declaration differs.
+
+mod changed_names;
+mod difference;
+mod focus;
+mod spread;
+
+use std::collections::BTreeMap;
+
+use bstr::{BString, ByteSlice};
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+pub use changed_names::ChangedNames;
+use changed_names::Effect;
+use difference::{Difference, SourceChange};
+pub use focus::Focus;
+
+use super::edit::{ChangeKind, Role, Symbol};
+use super::edits::{Edits, FileEdit};
+use super::search::Search;
+use super::sources::SourceFile;
+use crate::conflict::Standard;
+use crate::error::Result;
+use crate::lang::facts::{Name, Span};
+
+#[derive(Default)]
+pub struct Choice {
+    pub files: BTreeMap<BString, Focus>,
+    pub names: ChangedNames,
+    /// Names that a module has come to export, with that module.
+    pub new_exports: Vec<(BString, Name)>,
+    /// If set, only these names can have come to be defined in two files.
+    pub contested: Option<FxHashSet<Name>>,
+}
+
+impl Choice {
+    /// Every use in every file, against which tests hold the usual choice.
+    pub fn everything(edits: &Edits) -> Result<Self> {
+        let whole = |file: &SourceFile| {
+            (file.path.clone(), Focus { written: vec![Span::of(0..u32::MAX as usize)], ..Focus::default() })
+        };
+        let files = edits.sources.files(edits.combination.tree)?.iter().map(whole).collect();
+        let new_exports = new_exports(edits, &Difference::from(edits, edits.combination.base_tree)?);
+        Ok(Self { files, new_exports, ..Self::default() })
+    }
+
+    pub fn of(edits: &Edits) -> Result<Self> {
+        let (combination, mut choice) = (edits.combination, Self::default());
+        if let (Standard::EachSide, [one, other]) = (combination.standard, combination.sides) {
+            let mut both = [Difference::from(edits, one.tree)?, Difference::from(edits, other.tree)?];
+            both.sort_by_key(Difference::len);
+            choice.take_where_two_meet(edits, &both[0], &both[1])?;
+        } else {
+            let excused = combination.sides.iter().positions(|side| combination.standard.excuses(side));
+            let largest = Vec::from_iter(excused.max_by_key(|&side| combination.sides[side].changes.len()));
+            let differences: Vec<_> = combination
+                .excused_trees(&largest)?
+                .into_iter()
+                .map(|tree| Difference::from(edits, tree))
+                .try_collect()?;
+            let nearest = differences.into_iter().min_by_key(Difference::len).expect("the base is excused");
+            choice.take_all_affected(edits, &nearest)?;
+        }
+        // What is too large to search is chosen too, so that it is reported as unchecked.
+        let is_too_large = |edit: &FileEdit| edit.change.new.is_some_and(|blob| edits.sources.is_too_large(blob.id));
+        for edit in edits.all().filter(|edit| !combination.sides[edit.side].is_base).filter(is_too_large) {
+            choice.files.entry(edit.path().into()).or_default();
+        }
+        Ok(choice)
+    }
+
+    /// What the difference wrote, and whatever names something that it changed, anywhere.
+    fn take_all_affected(&mut self, edits: &Edits, difference: &Difference) -> Result<()> {
+        self.take_written(edits, &difference.sources);
+        self.new_exports = new_exports(edits, difference);
+        self.names = ChangedNames::of(edits, difference, changed_names::NewMembers::IfTheyShadow);
+        if !self.names.is_empty() {
+            let files = edits.sources.files(edits.combination.tree)?;
+            let inside = spread::through(edits.sources, edits.combination.tree, &files, &mut self.names);
+            self.take_mentions(edits, &files, None, inside);
+        }
+        Ok(())
+    }
+
+    /// Each of two sides fits the base, so a fault needs both. Unless both alter what was there, it is in code that one
+    /// of them wrote, and the rest of the repository is not read.
+    fn take_where_two_meet(&mut self, edits: &Edits, small: &Difference, large: &Difference) -> Result<()> {
+        if small.len() == 0 {
+            return Ok(());
+        }
+        let names_of = |difference: &Difference| {
+            let mut names = ChangedNames::of(edits, difference, changed_names::NewMembers::All);
+            let inside = spread::through(edits.sources, edits.combination.tree, &difference.files(), &mut names);
+            (names, inside)
+        };
+        let ((names, inside), large_alters) = rayon::join(|| names_of(small), || large.alters_declarations(edits));
+        if large_alters && names.strongest_beyond_file() >= Some(Effect::Removed) {
+            return self.take_all_affected(edits, small);
+        }
+        let own = small.symbols(edits).into_iter().map(|(_, symbol)| symbol).collect_vec();
+        let contested = large.changes_to(edits, &own.iter().map(|symbol| symbol.name.clone()).collect_vec());
+        // One side may have dropped an import in favour of a star's name, which the other took away.
+        let lost: FxHashSet<_> =
+            own.iter().filter(|symbol| symbol.change == ChangeKind::Removed).map(|symbol| &symbol.name).collect();
+        if contested.iter().any(|symbol| {
+            lost.contains(&symbol.name) && symbol.change != ChangeKind::Added && symbol.role != Role::Import
+        }) {
+            return self.take_all_affected(edits, small);
+        }
+        let contested: FxHashSet<_> = contested.into_iter().map(|symbol| symbol.name).collect();
+        let large_names = (!large_alters)
+            .then(|| names_of(large).0)
+            .filter(|names| names.strongest_beyond_file() < Some(Effect::Aliases));
+        let contested_in: FxHashSet<_> = small
+            .symbols(edits)
+            .into_iter()
+            .filter(|(_, symbol)| contested.contains(&symbol.name))
+            .map(|((change, _), _)| &change.path)
+            .collect();
+        let shared = small
+            .sources
+            .iter()
+            .filter(|(change, _)| large.has(change.path.as_bstr()) || contested_in.contains(&change.path))
+            .cloned()
+            .collect_vec();
+        self.take_written(edits, if large_names.is_some() { &shared } else { &small.sources });
+        if names.strongest_beyond_file() >= Some(Effect::Aliases) {
+            self.take_written(edits, &large.sources);
+        }
+        self.new_exports = new_exports(edits, small);
+        self.new_exports.retain(|(_, name)| contested.contains(name));
+        self.names = names;
+        self.take_mentions(edits, &[small.files(), large.files()].concat(), None, inside);
+        if let Some(large_names) = large_names {
+            self.take_mentions(edits, &small.files(), Some(&large_names), Vec::new());
+            self.names.extend(large_names);
+        }
+        self.contested = Some(contested);
+        Ok(())
+    }
+
+    fn take_written(&mut self, edits: &Edits, changes: &[SourceChange]) {
+        let written: Vec<_> = changes
+            .par_iter()
+            .filter_map(|(change, _)| Some((change.path.clone(), difference::written(edits.sources, change)?)))
+            .collect();
+        for (path, spans) in written {
+            let focus = self.files.entry(path).or_default();
+            focus.written = focus.written.iter().copied().merge(spans).collect();
+        }
+    }
+
+    /// `inside` are further offsets that count as mentions.
+    fn take_mentions(
+        &mut self,
+        edits: &Edits,
+        files: &[SourceFile],
+        names: Option<&ChangedNames>,
+        inside: Vec<(BString, u32)>,
+    ) {
+        let names = names.unwrap_or(&self.names);
+        let search = Search::new(names.words());
+        let in_file = |file: &SourceFile| {
+            let text = edits.sources.text(file.blob)?;
+            let mentions = search
+                .mentions(&text)
+                .filter_map(|(name, at)| Some((names.effect(name, file.path.as_bstr())?, at)))
+                .collect_vec();
+            let in_bodies =
+                mentions.iter().filter(|(effect, _)| *effect > Effect::Overridable).map(|(_, at)| *at).collect_vec();
+            (!mentions.is_empty()).then(|| (file.path.clone(), in_bodies))
+        };
+        let found: Vec<_> =
+            files.par_iter().filter(|file| names.may_affect(file.path.as_bstr())).filter_map(in_file).collect();
+        for (path, offsets) in found.into_iter().chain(inside.into_iter().into_group_map()) {
+            let mentions = &mut self.files.entry(path).or_default().mentions;
+            mentions.extend(offsets);
+            mentions.sort_unstable();
+        }
+    }
+}
+
+fn new_exports(edits: &Edits, difference: &Difference) -> Vec<(BString, Name)> {
+    let is_new_export = |((_, language), symbol): &(&SourceChange, Symbol)| {
+        language.typing().habits().stars_clash
+            && symbol.change == ChangeKind::Added
+            && symbol.is_public
+            && symbol.role != Role::Member
+    };
+    difference
+        .symbols(edits)
+        .into_iter()
+        .filter(is_new_export)
+        .map(|((change, _), symbol)| (change.path.clone(), symbol.name))
+        .collect()
+}

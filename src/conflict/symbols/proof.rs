@@ -1,0 +1,271 @@
+//! Proves that a use which looks broken in the merged tree is broken, and finds the sides that break it.
+//!
+//! The proof is by difference: the same use is sound in another tree. A gap in the resolver shows in both trees, and so
+//! cancels out.
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+
+use super::checks::{Fault, Problem, Proof, Sound, Verdict, check_use};
+use super::edit::ChangeKind;
+use super::explain::renamed_to;
+use super::samples::is_sample;
+use super::trees::Trees;
+use crate::conflict::Standard;
+use crate::error::Result;
+use crate::git::Oid;
+use crate::lang::facts::{ExprKind, Name, Span, Trust};
+use crate::lang::resolve::{Ancestor, ExprAt, Source};
+use crate::lang::{occurrences, whole_lines};
+
+/// A proved fault of the merged tree.
+pub struct Breakage {
+    pub expr: ExprAt,
+    pub fault: Fault,
+    /// The same use where it worked.
+    pub witness: Option<Sound>,
+    /// A smallest set of sides that has the fault.
+    pub blamed: Vec<usize>,
+    /// The side that wrote the use, unless the base had it.
+    pub user: Option<usize>,
+    /// The use in that side's version.
+    pub written: ExprAt,
+}
+
+struct Inquiry<'a, 'w> {
+    trees: &'a Trees<'w>,
+    expr: &'a ExprAt,
+    fault: &'a Fault,
+    /// The sides that changed the use's file.
+    authors: Vec<usize>,
+}
+
+/// `None` if the fault is not proved, or is nothing new.
+pub fn prove(trees: &Trees, expr: ExprAt, fault: Fault) -> Result<Option<Breakage>> {
+    let (combination, authors) = (trees.combination(), trees.edits.authors(expr.file.path.as_bstr()));
+    let inquiry = Inquiry { trees, expr: &expr, fault: &fault, authors };
+    if !inquiry.may_be_proved() || inquiry.is_excused(&inquiry.authors)? {
+        return Ok(None);
+    }
+    let sides = inquiry.authors.iter().map(|&side| &combination.sides[side]);
+    let earlier =
+        sides.clone().map(|side| side.tree).chain([combination.base_tree]).chain(sides.map(|side| side.start_tree));
+    let witness = earlier.filter(|&tree| tree != combination.tree).unique().find_map(|tree| inquiry.witness(tree));
+    let is_proved = match &witness {
+        Some(sound) => !inquiry.has_left_the_project(sound),
+        None => {
+            inquiry.stands_alone()?
+                || combination.with_each_absent()?.iter().any(|&tree| inquiry.witness(tree).is_some())
+        }
+    };
+    if !is_proved
+        || inquiry.may_have_moved()
+        || expr.trust == Trust::Guessed && !expr.file.rules().is_use(&trees.merged(), &expr)
+    {
+        return Ok(None);
+    }
+    let blamed = inquiry.blame(witness.as_ref())?;
+    if inquiry.is_excused(&blamed)? {
+        return Ok(None);
+    }
+    let (user, written) = inquiry.writer();
+    Ok(Some(Breakage { expr, fault, witness, blamed, user, written }))
+}
+
+impl Inquiry<'_, '_> {
+    fn verdicts(&self, tree: Oid) -> impl Iterator<Item = Verdict> {
+        let world = self.trees.world(tree);
+        self.trees.same_use(&world, self.expr).into_iter().map(move |same| check_use(&world, &same))
+    }
+
+    fn is_broken(&self, tree: Oid) -> bool {
+        self.verdicts(tree).any(|verdict| verdict.is_broken())
+    }
+
+    fn is_excused(&self, sides: &[usize]) -> Result<bool> {
+        Ok(self.trees.combination().excused_trees(sides)?.into_iter().any(|tree| self.is_broken(tree)))
+    }
+
+    /// Rules out what needs no other tree to be ruled out.
+    fn may_be_proved(&self) -> bool {
+        let is_renamed_elsewhere = || {
+            let edits = self.trees.edits;
+            let strangers = self
+                .trees
+                .combination()
+                .all_sides()
+                .into_iter()
+                .filter(|side| !self.authors.contains(side))
+                .collect_vec();
+            let mut claims = edits.claims_to(&strangers, std::slice::from_ref(&self.fault.name)).into_iter();
+            claims.any(|claim| {
+                renamed_to(edits, &claim)
+                    .is_some_and(|new| occurrences(&self.expr.file.text, &new.symbol.name).next().is_none())
+            })
+        };
+        let is_compiler_told = !self.expr.file.habits().ignores_declared_types && self.is_wrong_on_purpose();
+        !is_compiler_told
+            && (!matches!(self.fault.proof, Proof::WasRenamed)
+                || !self.is_used_by_its_class() && is_renamed_elsewhere())
+    }
+
+    /// A method that its own class calls has a purpose without overriding anything.
+    fn is_used_by_its_class(&self) -> bool {
+        let class = self.expr.facts()[self.expr.scope].owner.map(|class| self.expr.facts()[class].span.range());
+        class
+            .and_then(|span| self.expr.file.text.get(span))
+            .is_some_and(|text| occurrences(text, &self.fault.name).nth(1).is_some())
+    }
+
+    /// Whether a comment on the line or the one before says so.
+    fn is_wrong_on_purpose(&self) -> bool {
+        let file = &self.expr.file;
+        let own = whole_lines(&file.text, Span { start: self.expr.at, end: self.expr.at });
+        let lines = [file.line_at(self.expr.at), file.line_at(own.start.saturating_sub(1))];
+        file.grammar().excuses.iter().any(|excuse| lines.iter().any(|line| line.contains_str(excuse)))
+    }
+
+    /// The use in another tree, if it is sound there in a way that shows this fault to be real.
+    fn witness(&self, tree: Oid) -> Option<Sound> {
+        let proves = |sound: &Sound| match &self.fault.proof {
+            Proof::Plain | Proof::WasSound | Proof::NoOtherDefinition | Proof::WasRenamed => true,
+            Proof::WasFound(macros) => !macros.iter().any(|(file, call)| {
+                let before = self.trees.counterpart(&self.trees.world(tree), file.path.as_bstr());
+                let is_new =
+                    !before.is_some_and(|file| file.facts.scopes.iter().any(|scope| scope.macros.contains(call)));
+                file.rules().may_define(&self.trees.merged(), file, *call, &self.fault.name, is_new)
+            }),
+            Proof::WasTyped(position) => sound.typed.contains(position),
+            Proof::WasAsync(was) => sound.is_async == *was,
+        };
+        let sound = self
+            .verdicts(tree)
+            .filter_map(|verdict| if let Verdict::Sound(sound) = verdict { Some(sound) } else { None });
+        sound.filter(proves).min_by_key(|sound| sound.receiver != self.fault.receiver)
+    }
+
+    /// Whether the trait or base class that had a member is now taken from a dependency.
+    fn has_left_the_project(&self, before: &Sound) -> bool {
+        let (merged, owner) = (self.trees.merged(), before.def.as_ref().and_then(|def| def.owner()));
+        let lineage = merged.receiver(self.expr).map(|receiver| merged.lineage(&receiver));
+        let is_it = |ancestor: &Ancestor, name: &str| matches!(ancestor, Ancestor::Outside(base) if base.rsplit(':').next() == Some(name));
+        owner.zip(lineage).is_some_and(|(owner, lineage)| lineage.iter().any(|ancestor| is_it(ancestor, &owner.name)))
+    }
+
+    /// Whether a side put the missing name where it may serve the use without any lookup leading there.
+    fn may_have_moved(&self) -> bool {
+        if self.fault.problem != Problem::Gone
+            || !matches!(self.fault.proof, Proof::WasFound(_) | Proof::NoOtherDefinition)
+        {
+            return false;
+        }
+        let (merged, name) = (self.trees.merged(), &self.fault.name);
+        let claims = self.trees.edits.claims_to(&self.trees.combination().all_sides(), std::slice::from_ref(name));
+        let homes = claims
+            .iter()
+            .filter(|claim| claim.symbol.change == ChangeKind::Added)
+            .filter_map(|claim| merged.file(claim.edit.path()));
+        let mut defs =
+            homes.flat_map(|file| file.facts.def_ids().map(move |id| file.at(id))).filter(|def| def.name == *name);
+        defs.any(|def| self.expr.file.rules().may_supply(&merged, &def, self.expr))
+    }
+
+    /// Whether a fault needs no tree in which the use worked: a member wrote it, and it plainly cannot work.
+    fn stands_alone(&self) -> Result<bool> {
+        let (combination, expr, file) = (self.trees.combination(), self.expr, &self.expr.file);
+        let is_plain = matches!(self.fault.proof, Proof::Plain | Proof::NoOtherDefinition)
+            && expr.trust == Trust::Sure
+            && file.facts.syntax_error.is_none();
+        let is_deliberate = || {
+            is_sample(file.path.as_bstr())
+                || self.is_wrong_on_purpose()
+                || !file.rules().is_built(&self.trees.merged(), file)
+        };
+        if combination.standard != Standard::Snapshot || !is_plain || is_deliberate() || self.writer().0.is_none() {
+            return Ok(false);
+        }
+        let is_stray_word = matches!(expr.kind, ExprKind::Name(..)) && !self.had_a_meaning();
+        let is_usual_here = combination.excused_trees(&[])?.into_iter().any(|tree| self.has_fault_like_it(tree));
+        Ok(!is_stray_word
+            && !is_usual_here
+            && (matches!(self.fault.proof, Proof::Plain) || self.has_no_other_definition()?))
+    }
+
+    /// Whether another version of the file uses the name as wrongly, anywhere. It then gets it in some unseen way.
+    fn has_fault_like_it(&self, tree: Oid) -> bool {
+        let (sources, name) = (self.trees.edits.sources, self.expr.facts().last_name(self.expr.id));
+        let Some(path) = self.trees.edits.path_in(tree, self.expr.file.path.as_bstr()) else { return false };
+        let world =
+            sources.world_with(tree, |other, blob, language| (other == path).then(|| sources.whole(blob, language))?);
+        let Some(file) = world.file(path.as_bstr()) else { return false };
+        file.facts.expr_ids().any(|id| file.facts.last_name(id) == name && check_use(&world, &file.at(id)).is_broken())
+    }
+
+    /// Whether an undefined name is a leftover of the work: it is in a function that worked before, or other edited
+    /// files know it. A stray word in a new file never reached any definition.
+    fn had_a_meaning(&self) -> bool {
+        let (edits, name, around) = (self.trees.edits, &self.fault.name, self.expr.facts().path_to(self.expr.scope));
+        let own = edits.claims(edits.of_path(self.expr.file.path.as_bstr()).iter().copied());
+        let mut edited =
+            own.iter().filter(|claim| matches!(claim.symbol.change, ChangeKind::Body | ChangeKind::Signature));
+        let mut older = edits.all().filter_map(|edit| edits.sources.text(edit.change.old?.id));
+        edited.any(|claim| around.contains(&claim.symbol.name.as_str()))
+            || older.any(|text| occurrences(&text, name).next().is_some())
+            || !edits.changers(std::slice::from_ref(name)).is_empty()
+    }
+
+    /// Whether nothing in the repository could have the name, apart from what the use reached.
+    fn has_no_other_definition(&self) -> Result<bool> {
+        let (sources, tree, name) = (self.trees.edits.sources, self.trees.combination().tree, &self.fault.name);
+        let definitions = |Source { text, facts }: Source| {
+            let is_quoted = occurrences(&text, name).any(|at| matches!(text[..at].last(), Some(b'"' | b'\'')));
+            let defs = facts.defs.iter().filter(|def| def.name == *name && !facts.is_local(def)).count();
+            defs + usize::from(is_quoted || facts.dynamic_names.contains(name))
+        };
+        let found: usize = sources
+            .spelling(tree, name)?
+            .iter()
+            .map(|path| sources.summary_at(tree, path.as_bstr()).map_or(1, definitions))
+            .sum();
+        Ok(if self.fault.problem == Problem::Gone { found == 0 && !name.starts_with('_') } else { found <= 1 })
+    }
+
+    fn blame(&self, witness: Option<&Sound>) -> Result<Vec<usize>> {
+        let (combination, edits) = (self.trees.combination(), self.trees.edits);
+        if combination.standard == Standard::EachSide && combination.sides.len() == 2 {
+            return Ok(combination.all_sides());
+        }
+        let defs = self.fault.defs.iter().chain(witness.and_then(|sound| sound.def.as_ref())).collect_vec();
+        let names: Vec<Name> = defs.iter().map(|def| &def.name).chain([&self.fault.name]).cloned().collect();
+        let changers = edits.changers(&names);
+        let beside = defs.iter().flat_map(|def| edits.authors(def.file.path.as_bstr()));
+        let suspects = beside.chain(self.authors.iter().chain(&changers).copied()).collect_vec();
+        let blamed = combination.smallest_set(&suspects, |tree| Ok(self.is_broken(tree)))?;
+        // If `client` builds on what `api` added, it is broken without `api`. That is not why it is broken here.
+        Ok(match blamed[..] {
+            [only] if !self.is_broken(combination.sides[only].tree) => {
+                changers.into_iter().chain([only]).sorted().dedup().collect()
+            }
+            _ => blamed,
+        })
+    }
+
+    /// The side that wrote the use, and the use in its version. Otherwise the base's.
+    fn writer(&self) -> (Option<usize>, ExprAt) {
+        let (combination, line) = (self.trees.combination(), self.expr.file.line_at(self.expr.at));
+        let written_in = |tree| {
+            self.trees
+                .same_use(&self.trees.world(tree), self.expr)
+                .into_iter()
+                .filter(|same| same.file.line_at(same.at) == line)
+                .collect_vec()
+        };
+        let nearest = |alike: Vec<ExprAt>| alike.into_iter().min_by_key(|same| same.at.abs_diff(self.expr.at));
+        let writer = self.authors.iter().find_map(|&side| {
+            let own = written_in(combination.sides[side].tree);
+            (own.len() > written_in(combination.sides[side].start_tree).len()).then_some((Some(side), nearest(own)?))
+        });
+        writer
+            .unwrap_or_else(|| (None, nearest(written_in(combination.base_tree)).unwrap_or_else(|| self.expr.clone())))
+    }
+}

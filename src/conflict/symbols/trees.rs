@@ -1,0 +1,134 @@
+//! The merged tree and the others, as one thread sees them while it checks some of the chosen files.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use bstr::{BStr, BString, ByteSlice};
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::choose::Focus;
+use super::edits::Edits;
+use crate::conflict::{Combination, Location, lines};
+use crate::git::Oid;
+use crate::lang::facts::{ExprId, Span, Trust};
+use crate::lang::resolve::{ExprAt, File, Source, World};
+use crate::lang::{self, Language, line_of};
+
+pub struct Trees<'a> {
+    pub edits: &'a Edits<'a>,
+    bodies: Rc<Bodies<'a>>,
+    worlds: RefCell<FxHashMap<Oid, Rc<World<'a>>>>,
+}
+
+/// Reads the chosen files with their wanted bodies, and other versions of those files with the bodies that match.
+struct Bodies<'a> {
+    edits: &'a Edits<'a>,
+    chosen: FxHashMap<&'a BStr, &'a Focus>,
+    /// Each file of the merged tree, with hashes of the functions that were left out.
+    merged: RefCell<FxHashMap<BString, Option<(Source, Rc<FxHashSet<u64>>)>>>,
+}
+
+impl Bodies<'_> {
+    fn read(&self, path: &BStr, blob: Oid, language: Language) -> Option<Source> {
+        let sources = self.edits.sources;
+        let Some(merged_blob) = sources.blob_at(self.edits.combination.tree, path) else {
+            let is_moved =
+                self.chosen.keys().any(|chosen| self.edits.former_paths(chosen).iter().any(|former| former == path));
+            return is_moved.then(|| sources.whole(blob, language))?;
+        };
+        let focus = self.chosen.get(path)?;
+        let read_merged = || {
+            let (text, left_out) = (sources.text(merged_blob)?, RefCell::new(FxHashSet::default()));
+            let is_wanted = |span: Span| {
+                let is_wanted = focus.wants(span);
+                left_out.borrow_mut().extend((!is_wanted).then(|| lang::hash(text.get(span.range()))));
+                is_wanted
+            };
+            Some((sources.read(merged_blob, language, &is_wanted)?, Rc::new(left_out.take())))
+        };
+        let (merged, left_out) = self.merged.borrow_mut().entry(path.into()).or_insert_with(read_merged).clone()?;
+        if blob == merged_blob {
+            return Some(merged);
+        }
+        let text = sources.text(blob)?;
+        sources.read(blob, language, &|span| !left_out.contains(&lang::hash(text.get(span.range()))))
+    }
+}
+
+/// A hash of each expression of a file, and the expressions that have each hash.
+type Shapes = (Vec<u64>, FxHashMap<u64, Vec<ExprId>>);
+
+impl<'a> Trees<'a> {
+    pub fn new(edits: &'a Edits<'a>, chosen: &[(&'a BString, &'a Focus)]) -> Self {
+        let chosen = chosen.iter().map(|&(path, focus)| (path.as_bstr(), focus)).collect();
+        Self {
+            edits,
+            bodies: Rc::new(Bodies { edits, chosen, merged: RefCell::default() }),
+            worlds: RefCell::default(),
+        }
+    }
+
+    pub fn combination(&self) -> &'a Combination<'a> {
+        self.edits.combination
+    }
+
+    pub fn world(&self, tree: Oid) -> Rc<World<'a>> {
+        let bodies = self.bodies.clone();
+        let new = || {
+            Rc::new(self.edits.sources.world_with(tree, move |path, blob, language| bodies.read(path, blob, language)))
+        };
+        self.worlds.borrow_mut().entry(tree).or_insert_with(new).clone()
+    }
+
+    pub fn merged(&self) -> Rc<World<'a>> {
+        self.world(self.combination().tree)
+    }
+
+    /// The file in another tree that became this one.
+    pub fn counterpart(&self, world: &World, path: &BStr) -> Option<Rc<File>> {
+        world
+            .file(path)
+            .or_else(|| self.edits.former_paths(path).iter().find_map(|former| world.file(former.as_bstr())))
+    }
+
+    /// The expressions in another tree that are this one: of the same shape, in the same definition or on the same line.
+    pub fn same_use(&self, world: &World, expr: &ExprAt) -> Vec<ExprAt> {
+        let Some(file) = self.counterpart(world, expr.file.path.as_bstr()) else { return Vec::new() };
+        let (shape, shapes) = (shapes_of(&self.merged(), &expr.file).0[expr.id.0 as usize], shapes_of(world, &file));
+        let alike = shapes
+            .1
+            .get(&shape)
+            .into_iter()
+            .flatten()
+            .map(|&id| file.at(id))
+            .filter(|same| same.trust != Trust::Exempt);
+        let place = expr.facts().path_to(expr.scope);
+        let (here, elsewhere): (Vec<_>, Vec<_>) = alike.partition(|same| file.facts.path_to(same.scope) == place);
+        if !here.is_empty() || elsewhere.is_empty() {
+            return here;
+        }
+        // The definition around it may have been renamed or split.
+        let hunks: Rc<[lines::Hunk]> =
+            world.remember(&expr.file.path, || lines::hunks(&expr.file.text, &file.text).into());
+        let line = lines::follow(&hunks, expr.line() - 1).ok();
+        let is_on_line =
+            |same: &ExprAt| file.line_at(same.at) == expr.file.line_at(expr.at) && Some(same.line() - 1) == line;
+        elsewhere.into_iter().filter(is_on_line).collect_vec()
+    }
+
+    /// A line of a side's version of a file, or of the base's.
+    pub fn location(&self, side: Option<usize>, file: &File, at: u32, label: impl Into<String>) -> Location {
+        let (member, line) =
+            (side.map_or(self.combination().base_name, |side| self.edits.name(side)), line_of(&file.text, at));
+        Location::new(member, file.path.clone(), &file.text, line, line, label)
+    }
+}
+
+fn shapes_of(world: &World, file: &File) -> Rc<Shapes> {
+    world.remember(&file.path, || {
+        let (shapes, mut by_shape) = (file.facts.shapes(), FxHashMap::<_, Vec<_>>::default());
+        file.facts.expr_ids().for_each(|id| by_shape.entry(shapes[id.0 as usize]).or_default().push(id));
+        Rc::new((shapes, by_shape))
+    })
+}

@@ -1,0 +1,230 @@
+//! What a call or literal must give, and what it gives back.
+
+use std::rc::Rc;
+
+use itertools::Itertools;
+
+use super::generics::Bindings;
+use super::names::Search;
+use super::{Ancestor, DefAt, ExprAt, Lookup, ScopeAt, Slot, Ty, Value, World, bind};
+use crate::lang::facts::{Arguments, ExprId, Flavor, Made, Name, Param, Receiver, Space, Style, UNKNOWN};
+
+/// One way to call something.
+pub struct Form {
+    /// The function, or the type that is made from its fields.
+    pub def: DefAt,
+    /// The instance or type through which it was reached.
+    pub through: Value,
+    pub slots: Vec<Slot>,
+    /// The type arguments that the call spells out.
+    type_arguments: Rc<[Value]>,
+}
+
+impl World<'_> {
+    /// The ways in which this can be called. `None` if they are not all known.
+    pub fn forms(&self, callee: &Value, from: &ScopeAt) -> Option<Vec<Form>> {
+        match callee {
+            Value::Function(def, through) => Some(vec![form(def, through.as_deref())?]),
+            Value::Overloads(defs, through) => defs.iter().map(|def| form(def, through.as_deref())).collect(),
+            Value::Applied(def, through, given) => {
+                Some(vec![Form { type_arguments: given.clone(), ..form(def, through.as_deref())? }])
+            }
+            Value::Type(ty) => self.constructors(ty, from),
+            Value::Outside(name, owner) => self.forms(&self.library_function(owner.as_deref(), name)?, from),
+            _ => None,
+        }
+    }
+
+    /// A value of the type that a slot takes.
+    pub fn expected(&self, slot: &Slot, through: &Value) -> Value {
+        self.specialise(&self.value(&slot.def.with(slot.declared)), &slot.def, through).from(Some(&slot.def))
+    }
+
+    fn constructors(&self, ty: &Ty, from: &ScopeAt) -> Option<Vec<Form>> {
+        let (def, instance) = (ty.def()?, Value::Instance(ty.clone()));
+        let by_fields = |class: &DefAt| {
+            Some(vec![Form {
+                def: class.clone(),
+                through: instance.clone(),
+                slots: self.fields(class)?,
+                type_arguments: Rc::default(),
+            }])
+        };
+        let name = &Name::from(&def.file.grammar().constructor);
+        if name.is_empty() {
+            return by_fields(Some(def).filter(|def| def.as_type().is_some_and(|it| it.made == Made::ByCall))?);
+        }
+        for ancestor in self.lineage(def).iter() {
+            let class = match ancestor {
+                Ancestor::Scope(scope) => self.extended(scope)?,
+                Ancestor::Outside(base) if !def.file.grammar().members.get(base.as_str())?.has(name) => continue,
+                _ => return None,
+            };
+            let search = Search { name, space: Space::Value, from };
+            match (self.inherited(std::slice::from_ref(ancestor), &instance, &search), class.as_type()?.made) {
+                (_, Made::Unknown) => return None,
+                (Lookup::Found(found), _) => {
+                    return self.forms(Some(&found.value).filter(|it| it.ty().is_none())?, from);
+                }
+                (_, Made::ByLiteral) if class != *def => return None,
+                (_, Made::ByCall | Made::ByLiteral) => return by_fields(&class),
+                _ => {}
+            }
+        }
+        Some(vec![Form { def: def.clone(), through: instance, slots: Vec::new(), type_arguments: Rc::default() }])
+    }
+
+    /// The fields that make a value of this type, in order. `None` if they are not all known.
+    pub fn fields(&self, def: &DefAt) -> Option<Vec<Slot>> {
+        let inherits = def.file.habits().inherits_fields;
+        let scopes = if inherits { self.known_lineage(def)? } else { vec![def.members()?] };
+        let mut slots: Vec<Slot> = Vec::new();
+        for scope in scopes.iter().rev() {
+            if scope.open || inherits && !scope.macros.is_empty() {
+                return None;
+            }
+            for field in scope.defs().sorted_by_key(|field| field.id) {
+                let Some((style, optional)) = def.file.typing().as_field(&field, def) else { continue };
+                let slot = Slot {
+                    name: field.name.clone(),
+                    style,
+                    optional,
+                    declared: field.source().unwrap_or(UNKNOWN),
+                    def: field,
+                };
+                match slots.iter_mut().find(|earlier| earlier.name == slot.name) {
+                    Some(earlier) if earlier.def.with(earlier.def.scope) == *scope => earlier.declared = UNKNOWN,
+                    Some(inherited) => *inherited = slot,
+                    None => slots.push(slot),
+                }
+            }
+        }
+        Some(slots)
+    }
+
+    /// What a call gives, if all the forms that its arguments may suit agree on that.
+    pub(super) fn result(&self, callee: &Value, arguments: &Arguments, at: &ExprAt) -> Value {
+        let from = &at.with(at.scope);
+        if let Value::Type(ty) = callee {
+            return self.made(ty, arguments, at);
+        }
+        let Some(mut forms) = self.forms(callee, from) else {
+            return self
+                .function_bound(callee)
+                .and_then(|function| function.ty()?.arguments.last().cloned())
+                .unwrap_or_default()
+                .from(callee.origin());
+        };
+        if forms.len() > 1 {
+            let is_mismatch = |form: &Form, (position, slot): &(usize, &Slot)| {
+                let (value, expected) =
+                    (self.value(&at.with(arguments.given[*position].1)), self.expected(slot, &form.through));
+                self.is_mismatch(&value, &expected, from)
+            };
+            forms.retain(|form| {
+                bind(&form.slots, arguments).is_ok_and(|bound| !bound.iter().any(|pair| is_mismatch(form, pair)))
+            });
+        }
+        let result = |form: &Form| {
+            let declared =
+                self.value(&form.def.with(form.def.signature().map_or(UNKNOWN, |signature| signature.returns)));
+            let bindings = if is_generic(&declared) { self.bound_in(form, arguments, at) } else { Bindings::default() };
+            let result = bindings.apply_through(&declared, form.through.ty());
+            match result.origin() {
+                Some(_) if form.def.file.is_library() => result,
+                _ => result.from(form.through.origin()).from(Some(&form.def)),
+            }
+        };
+        forms.iter().map(result).all_equal_value().unwrap_or_default()
+    }
+
+    /// An instance of a type, with the type arguments that its constructor's arguments show.
+    fn made(&self, ty: &Ty, arguments: &Arguments, at: &ExprAt) -> Value {
+        let Some(def) = ty.def() else {
+            return if self.described(ty.name()).is_some() { Value::Instance(ty.clone()) } else { Value::Unknown };
+        };
+        let mut instance = self.instantiate(Value::Type(ty.clone())).from(Some(def));
+        if let Value::Instance(made) = &mut instance
+            && let Some(class) =
+                made.def().filter(|class| made.arguments.is_empty() && !class.generics.is_empty()).cloned()
+            && let Some([form]) = self.constructors(ty, &at.with(at.scope)).as_deref()
+        {
+            let bindings = self.bound_in(form, arguments, at);
+            made.arguments = class.generics.iter().map(|&id| bindings.apply(&class.with(id).instance())).collect();
+        }
+        instance
+    }
+
+    fn bound_in(&self, form: &Form, arguments: &Arguments, at: &ExprAt) -> Bindings {
+        let mut bindings = self.bound_by(&form.def, &form.through);
+        if !form.type_arguments.is_empty() {
+            return bindings
+                .with(form.def.generics.iter().map(|&id| form.def.with(id)).zip(form.type_arguments.iter().cloned()));
+        }
+        let slots = form.slots.iter().map(|slot| Slot { optional: true, ..slot.clone() }).collect_vec();
+        for (position, slot) in bind(&slots, arguments).unwrap_or_default() {
+            let declared = self.value(&slot.def.with(slot.declared));
+            if is_generic(&declared) {
+                self.unify(&declared, &self.value(&at.with(arguments.given[position].1)), &mut bindings);
+            }
+        }
+        bindings
+    }
+
+    /// A parameter of a closure that is passed to `callee` after these arguments.
+    pub(super) fn callback(&self, callee: &Value, before: &[ExprId], param: usize, at: &ExprAt) -> Value {
+        let arguments =
+            Arguments { given: before.iter().map(|&value| (None, value)).collect(), ..Arguments::default() };
+        let parameter = |form: &Form| {
+            let slot = form.slots.get(before.len())?;
+            let function = self.function_bound(&self.value(&slot.def.with(slot.declared)))?;
+            let (_result, params) = function.ty()?.arguments.split_last()?;
+            Some(self.bound_in(form, &arguments, at).apply_through(params.get(param)?, form.through.ty()))
+        };
+        let forms = self.forms(callee, &at.with(at.scope)).unwrap_or_default();
+        forms.iter().map(parameter).all_equal_value().ok().flatten().unwrap_or_default()
+    }
+
+    /// Whether two values of one generic type have arguments that do not fit.
+    pub fn arguments_differ(&self, value: &Ty, expected: &Ty, from: &ScopeAt) -> bool {
+        value
+            .arguments
+            .iter()
+            .zip(expected.arguments.iter())
+            .any(|(value, expected)| self.is_mismatch(value, expected, from))
+    }
+
+    /// Whether `value` surely cannot stand where a value like `expected` is wanted.
+    pub fn is_mismatch(&self, value: &Value, expected: &Value, from: &ScopeAt) -> bool {
+        let (Value::Instance(value), Value::Instance(expected)) = (value, expected) else { return false };
+        from.file.typing().is_mismatch(self, value, expected, from)
+    }
+}
+
+fn is_generic(declared: &Value) -> bool {
+    declared.ty().is_some_and(|ty| ty.flavor() == Some(Flavor::Parameter) || ty.arguments.iter().any(is_generic))
+}
+
+/// The caller fills all parameters but a receiver that is passed by itself.
+fn form(function: &DefAt, through: Option<&Value>) -> Option<Form> {
+    let signature = function.signature().filter(|signature| !signature.wrapped)?;
+    let is_bound = matches!(
+        (signature.receiver, through),
+        (Receiver::Instance, Some(Value::Instance(_))) | (Receiver::Class, Some(_))
+    );
+    let skipped =
+        usize::from(is_bound && signature.params.first().is_some_and(|first| first.style != Style::RestPositions));
+    let slot = |param: &Param| Slot {
+        name: param.name.clone(),
+        style: param.style,
+        optional: param.optional,
+        def: function.clone(),
+        declared: param.value,
+    };
+    Some(Form {
+        def: function.clone(),
+        through: through.cloned().unwrap_or_default(),
+        slots: signature.params[skipped..].iter().map(slot).collect(),
+        type_arguments: Rc::default(),
+    })
+}
