@@ -12,7 +12,7 @@ use super::manifest::Package;
 use super::tokens::{Token, inside, kind_at, lex, squeezed};
 use super::{GRAMMAR, modules, search};
 use crate::lang::facts::{DefKind, ExprId, ExprKind, Facts, Name, ROOT, ScopeKind, Span};
-use crate::lang::resolve::{Absence, ExprAt, File, Lookup, ScopeAt, Value, World};
+use crate::lang::resolve::{ExprAt, File, Lookup, ScopeAt, Value, World};
 use crate::lang::{hash, occurrences};
 
 /// What the rules of a project's macro do.
@@ -138,8 +138,13 @@ fn calls(world: &World, file: &File) -> Rc<[Call]> {
 }
 
 /// Whether a call that `Scope::macros` lists may define a name. A new one may have replaced its definition.
-#[expect(dead_code)]
 pub fn may_define(world: &World, file: &Rc<File>, call: u64, name: &str, is_new: bool) -> bool {
+    let mut stars =
+        file.facts.scopes.iter().filter(|scope| scope.kind == ScopeKind::Module).flat_map(|scope| &scope.includes);
+    if stars.any(|&(source, _)| star_hash(&file.facts, source) == call) {
+        // The import of a library's name may have been dropped because the star gives it too.
+        return is_new || !search::has_type(world, file.path.as_bstr(), name);
+    }
     let calls = calls(world, file);
     // An attribute or a derive may define anything.
     let Some(call) = calls.iter().find(|one| one.hash == Some(call)) else { return is_new };
@@ -151,7 +156,6 @@ pub fn may_define(world: &World, file: &Rc<File>, call: u64, name: &str, is_new:
 }
 
 /// False for an argument of a project's macro that only spells its arguments.
-#[expect(dead_code)]
 pub fn is_use(world: &World, expr: &ExprAt) -> bool {
     calls(world, &expr.file).iter().filter(|call| call.arguments.contains(expr.at)).all(|call| {
         let definitions = definitions(world, &expr.file, call);
@@ -166,14 +170,16 @@ pub fn star_hash(facts: &Facts, source: ExprId) -> u64 {
 }
 
 /// A star import from a library did not start to give a name, unless it is new.
-#[expect(dead_code)]
 pub fn in_unread_star(world: &World, source: &ExprAt) -> Lookup {
     // In a block, it would hide the module's own names.
     match (world.value(source), source.facts()[source.scope].kind) {
-        (Value::Outside(..), ScopeKind::Module) => Lookup::Missing(Absence {
-            unsure: true,
-            macros: vec![(source.file.clone(), star_hash(source.facts(), source.id))],
-        }),
+        (Value::Outside(..), ScopeKind::Module) => {
+            let mut lookup = Lookup::perhaps_missing();
+            if let Lookup::Missing(absence) = &mut lookup {
+                absence.macros.push((source.file.clone(), star_hash(source.facts(), source.id)));
+            }
+            lookup
+        }
         _ => Lookup::Unknown,
     }
 }

@@ -115,6 +115,18 @@ impl Rules for Rust {
         Some(calls::find(world, &file.at(ROOT), name)).filter(|reach| matches!(reach, Lookup::Found(_)))
     }
 
+    fn may_define(&self, world: &World, file: &Rc<File>, call: u64, name: &str, is_new: bool) -> bool {
+        calls::may_define(world, file, call, name, is_new)
+    }
+
+    fn is_use(&self, world: &World, expr: &ExprAt) -> bool {
+        calls::is_use(world, expr)
+    }
+
+    fn in_unread_star(&self, world: &World, source: &ExprAt, _name: &str) -> Lookup {
+        calls::in_unread_star(world, source)
+    }
+
     fn modules_nest(&self) -> bool {
         false
     }

@@ -99,7 +99,8 @@ pub fn extension_files(world: &World, of: &DefAt, member: Option<(&str, &ScopeAt
             crate_texts(world, folder.as_bstr()).iter().filter(implements).cloned().collect()
         })
     };
-    let may_have_member = |text: &Text| member.is_none_or(|(name, _)| may_define(&text.bytes, name));
+    let may_have_member =
+        |text: &Text| member.is_none_or(|(name, _)| may_define(&text.bytes, &["fn", "const", "type"], name));
     let texts = folders.into_iter().unique().flat_map(|folder| implementers(folder).to_vec());
     texts.filter(may_have_member).map(|text| text.path).collect()
 }
@@ -123,12 +124,12 @@ fn may_implement(text: &[u8], of: &str) -> bool {
         && impl_heads(text).any(|head| head.contains(&b'$') || words(head).any(|word| names.contains(word)))
 }
 
-fn may_define(text: &[u8], member: &str) -> bool {
+fn may_define(text: &[u8], keywords: &[&str], name: &str) -> bool {
     let is_defined = |at: usize| {
         let before = text[..at].strip_suffix(b"r#").unwrap_or(&text[..at]).trim_ascii_end();
-        ["fn", "const", "type", "*/"].iter().any(|keyword| before.ends_with_str(keyword))
+        keywords.iter().chain(&["*/"]).any(|keyword| before.ends_with_str(keyword))
     };
-    occurrences(text, member).any(is_defined) || has_word(text, member) && has_word(text, "macro_rules")
+    occurrences(text, name).any(is_defined) || has_word(text, name) && has_word(text, "macro_rules")
 }
 
 /// Files of the crates whose traits may give a method to another crate's type, for a use in this scope.
@@ -169,5 +170,17 @@ pub fn blanket_files(world: &World, beside: &BStr) -> Rc<[BString]> {
     world.remember(&[&folder, &b"\0blankets"[..]].concat(), || {
         let texts = crate_texts(world, folder.as_bstr());
         texts.iter().filter(|text| impl_heads(&text.bytes).any(is_blanket)).map(|text| text.path.clone()).collect()
+    })
+}
+
+/// Whether a file's crate, or one of the project's that it depends on, defines a type of this name.
+pub fn has_type(world: &World, beside: &BStr, name: &str) -> bool {
+    let crates = Package::of(world, beside).map(|package| package.crates(world)).unwrap_or_default();
+    let homes = std::iter::once(beside).chain(crates.iter().filter_map(|(_, root)| Some(root.as_ref()?.as_bstr())));
+    homes.map(|home| crate_folder(world, home)).unique().any(|folder| {
+        let texts = crate_texts(world, folder.as_bstr());
+        let texts = texts.iter().filter(|text| may_define(&text.bytes, &["struct", "enum", "union", "trait"], name));
+        let mut files = texts.filter_map(|text| world.file(text.path.as_bstr()));
+        files.any(|file| file.facts.defs.iter().any(|def| def.name == name && def.as_type().is_some()))
     })
 }
