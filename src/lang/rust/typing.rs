@@ -88,7 +88,11 @@ impl Typing for Rust {
 
     /// A trait's methods can be called on a plain type only where the trait is in scope.
     fn obstacle(&self, world: &World, member: &DefAt, of: &Value, user: &ExprAt) -> Option<String> {
-        member.signature().and(of.ty()).filter(|ty| ty.is_distinct(&GRAMMAR))?;
+        let ty = member.signature().and(of.ty()).filter(|ty| ty.is_distinct(&GRAMMAR))?;
+        // A `dyn Trait` or a type parameter brings its traits along, behind a pointer too.
+        if ty.def().is_none() && GRAMMAR.wrappers.has(ty.name()) {
+            return self.obstacle(world, member, &ty.argument(0), user);
+        }
         let contract = trait_of(world, &member.with(member.scope))?;
         let brings_it = |scope: ScopeAt| {
             let imports = scope
