@@ -99,6 +99,9 @@ pub struct Finding {
     pub locations: Vec<Location>,
     /// How to mend it, if the message does not make that plain.
     pub help: Option<String>,
+    /// It arises only because other work is held.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_knock_on: bool,
     /// Where one change breaks several sides: each smallest set of sides that has the fault. Otherwise empty.
     #[serde(skip)]
     pub smallest_sets: Vec<Vec<String>>,
@@ -149,6 +152,7 @@ impl Finding {
             message: message.into(),
             locations: Vec::new(),
             help: None,
+            is_knock_on: false,
             smallest_sets: Vec::new(),
         };
         finding.id = finding.nth_id(0);
@@ -186,6 +190,11 @@ impl Finding {
     #[must_use]
     pub fn severity(self, severity: Severity) -> Self {
         Self { severity, ..self }
+    }
+
+    /// Each smallest set of sides that has the fault.
+    pub fn causes(&self) -> &[Vec<String>] {
+        if self.smallest_sets.is_empty() { std::slice::from_ref(&self.modified_by) } else { &self.smallest_sets }
     }
 
     fn nth_id(&self, nth: usize) -> String {

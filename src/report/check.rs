@@ -1,6 +1,6 @@
 //! What `check` prints: a verdict for people, or annotations for GitHub Actions.
 
-use super::findings::{draw_all, line_checked};
+use super::findings::{draw_all, not_checked};
 use super::style::{self, paint};
 use crate::conflict::check::Check;
 use crate::conflict::{Finding, Kind, Severity, listed};
@@ -12,10 +12,9 @@ use crate::text::plain;
 const NAMED_BRANCHES: usize = 5;
 
 pub fn draw(check: &Check) -> String {
-    let mut text = draw_all(&check.conflicts, |finding| next_step(check, finding).into_iter().collect());
-    if check.tree.is_some() && !check.line_checked.is_empty() {
-        text += &(line_checked(&check.line_checked) + "\n");
-    }
+    let mut text = draw_all(&check.conflicts, |finding| next_steps(check, finding));
+    let line_checked = if check.tree.is_some() { &check.line_checked[..] } else { &[] };
+    text.extend(not_checked(line_checked, &check.unchecked).into_iter().map(|line| line + "\n"));
     let colour = if check.has_errors() { style::ERROR } else { style::GOOD };
     text + &paint(colour, verdict(check))
 }
@@ -34,16 +33,20 @@ fn verdict(check: &Check) -> String {
     plain(&if conflicts.is_empty() { format!("{verdict}.") } else { format!("{verdict}: {}.", tally(conflicts)) })
 }
 
-/// The last side is the one to adapt, and it can once it has the others' work.
-fn next_step(check: &Check, finding: &Finding) -> Option<String> {
-    let (last, earlier) = finding.modified_by.split_last().filter(|_| finding.severity == Severity::Error)?;
-    let earlier = if earlier.is_empty() { std::slice::from_ref(&check.base) } else { earlier };
-    let merge = shlex::try_join(earlier.iter().map(String::as_str)).ok()?;
-    let task = match finding.kind {
-        Kind::Overlap | Kind::Tree if check.tree.is_none() => "resolve the conflict".to_owned(),
-        _ => format!("mend {}", quote_for_terminal(&finding.file)),
+/// In each set of sides that has the fault, the last is the one to adapt, and it can once it has the others' work.
+fn next_steps(check: &Check, finding: &Finding) -> Vec<String> {
+    let step = |sides: &Vec<String>| {
+        let (last, earlier) = sides.split_last()?;
+        let earlier = if earlier.is_empty() { std::slice::from_ref(&check.base) } else { earlier };
+        let merge = shlex::try_join(earlier.iter().map(String::as_str)).ok()?;
+        let written_by_last = finding.locations.iter().find(|at| at.member == *last && finding.causes().len() > 1);
+        let task = match finding.kind {
+            Kind::Overlap | Kind::Tree if check.tree.is_none() => "resolve the conflict".to_owned(),
+            _ => format!("mend {}", quote_for_terminal(written_by_last.map_or(&finding.file, |at| &at.file))),
+        };
+        Some(format!("on {last}, run `git merge {merge}` and {task}"))
     };
-    Some(format!("on {last}, run `git merge {merge}` and {task}"))
+    if finding.severity == Severity::Error { finding.causes().iter().filter_map(step).collect() } else { Vec::new() }
 }
 
 /// One workflow command for each finding, then the verdict.

@@ -5,7 +5,7 @@ use bstr::BString;
 use itertools::Itertools;
 
 use super::style::{self, one_line, paint};
-use crate::conflict::{Finding, Location, Severity, listed};
+use crate::conflict::{Finding, Limit, Location, Severity, Unchecked, listed};
 use crate::git::quote_for_terminal;
 use crate::query::tally;
 use crate::text::{count, plain};
@@ -50,17 +50,39 @@ pub fn headline(finding: &Finding) -> String {
     Renderer::styled().render(&[Group::with_title(title)])
 }
 
-/// Says which changed files no check understands. Empty if there are none.
-pub fn line_checked(files: &[BString]) -> String {
+/// Says which changed files no check understands, and which a limit kept from being checked. A line for each, if any.
+pub fn not_checked(line_checked: &[BString], unchecked: &[Unchecked]) -> Vec<String> {
+    let by_limit = unchecked
+        .iter()
+        .into_group_map_by(|skipped| skipped.limit)
+        .into_iter()
+        .sorted_by_key(|(limit, _)| *limit as u8);
+    let past_limits = by_limit.map(|(limit, skipped)| {
+        let why = match limit {
+            Limit::Size => "over the limit on a source file's size",
+            Limit::Nesting => "nested deeper than the limit",
+            Limit::Lookups => "a name took more lookups than the limit",
+            Limit::Time => "the time limit was reached",
+        };
+        format!(
+            "{}: symbols in {}: {why}.",
+            paint(style::WARNING, "unchecked"),
+            some_files(skipped.iter().map(|skipped| &skipped.file).collect())
+        )
+    });
+    let others =
+        line_checked.iter().filter(|file| unchecked.iter().all(|skipped| skipped.file != **file)).collect_vec();
+    let others = (!others.is_empty())
+        .then(|| paint(style::DIM, format!("Only the lines were checked in {}.", some_files(others))));
+    past_limits.chain(others).collect()
+}
+
+fn some_files(files: Vec<&BString>) -> String {
     let mut names = files.iter().take(LISTED_FILES).map(|file| quote_for_terminal(file).into_owned()).collect_vec();
     if files.len() > LISTED_FILES {
         names.push(format!("{} more", files.len() - LISTED_FILES));
     }
-    if names.is_empty() {
-        String::new()
-    } else {
-        paint(style::DIM, format!("Only the lines were checked in {}.", listed(&names)))
-    }
+    listed(&names)
 }
 
 fn level(finding: &Finding) -> Level<'static> {

@@ -94,9 +94,10 @@ pub fn remarks(status: &RunStatus) -> String {
         notes.push("verify is flaky: it both failed and passed on the same files".into());
     }
     notes.extend(status.notes.iter().cloned());
-    let line_checked = findings::line_checked(&status.line_checked.iter().map(|path| unquote(path)).collect_vec());
+    let not_checked =
+        findings::not_checked(&status.line_checked.iter().map(|path| unquote(path)).collect_vec(), &status.unchecked);
     let notes = notes.iter().map(|note| format!("{}: {}", paint(BOLD, "note"), plain(note)));
-    notes.chain([line_checked]).join("\n")
+    notes.chain(not_checked).join("\n")
 }
 
 /// The last lines: what became of the result, and of the run.

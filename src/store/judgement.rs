@@ -3,7 +3,7 @@
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 
-use crate::conflict::Finding;
+use crate::conflict::{Finding, Unchecked};
 use crate::git::Oid;
 
 /// One attempt of one member.
@@ -26,6 +26,8 @@ pub struct Judgement {
     pub held: Vec<Held>,
     pub findings: Vec<Finding>,
     pub line_checked: Vec<BString>,
+    #[serde(default)]
+    pub unchecked: Vec<Unchecked>,
     pub verify: Option<Verification>,
     /// Under `require_all`, the members without which nothing lands.
     pub required: Vec<String>,

@@ -102,7 +102,11 @@ impl<'a> Candidates<'a> {
 
     /// The candidates that a finding names.
     pub fn involved(&self, finding: &Finding) -> Members {
-        let named = finding.modified_by.iter().filter_map(|name| self.state.position(name));
+        self.named(&finding.modified_by)
+    }
+
+    fn named(&self, sides: &[String]) -> Members {
+        let named = sides.iter().filter_map(|name| self.state.position(name));
         named.filter(|member| self.by_position.contains_key(member)).collect()
     }
 
@@ -125,7 +129,14 @@ impl Checker for Candidates<'_> {
             if certain { self.holds_members(finding) } else { is_textual(finding) }
         };
         let findings = self.analyses[members].findings.iter().filter(counts);
-        Ok(findings.map(|finding| Fault { id: finding.id.clone(), members: self.involved(finding) }).collect())
+        let faults = |finding: &Finding| {
+            finding
+                .causes()
+                .iter()
+                .map(|sides| Fault { id: finding.id.clone(), members: self.named(sides) })
+                .collect_vec()
+        };
+        Ok(findings.flat_map(faults).collect())
     }
 }
 

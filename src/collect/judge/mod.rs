@@ -5,23 +5,23 @@ mod candidate;
 pub mod candidates;
 mod commits;
 mod draft;
+mod findings;
 pub mod test_checkout;
 mod verify_runner;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
 use self::candidates::Candidates;
-use self::draft::{Draft, decide};
+use self::draft::decide;
 use self::test_checkout::TestCheckout;
 use super::order::Members;
 use super::presence::missing_from;
 use super::selection::Selection;
 use super::session::{Session, pin};
 use super::target::branch_at;
-use crate::conflict::{Analysis, Finding, Severity};
 use crate::error::Result;
 use crate::git::{Oid, quote_for_terminal};
 use crate::store::{CollectEvent, Held, HoldReason, Judgement};
@@ -38,7 +38,7 @@ impl Session<'_> {
             let members = &candidates.members() - &refused.keys().copied().collect();
             let mut draft = decide(&mut candidates, checkout, self.observer, &members)?;
             draft.held.append(&mut refused);
-            let findings = findings(&mut candidates, &draft)?;
+            let findings = findings::reported(&mut candidates, &mut draft)?;
             let merged = commits::write(&mut candidates, checkout, &draft.kept, &findings)?;
             Ok((draft, findings, merged))
         })?;
@@ -49,6 +49,7 @@ impl Session<'_> {
             stale: self.is_stale(onto),
             tree: result.as_ref().map(|result| result.tree),
             notes: result.as_ref().map_or(Ok(Vec::new()), |result| notes(&candidates, &draft.kept, result.tree))?,
+            unchecked: result.as_ref().map(|result| result.unchecked.clone()).unwrap_or_default(),
             line_checked: result.map(|result| result.line_checked).unwrap_or_default(),
             merged,
             held: draft.held.into_iter().map(|(member, why)| Held { entry: entry(member), why }).collect(),
@@ -118,27 +119,4 @@ fn notes(candidates: &Candidates, kept: &Members, tree: Oid) -> Result<Vec<Strin
         }
     }
     Ok(notes)
-}
-
-/// The result's findings, and those about held members from the first check and from each check that held one.
-fn findings(candidates: &mut Candidates, draft: &Draft) -> Result<Vec<Finding>> {
-    let mut findings = draft.findings.clone();
-    if !draft.kept.is_empty() {
-        findings.extend(candidates.analysis(&draft.kept)?.findings.iter().cloned());
-    }
-    let reasons: HashSet<_> = draft.held.values().filter_map(HoldReason::finding).collect();
-    let Some(first) = candidates.analyses().next() else { return Ok(findings) };
-    let at_first: HashSet<_> = first.findings.iter().map(|finding| &finding.id).collect();
-    let held_one = |analysis: &&Analysis| analysis.findings.iter().any(|finding| reasons.contains(finding.id.as_str()));
-    for finding in [first].into_iter().chain(candidates.analyses().filter(held_one)).flat_map(|it| &it.findings) {
-        if candidates.involved(finding).is_subset(&draft.kept) {
-            continue;
-        }
-        let mut finding = finding.clone();
-        if first.merged_all() && !at_first.contains(&finding.id) && finding.severity > Severity::Note {
-            finding.help.get_or_insert("it arises only once others are held: their work mends it".into());
-        }
-        findings.push(finding);
-    }
-    Ok(findings.into_iter().unique_by(|finding| finding.id.clone()).collect())
 }

@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::next_step::Commands;
 use super::progress;
 use crate::collect::{self, Forecast};
-use crate::conflict::Finding;
+use crate::conflict::{Finding, Unchecked};
 use crate::error::Result;
 use crate::fanout;
 use crate::git::{Oid, Repo, quote};
@@ -41,6 +41,7 @@ pub struct RunStatus {
     pub conflicts: Vec<Conflict>,
     /// The changed files that got only the line check.
     pub line_checked: Vec<String>,
+    pub unchecked: Vec<Unchecked>,
     pub notes: Vec<String>,
     /// The members without which `require_all` lets nothing land.
     #[serde(skip)]
@@ -108,6 +109,7 @@ impl RunStatus {
             failed: in_phase(&[Phase::Failed]).map(|member| builder.failed(member)).try_collect()?,
             pending: in_phase(&[Phase::Waiting, Phase::Running]).map(|member| builder.pending(member)).try_collect()?,
             conflicts: Vec::new(),
+            unchecked: shown.iter().flat_map(|shown| shown.unchecked.clone()).collect(),
             line_checked: shown.iter().flat_map(|shown| &shown.line_checked).map(|path| quote(path).into()).collect(),
             notes: notes(repo, run, state, &commands),
             moved: latest.and_then(|latest| latest.onto_branch.clone()).unwrap_or_else(|| run.target.clone()),
@@ -129,7 +131,13 @@ impl RunStatus {
         let all = std::mem::take(&mut self.conflicts).into_iter().chain(added);
         self.conflicts = all.unique_by(|conflict| conflict.finding.id.clone()).collect();
         self.conflicts.sort_by_cached_key(|Conflict { finding, .. }| {
-            (std::cmp::Reverse(finding.severity), finding.file.clone(), finding.kind, finding.symbol.clone())
+            (
+                std::cmp::Reverse(finding.severity),
+                finding.is_knock_on,
+                finding.file.clone(),
+                finding.kind,
+                finding.symbol.clone(),
+            )
         });
     }
 
