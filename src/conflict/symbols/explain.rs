@@ -161,7 +161,7 @@ impl Breakage {
             && before != now
             && is_declaration_changed
         {
-            self.fault.problem = Problem::Misfit(format!("it gives {now}, which has no {}", self.fault.name));
+            self.fault.problem = Problem::Misfit(format!("it gives {now}, which has no {}", self.fault.name).into());
         }
     }
 

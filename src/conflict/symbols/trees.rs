@@ -25,9 +25,11 @@ pub struct Trees<'a> {
 struct Bodies<'a> {
     edits: &'a Edits<'a>,
     chosen: FxHashMap<&'a BStr, &'a Focus>,
-    /// Each file of the merged tree, with hashes of the functions that were left out.
-    merged: RefCell<FxHashMap<BString, Option<(Source, Rc<FxHashSet<u64>>)>>>,
+    merged: RefCell<FxHashMap<BString, Option<(Source, LeftOut)>>>,
 }
+
+/// Hashes of the functions of a file whose bodies were not read.
+type LeftOut = Rc<FxHashSet<u64>>;
 
 impl Bodies<'_> {
     fn read(&self, path: &BStr, blob: Oid, language: Language) -> Option<Source> {

@@ -22,7 +22,7 @@ use bstr::{BStr, BString};
 pub use arguments::{Misfit, Slot, bind};
 pub use calls::Form;
 pub use lineage::Ancestor;
-pub use lookup::{Absence, Found, Lookup};
+pub use lookup::{Found, Lookup};
 pub use typing::{Contracts, Habits, Overrides, Typing};
 pub use value::{At, DefAt, ExprAt, FUNCTION, Head, Module, NOTHING, OPTIONAL, ScopeAt, TUPLE, Ty, UNION, Value};
 pub use world::{File, Files, Source, World, on_large_stack};

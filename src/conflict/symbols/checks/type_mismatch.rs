@@ -49,7 +49,8 @@ impl Use<'_> {
 
     /// Follows the expected type into literals, lists and closures, and holds an instance to a contract's members.
     fn has_parts_of(&self, value: &Value, wanted: &Ty, others: Others) -> Result<(), Fault> {
-        if !self.habits.fits_by_members && !(self.habits.fits_literals && value.ty().is_none()) {
+        let has_parts = self.habits.fits_by_members || self.habits.fits_literals && value.ty().is_none();
+        if !has_parts {
             return Ok(());
         }
         let part = |value: &Value, wanted: Value| self.compare(value, &wanted, 0).map(drop);

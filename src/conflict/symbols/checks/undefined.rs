@@ -14,7 +14,7 @@ impl Use<'_> {
             Lookup::Found(found) => match self.obstacle(&found, of) {
                 Some(problem) => Err(Fault {
                     defs: found.via.into_iter().collect(),
-                    problem: Problem::Unreachable(problem),
+                    problem: Problem::Unreachable(problem.into()),
                     ..Fault::gone(name, Proof::WasSound)
                 }),
                 None => Ok(Sound { def: found.via, receiver, ..Sound::default() }),

@@ -38,9 +38,9 @@ pub struct Fault {
 pub enum Problem {
     Gone,
     /// It exists and is out of reach. The text is a clause about "it".
-    Unreachable(String),
+    Unreachable(Box<str>),
     /// It is reached, and used wrongly. The text is a clause about "it".
-    Misfit(String),
+    Misfit(Box<str>),
 }
 
 /// What another tree must show of the same use before a fault counts. It keeps the resolver's gaps from raising alarms.
@@ -72,7 +72,7 @@ impl Sound {
 }
 
 impl Fault {
-    pub fn misfit(def: &DefAt, problem: impl Into<String>, proof: Proof) -> Self {
+    pub fn misfit(def: &DefAt, problem: impl Into<Box<str>>, proof: Proof) -> Self {
         Self {
             defs: vec![def.clone()],
             problem: Problem::Misfit(problem.into()),
