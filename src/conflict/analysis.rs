@@ -3,14 +3,11 @@
 use bstr::{BString, ByteSlice};
 use rayon::prelude::*;
 
-use super::collision::Collisions;
-use super::files::{MergedFile, Trail};
-use super::footprints::Footprints;
-use super::step::Settle;
-use super::{
-    Combination, Finding, Kind, Request, Severity, Side, Standard, Unchecked, arrange, case, data, markers, migrations,
-    step, symbols,
-};
+use super::collisions::{Collisions, Footprints};
+use super::files::{case, data, markers, migrations};
+use super::merge::files::{MergedFile, Trail};
+use super::merge::step::{self, Settle};
+use super::{Combination, Finding, Kind, Request, Severity, Side, Standard, Unchecked, arrange, symbols};
 use crate::error::Result;
 use crate::git::Oid;
 use crate::lang::Language;

@@ -1,28 +1,18 @@
 //! Trees in, findings out.
+//!
+//! `analysis` puts the rest in order: `merge` makes the trees, `collisions` explains text that does not merge, and
+//! `files` and `symbols` check what did.
 
 mod analysis;
-mod case;
 pub mod check;
-mod collision;
-mod combination;
-mod data;
+mod collisions;
 mod files;
 mod finding;
-mod footprints;
 mod lines;
-mod markers;
-mod member;
-mod migration_names;
-mod migrations;
-mod overlap;
-mod shape;
-mod side;
-mod step;
+mod merge;
 pub mod symbols;
-mod union;
 
 pub use analysis::{Analysis, analyse, merge};
-pub use combination::{Combination, Request};
+pub use files::member::{Given, doubt_finding, scope_findings, stray_findings};
 pub use finding::{Finding, Kind, Limit, Location, Severity, Unchecked, arrange, listed};
-pub use member::{Given, doubt_finding, scope_findings, stray_findings};
-pub use side::{Side, Standard};
+pub use merge::{Combination, Request, Side, Standard};

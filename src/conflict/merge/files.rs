@@ -7,7 +7,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::step::Step;
-use super::{Combination, Finding, Kind, Location, Side, lines, listed};
+use super::{Combination, Side};
+use crate::conflict::{Finding, Kind, Location, lines, listed};
 use crate::error::Result;
 use crate::git::{Blob, Change, Oid, Repo, quote_for_terminal};
 

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
 
-use super::files::MergedFile;
-use super::{Combination, Finding, Kind, listed};
+use crate::conflict::merge::files::MergedFile;
+use crate::conflict::{Combination, Finding, Kind, listed};
 use crate::error::Result;
 use crate::git::{join_path, quote_for_terminal, split_path};
 

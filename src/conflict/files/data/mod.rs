@@ -9,8 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use super::files::{MergedFile, text_of};
-use super::{Finding, Kind, listed};
+use crate::conflict::merge::files::{MergedFile, text_of};
+use crate::conflict::{Finding, Kind, listed};
 use crate::error::Result;
 use crate::git::split_path;
 

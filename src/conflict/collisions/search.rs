@@ -3,8 +3,11 @@
 use bstr::BString;
 use itertools::Itertools;
 
+use super::collision::Collision;
 use super::footprints::Footprints;
-use super::{Finding, Request, Side, overlap, shape, step};
+use super::{overlap, shape};
+use crate::conflict::merge::step;
+use crate::conflict::{Finding, Request, Side};
 use crate::error::Result;
 use crate::git::{Cause, MergeConflict};
 
@@ -12,28 +15,6 @@ pub struct Collisions<'a> {
     pub request: &'a Request<'a>,
     pub side: &'a Side,
     pub footprints: &'a mut Footprints,
-}
-
-/// A conflict between `theirs` and the earlier sides `ours`: one, unless only their sum conflicts.
-pub struct Collision<'a> {
-    pub request: &'a Request<'a>,
-    pub ours: &'a [&'a Side],
-    pub theirs: &'a Side,
-    pub conflict: &'a MergeConflict,
-}
-
-impl Collision<'_> {
-    pub fn names(&self) -> Vec<String> {
-        self.ours.iter().chain([&self.theirs]).map(|side| side.name.clone()).collect()
-    }
-
-    /// The earlier sides as the subject of a sentence.
-    pub fn our_name(&self) -> String {
-        match self.ours {
-            [] => self.request.base_name.to_owned(),
-            sides => sides.iter().map(|side| &side.name).join(" with "),
-        }
-    }
 }
 
 impl Collisions<'_> {

@@ -4,8 +4,8 @@ use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::files::{MAX_FILE_BYTES, first_edit};
-use super::{Finding, Kind, Severity, Side};
+use crate::conflict::merge::files::{MAX_FILE_BYTES, first_edit};
+use crate::conflict::{Finding, Kind, Severity, Side};
 use crate::error::Result;
 use crate::git::{Change, EntryKind, Oid, Repo, quote_for_terminal, split_path};
 use crate::worktree::{self, Bounds, Doubt, Secret, SecretFinder};

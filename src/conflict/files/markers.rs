@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::files::{MergedFile, text_of};
-use super::{Finding, Kind, lines, listed};
+use crate::conflict::merge::files::{MergedFile, text_of};
+use crate::conflict::{Finding, Kind, lines, listed};
 use crate::error::Result;
 
 /// How long git's markers are, unless an attribute makes them longer.

@@ -1,13 +1,15 @@
 //! `redefinition`: two migrations take one number in one folder.
 
+mod names;
+
 use std::collections::BTreeSet;
 
 use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
 
-use super::files::{MergedFile, text_of};
-use super::migration_names::{Migration, Scheme};
-use super::{Combination, Finding, Kind, Location, listed};
+use self::names::{Migration, Scheme};
+use crate::conflict::merge::files::{MergedFile, text_of};
+use crate::conflict::{Combination, Finding, Kind, Location, listed};
 use crate::error::Result;
 use crate::git::{EntryKind, Oid, join_path, quote_for_terminal, split_path};
 

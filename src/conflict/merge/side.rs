@@ -35,7 +35,7 @@ impl Side {
     }
 
     /// Its changes to the file at `path`, or to anything in the folder there.
-    pub(super) fn changes_at(&self, path: &[u8]) -> impl Iterator<Item = &Change> {
+    pub fn changes_at(&self, path: &[u8]) -> impl Iterator<Item = &Change> {
         let from = self.changes.partition_point(|change| change.path.as_slice() < path);
         let alike = self.changes[from..].iter().take_while(move |change| change.path.starts_with(path));
         alike.filter(|change| matches!(change.path.get(path.len()), None | Some(b'/')))

@@ -2,8 +2,8 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::lines::Overlay;
 use super::{Side, union};
+use crate::conflict::lines::Overlay;
 use crate::error::Result;
 use crate::git::{Blob, Cause, MergeConflict, Oid, Repo};
 

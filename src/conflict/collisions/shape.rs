@@ -1,8 +1,8 @@
 //! `tree`: two sides disagree on whether a file exists, where it is, or what kind of thing it is.
 
 use super::collision::Collision;
-use super::files::{first_edit, text_of};
-use super::{Finding, Kind, Location, Side};
+use crate::conflict::merge::files::{first_edit, text_of};
+use crate::conflict::{Finding, Kind, Location, Side};
 use crate::error::Result;
 use crate::git::{Cause, Edit, EntryKind, Repo, Version, quote_for_terminal};
 

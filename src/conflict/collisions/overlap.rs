@@ -5,8 +5,9 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::collision::Collision;
-use super::lines::{self, Hunk, Overlay};
-use super::{Finding, Kind, Location, union};
+use crate::conflict::lines::{self, Hunk, Overlay};
+use crate::conflict::merge::union;
+use crate::conflict::{Finding, Kind, Location};
 use crate::error::Result;
 use crate::git::{Edit, quote_for_terminal, split_path};
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::{BStr, ByteSlice, ByteVec};
 
-use super::lines::{Hunk, Overlay};
+use crate::conflict::lines::{Hunk, Overlay};
 use crate::error::Result;
 use crate::git::{Cause, MergeConflict, Repo};
 use crate::lang;

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::files::text_of;
-use super::{Side, lines};
+use crate::conflict::merge::files::text_of;
+use crate::conflict::{Side, lines};
 use crate::error::Result;
 use crate::git::{Blob, Change, Repo};
 
