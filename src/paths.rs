@@ -2,17 +2,28 @@
 
 use bstr::{BStr, BString, ByteSlice};
 
+/// A path's folder and its last name.
+pub fn split(path: &[u8]) -> (&BStr, &BStr) {
+    let (folder, name) = path.rsplit_once_str("/").unwrap_or((b"", path));
+    (folder.into(), name.into())
+}
+
 pub fn folder_of(path: &[u8]) -> &BStr {
-    path.rsplit_once_str("/").map_or(&b""[..], |(folder, _)| folder).as_bstr()
+    split(path).0
 }
 
 pub fn file_name(path: &[u8]) -> &BStr {
-    path.rsplit_once_str("/").map_or(path, |(_, name)| name).as_bstr()
+    split(path).1
 }
 
 /// The folders that hold a path, from the nearest to the top.
 pub fn ancestors(path: &[u8]) -> impl Iterator<Item = &BStr> {
     std::iter::successors(Some(folder_of(path)), |folder| (!folder.is_empty()).then(|| folder_of(folder)))
+}
+
+/// The path of what a folder holds under `name`, which is taken as it is.
+pub fn child(folder: &[u8], name: &[u8]) -> BString {
+    if folder.is_empty() { name.into() } else { [folder, b"/", name].concat().into() }
 }
 
 /// Appends a relative path, and works out its `.` and `..`. One that leaves the tree names nothing in it.

@@ -11,7 +11,8 @@ use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Context, Result};
-use crate::git::{Repo, RunGit, join_path};
+use crate::git::{Repo, RunGit};
+use crate::paths;
 use crate::private;
 
 /// The command that runs a hook in `worktree`, if there is one. The user's checkout stands in for a worktree that
@@ -87,7 +88,7 @@ impl Hooks {
         for name in ["pre-commit", "commit-msg"] {
             let is_there = |top: &Path| top.join(installed.to_path_lossy()).join(name).exists();
             if fs::read_dir(worktrees).into_iter().flatten().flatten().any(|worktree| is_there(&worktree.path())) {
-                take_out(saved, name, calling(&join_path(&installed, name.as_bytes())))?;
+                take_out(saved, name, calling(&paths::child(&installed, name.as_bytes())))?;
             }
         }
         let mut git = repo.git();

@@ -6,7 +6,8 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Blob, Repo, split_path};
+use super::{Blob, Repo};
+use crate::paths::file_name;
 
 /// With more files to choose from than this, only equal ones are paired, so that time does not grow with the square.
 const CANDIDATES: usize = 16;
@@ -45,9 +46,9 @@ impl Repo {
         added: &[(&'a BString, Blob)],
     ) -> Vec<Option<(&'a BString, Blob)>> {
         let by_id: FxHashMap<_, _> = added.iter().map(|file| (file.1.id, *file)).collect();
-        let by_name = added.iter().copied().into_group_map_by(|(path, _)| split_path(path).1);
+        let by_name = added.iter().copied().into_group_map_by(|(path, _)| file_name(path));
         let rename = |&(path, blob): &(&BString, Blob)| {
-            let namesakes = by_name.get(split_path(path).1).map_or(&[][..], Vec::as_slice);
+            let namesakes = by_name.get(file_name(path)).map_or(&[][..], Vec::as_slice);
             let mut candidates = [namesakes, added].into_iter().filter(|files| files.len() <= CANDIDATES).flatten();
             by_id.get(&blob.id).or_else(|| candidates.find(|file| self.is_edit_of(blob, file.1))).copied()
         };

@@ -32,4 +32,3 @@ pub use oid::Oid;
 pub use quote::{quote, quote_for_terminal, unquote};
 pub use refs::{Expect, branch_ref, is_valid_branch_name};
 pub use repo::Repo;
-pub use tree::{join as join_path, split as split_path};

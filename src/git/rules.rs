@@ -10,8 +10,9 @@ use gix::worktree::Stack;
 use gix::worktree::stack::State;
 use gix::worktree::stack::state::{Ignore, attributes, ignore};
 
-use super::{Oid, Repo, join_path};
+use super::{Oid, Repo};
 use crate::error::{Context, Result};
+use crate::paths;
 
 impl Repo {
     /// This repository, merging as git does when it is run here: in a bare one, git reads no `.gitattributes` but those
@@ -100,7 +101,7 @@ impl Repo {
         let folders: BTreeSet<&BStr> = above.chain(["".into()]).collect();
         let mut index = gix::index::State::new(self.memory().hash);
         for folder in folders {
-            let path = join_path(folder, name.as_bytes());
+            let path = paths::child(folder, name.as_bytes());
             if let Some(file) = self.entry_at(tree, path.as_bstr())?.filter(|entry| entry.kind.is_file()) {
                 index.dangerously_push_entry(Stat::default(), file.id.0, Flags::empty(), Mode::FILE, path.as_bstr());
             }

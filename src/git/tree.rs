@@ -2,24 +2,14 @@
 
 use std::sync::{Arc, PoisonError};
 
-use bstr::{BStr, BString, ByteSlice};
+use bstr::{BStr, ByteSlice};
 use gix::objs::{FindExt, Write};
 use itertools::{EitherOrBoth, Itertools};
 
 use super::entry::{Blob, Change, Entry, EntryKind};
 use super::{Oid, Repo};
 use crate::error::{Context, Result};
-
-/// The path of `name` in `folder`, which is empty for the top.
-pub fn join(folder: &[u8], name: &[u8]) -> BString {
-    if folder.is_empty() { name.into() } else { [folder, b"/", name].concat().into() }
-}
-
-/// A path's folder, which is empty for the top, and its last name.
-pub fn split(path: &[u8]) -> (&BStr, &BStr) {
-    let (folder, name) = path.rsplit_once_str("/").unwrap_or((b"", path));
-    (folder.into(), name.into())
-}
+use crate::paths::child;
 
 /// Looks a name up in what [`Repo::entries`] returned.
 pub(super) fn find<'e>(entries: &'e [Entry], name: &[u8]) -> Option<&'e Entry> {
@@ -93,7 +83,7 @@ impl Repo {
 
     fn list(&self, folder: &[u8], tree: Oid, files: &mut Vec<Entry>) -> Result<()> {
         for entry in self.entries(tree)?.iter() {
-            let name = join(folder, &entry.name);
+            let name = child(folder, &entry.name);
             match entry.folder() {
                 Some(inner) => self.list(&name, inner, files)?,
                 None => files.push(Entry { name, ..*entry }),
@@ -120,7 +110,7 @@ impl Repo {
                 EitherOrBoth::Both(old, new) if old == new => continue,
                 EitherOrBoth::Both(entry, _) | EitherOrBoth::Left(entry) | EitherOrBoth::Right(entry) => &entry.name,
             };
-            let path = join(folder, name);
+            let path = child(folder, name);
             let (old, new) = pair.left_and_right();
             let inside = |entry: Option<&Entry>| entry.and_then(Entry::folder).unwrap_or(self.empty_tree());
             self.compare(&path, inside(old), inside(new), changes)?;

@@ -11,7 +11,8 @@ use serde::Serialize;
 use super::load::default_path;
 use super::{Program, schema};
 use crate::error::{Context, Error, Result};
-use crate::git::{Repo, split_path};
+use crate::git::Repo;
+use crate::paths::file_name;
 use crate::private;
 
 const TEMPLATE: &str = include_str!("starter.yaml");
@@ -78,7 +79,7 @@ fn commands(read: &dyn Fn(&str) -> Option<BString>, files: &[BString]) -> (Optio
     let script = package.as_ref().and_then(|package| package["scripts"]["test"].as_str());
     let has_script = script.is_some_and(|line| !line.contains("no test specified"));
     let is_python_test = |file: &BString| {
-        let name = split_path(file).1;
+        let name = file_name(file);
         name.ends_with(b"_test.py") || (name.starts_with(b"test") && name.ends_with(b".py"))
     };
     let has_python_tests = files.iter().any(is_python_test) || has("pytest.ini");

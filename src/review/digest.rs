@@ -10,6 +10,7 @@ use serde::Serialize;
 use crate::conflict::symbols::{self, ChangeKind, SymbolChange};
 use crate::error::Result;
 use crate::git::{self, Change, Repo};
+use crate::paths::file_name;
 use crate::store::MemberState;
 use crate::text::clipped;
 
@@ -81,7 +82,7 @@ fn label_of_file(change: &Change) -> Option<Label> {
     const PIPELINES: &str = ".github/workflows/ .github/actions/ .circleci/ .buildkite/ .ci/ ci/ .gitlab-ci.yml \
         .travis.yml Jenkinsfile azure-pipelines.yml bitbucket-pipelines.yml";
     let path = change.path.as_bstr();
-    let name = git::split_path(path).1;
+    let name = file_name(path);
     let is_requirements = path.contains_str("requirements") && name.ends_with(b".txt");
     if is_requirements || MANIFESTS.split(' ').any(|manifest| name == manifest.as_bytes()) {
         Some(Label::DependenciesTouched)

@@ -6,7 +6,8 @@ use bstr::{BString, ByteSlice};
 
 use crate::error::{Context, Result};
 use crate::git::checkout::{Disk, Manifest};
-use crate::git::{Blob, Change, EntryKind, Expect, Oid, Repo, RunGit, git_in, join_path, quiet_git};
+use crate::git::{Blob, Change, EntryKind, Expect, Oid, Repo, RunGit, git_in, quiet_git};
+use crate::paths;
 
 /// Followed by the id of a rescued tree.
 pub const NESTED_PINS: &str = "refs/git-teams/nested/";
@@ -48,7 +49,7 @@ pub fn rescued(repo: &Repo, changes: &[Change]) -> Result<Vec<(BString, Oid)>> {
         if is_rescued(repo, link.id)? {
             trees.push((change.path.clone(), link.id));
             let inner = rescued(repo, &repo.changes(repo.empty_tree(), link.id)?)?;
-            trees.extend(inner.into_iter().map(|(path, tree)| (join_path(&change.path, &path), tree)));
+            trees.extend(inner.into_iter().map(|(path, tree)| (paths::child(&change.path, &path), tree)));
         }
     }
     Ok(trees)

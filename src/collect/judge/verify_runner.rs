@@ -13,7 +13,8 @@ use crate::collect::blame::{Blame, PAIRS, Verifier};
 use crate::collect::hold::{Checker, Fault};
 use crate::collect::order::Members;
 use crate::error::Result;
-use crate::git::{Oid, split_path};
+use crate::git::Oid;
+use crate::paths::file_name;
 
 /// How long a failure that points at nobody may be tested for chance.
 const TIME_FOR_FLAKE_TESTS: Duration = Duration::from_secs(120);
@@ -86,7 +87,7 @@ impl<'a, 'b> VerifyRunner<'a, 'b> {
     fn points_at(&self, output: &str, culprits: &Members) -> bool {
         let words = output.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').collect_vec();
         let changes = culprits.iter().flat_map(|&member| &self.candidates.side(member).changes);
-        let mut stems = changes.filter_map(|change| split_path(&change.path).1.to_str().ok()?.split('.').next());
+        let mut stems = changes.filter_map(|change| file_name(&change.path).to_str().ok()?.split('.').next());
         stems.any(|stem| stem.len() > 1 && words.contains(&stem))
     }
 }

@@ -9,7 +9,8 @@ use crate::conflict::lines::{self, Hunk, Overlay};
 use crate::conflict::merge::union;
 use crate::conflict::{Finding, Kind, Location};
 use crate::error::Result;
-use crate::git::{Edit, quote_for_terminal, split_path};
+use crate::git::{Edit, quote_for_terminal};
+use crate::paths::file_name;
 
 /// Generated files, with the command that brings each up to date with its manifest.
 const LOCK_FILES: &[(&str, &str)] = &[
@@ -65,7 +66,7 @@ pub fn finding(collision: &Collision) -> Result<Finding> {
 }
 
 fn way_out(Collision { request, conflict, .. }: &Collision) -> Result<String> {
-    let (_, name) = split_path(&conflict.path);
+    let name = file_name(&conflict.path);
     Ok(if let Some((_, command)) = LOCK_FILES.iter().find(|(lock_file, _)| name == *lock_file) {
         format!("; keep either version and regenerate it with `{command}`")
     } else if !request.union && union::resolve(request.repo, conflict)?.is_some() {

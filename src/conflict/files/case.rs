@@ -8,13 +8,14 @@ use itertools::Itertools;
 use crate::conflict::merge::files::MergedFile;
 use crate::conflict::{Combination, Finding, Kind, listed};
 use crate::error::Result;
-use crate::git::{join_path, quote_for_terminal, split_path};
+use crate::git::quote_for_terminal;
+use crate::paths;
 
 pub fn findings(all: &Combination, files: &[MergedFile]) -> Result<Vec<Finding>> {
     let mut new_names: BTreeMap<&BStr, BTreeSet<Vec<u8>>> = BTreeMap::new();
     for file in files.iter().filter(|file| file.is_added()) {
         for end in file.path.find_iter("/").chain([file.path.len()]) {
-            let (folder, name) = split_path(&file.path[..end]);
+            let (folder, name) = paths::split(&file.path[..end]);
             new_names.entry(folder).or_default().insert(name.to_lowercase());
         }
     }
@@ -24,7 +25,7 @@ pub fn findings(all: &Combination, files: &[MergedFile]) -> Result<Vec<Finding>>
         let folded = entries.iter().map(|entry| (entry.name.to_lowercase(), &entry.name));
         for alike in folded.filter(|(folded, _)| names.contains(folded)).into_group_map().into_values() {
             if alike.len() > 1 {
-                findings.extend(finding(all, &alike.iter().map(|name| join_path(folder, name)).collect_vec())?);
+                findings.extend(finding(all, &alike.iter().map(|name| paths::child(folder, name)).collect_vec())?);
             }
         }
     }

@@ -7,7 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::conflict::merge::files::{MAX_FILE_BYTES, first_edit};
 use crate::conflict::{Finding, Kind, Severity, Side};
 use crate::error::Result;
-use crate::git::{Change, EntryKind, Oid, Repo, quote_for_terminal, split_path};
+use crate::git::{Change, EntryKind, Oid, Repo, quote_for_terminal};
+use crate::paths::{self, folder_of};
 use crate::worktree::{self, Bounds, Doubt, Secret, SecretFinder};
 
 /// As many as Linux follows before it calls them a loop.
@@ -134,10 +135,10 @@ fn leaves_tree(repo: &Repo, tree: Oid, path: &BStr) -> Result<bool> {
         match name.as_slice() {
             b"" | b"." => {}
             b".." if here.is_empty() => return Ok(true),
-            b".." => here = split_path(&here).0.into(),
+            b".." => here = folder_of(&here).into(),
             _ if name.eq_ignore_ascii_case(b".git") => return Ok(true),
             _ => {
-                let next = crate::git::join_path(&here, &name);
+                let next = paths::child(&here, &name);
                 match repo.entry_at(tree, next.as_bstr())?.filter(|entry| entry.kind == EntryKind::Symlink) {
                     Some(link) => {
                         let target = repo.blob(link.id)?;

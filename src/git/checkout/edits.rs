@@ -10,7 +10,8 @@ use super::manifest::{Edits, Manifest, Tracked};
 use super::rules::Ignores;
 use super::scan::{self, Scan};
 use crate::error::Result;
-use crate::git::{Blob, EntryKind, Oid, Repo, RunGit, git_in, join_path, split_path};
+use crate::git::{Blob, EntryKind, Oid, Repo, RunGit, git_in};
+use crate::paths::{self, file_name};
 
 /// Says whether an untracked file counts, or a folder is looked into, given the topmost part of it that git ignores.
 type Admits<'a> = &'a dyn Fn(&BStr, &Stamp, Option<&BStr>) -> bool;
@@ -95,7 +96,7 @@ impl<'a> EditFinder<'a> {
         rules: &mut Ignores,
         found: &mut Found,
     ) -> Result<()> {
-        if stamp.kind().is_none() || !can_be_stored(split_path(&path).1) {
+        if stamp.kind().is_none() || !can_be_stored(file_name(&path)) {
             return Ok(());
         }
         let ignored = match ignored_above {
@@ -107,7 +108,7 @@ impl<'a> EditFinder<'a> {
         }
         if !stamp.is_folder() {
             found.to_hash.push((path, stamp));
-        } else if self.disk.stamp(&join_path(&path, b".git"))?.is_none() {
+        } else if self.disk.stamp(&paths::child(&path, b".git"))?.is_none() {
             for (child, stamp) in scan::children(self.disk, &path)? {
                 self.visit_untracked(child, stamp, ignored, rules, found)?;
             }

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::disk::{Disk, Stamp};
 use crate::error::Result;
-use crate::git::{Blob, EntryKind, Oid, Repo, split_path};
+use crate::git::{Blob, EntryKind, Oid, Repo};
+use crate::paths::file_name;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Tracked {
@@ -123,7 +124,7 @@ impl Manifest {
 
     /// The files with this last name, such as every `.gitattributes`.
     pub fn named<'m>(&'m self, name: &'m str) -> impl Iterator<Item = &'m Tracked> {
-        self.files.iter().filter(move |file| file.path.ends_with_str(name) && split_path(&file.path).1 == name)
+        self.files.iter().filter(move |file| file.path.ends_with_str(name) && file_name(&file.path) == name)
     }
 
     /// Makes the stamps safe to trust. An edit in the same tick of the file system's clock would leave a stamp as it

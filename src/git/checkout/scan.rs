@@ -8,7 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::disk::{Disk, Stamp};
 use super::manifest::{Folder, Manifest, Tracked, ancestors};
 use crate::error::Result;
-use crate::git::{EntryKind, join_path, split_path};
+use crate::git::EntryKind;
+use crate::paths;
 
 pub struct Scan {
     /// For each of the manifest's files, its present stamp. None if it is missing, or something else is in its place.
@@ -43,7 +44,7 @@ impl Scan {
                 || path == ".git"
         };
         let extras = manifest.folders.par_iter().zip(&seen).filter_map(|(folder, seen)| {
-            let paths = seen.as_ref()?.names.as_ref()?.iter().map(|name| join_path(&folder.path, name));
+            let paths = seen.as_ref()?.names.as_ref()?.iter().map(|name| paths::child(&folder.path, name));
             Some(stamped(disk, paths.filter(|path| !is_known(path))))
         });
         let extras = extras.collect::<Result<Vec<_>>>()?.concat();
@@ -73,7 +74,7 @@ impl Walk<'_> {
     }
 
     fn stamp(&self, path: &[u8]) -> Result<Option<Stamp>> {
-        let (folder, name) = split_path(path);
+        let (folder, name) = paths::split(path);
         // What is reached through a symlink that took a folder's place is not in the checkout.
         let Some(Seen { names, .. }) = self.folders.get(folder) else { return Ok(None) };
         let is_respelled = || {
@@ -86,7 +87,7 @@ impl Walk<'_> {
     }
 
     fn is_tracked(&self, folder: &[u8], name: &[u8]) -> bool {
-        let path = join_path(folder, name);
+        let path = paths::child(folder, name);
         self.manifest.file(&path).is_some_and(|file| !file.sparse) || self.manifest.folder_position(&path).is_some()
     }
 }
@@ -97,7 +98,7 @@ pub fn is_unchanged(then: Option<Stamp>, now: Option<Stamp>) -> bool {
 
 /// Everything directly inside a folder.
 pub fn children(disk: &Disk, folder: &[u8]) -> Result<Vec<(BString, Stamp)>> {
-    stamped(disk, disk.list(folder)?.into_iter().map(|name| join_path(folder, &name)))
+    stamped(disk, disk.list(folder)?.into_iter().map(|name| paths::child(folder, &name)))
 }
 
 fn stamped(disk: &Disk, paths: impl Iterator<Item = BString>) -> Result<Vec<(BString, Stamp)>> {

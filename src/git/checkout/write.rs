@@ -15,7 +15,8 @@ use super::scan::{self, Scan};
 use super::{convert, reflink};
 use crate::crash;
 use crate::error::{Error, Result};
-use crate::git::{EntryKind, Repo, quote_for_terminal, split_path};
+use crate::git::{EntryKind, Repo, quote_for_terminal};
+use crate::paths::file_name;
 
 pub struct CheckoutWriter<'a> {
     pub repo: &'a Repo,
@@ -96,7 +97,7 @@ impl CheckoutWriter<'_> {
         keep: &gix::ignore::Search,
         new: &Manifest,
     ) -> Result<Vec<BString>> {
-        let may_stay = !self.keep.is_empty() && new.file(path).is_none() && split_path(path).1 != ".git";
+        let may_stay = !self.keep.is_empty() && new.file(path).is_none() && file_name(path) != ".git";
         let matched = keep.pattern_matching_relative_path(path.as_bstr(), Some(stamp.is_folder()), Case::Sensitive);
         if may_stay && matched.is_some_and(|found| !found.pattern.is_negative()) && new.folder_position(path).is_none()
         {

@@ -10,7 +10,8 @@ use super::conflict::TreeMerge;
 use super::engine::Engine;
 use crate::error::Result;
 use crate::git::tree::find;
-use crate::git::{Blob, Entry, EntryKind, Oid, Repo, join_path};
+use crate::git::{Blob, Entry, EntryKind, Oid, Repo};
+use crate::paths;
 
 /// A merge that is done but for the files that both sides edited, of which `tree` has our version.
 pub(super) struct Walked {
@@ -66,7 +67,7 @@ impl Walk<'_> {
                 continue;
             }
             let (Some(ours), Some(theirs)) = (ours, theirs) else { return Ok(None) };
-            let Some(id) = self.changed_twice(join_path(path, name), base, ours, theirs)? else { return Ok(None) };
+            let Some(id) = self.changed_twice(paths::child(path, name), base, ours, theirs)? else { return Ok(None) };
             if id != self.repo.empty_tree() {
                 merged.push(Entry { id, ..ours.clone() });
             }

@@ -3,7 +3,7 @@
 use bstr::{BStr, ByteSlice};
 
 use crate::git::checkout::{Manifest, ancestors};
-use crate::git::split_path;
+use crate::paths::file_name;
 
 /// Never anyone's work, wherever they are.
 const CACHES: [&str; 7] =
@@ -17,7 +17,7 @@ const FIXTURES: [&str; 9] =
 
 /// Whether this new file or folder is litter. What is inside litter is not asked about.
 pub fn is_litter(start: &Manifest, path: &BStr) -> bool {
-    let name = split_path(path).1;
+    let name = file_name(path);
     if start.file(path).is_some() || start.folder_position(path).is_some() {
         return false;
     }
@@ -33,7 +33,7 @@ pub fn is_litter(start: &Manifest, path: &BStr) -> bool {
 
 fn is_fixture(path: &BStr) -> bool {
     ancestors(path)
-        .map(|folder| split_path(folder).1.trim_with(|end| end == '_').to_ascii_lowercase())
+        .map(|folder| file_name(folder).trim_with(|end| end == '_').to_ascii_lowercase())
         .any(|name| name.contains_str("fixture") || FIXTURES.iter().any(|folder| name == folder.as_bytes()))
 }
 

@@ -9,7 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::litter;
 use crate::error::Result;
 use crate::git::checkout::{Disk, Stamp, Tracked, hash, scan};
-use crate::git::{Blob, Oid, split_path};
+use crate::git::{Blob, Oid};
+use crate::paths::file_name;
 use crate::worktree::Worktree;
 
 /// Shorter files are alike by chance.
@@ -33,12 +34,12 @@ impl Worktree {
         if gone.is_empty() {
             return Ok(Vec::new());
         }
-        let names: FxHashSet<_> = gone.iter().map(|file| split_path(&file.path).1).collect();
+        let names: FxHashSet<_> = gone.iter().map(|file| file_name(&file.path)).collect();
         let sizes: FxHashSet<_> = gone.iter().filter_map(|file| file.stamp).map(|stamp| stamp.size).collect();
         let by_inode: FxHashMap<_, _> = gone.iter().filter_map(|&file| Some((file.stamp?.inode, file))).collect();
         let mut suspects = self.members_files_among(disk, passed_over);
         suspects.retain(|(path, stamp)| {
-            names.contains(split_path(path).1) || sizes.contains(&stamp.size) || by_inode.contains_key(&stamp.inode)
+            names.contains(file_name(path)) || sizes.contains(&stamp.size) || by_inode.contains_key(&stamp.inode)
         });
         // A file that cannot be read is a container's.
         let blobs = hash::blobs(repo, disk, &self.state.manifest, &suspects).unwrap_or_default();

@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 use bstr::BStr;
 
 use crate::error::{Context, Result};
+use crate::git::EntryKind;
 use crate::git::checkout::{Disk, Scan};
-use crate::git::{EntryKind, split_path};
+use crate::paths::file_name;
 use crate::worktree::Worktree;
 
 /// How far below an untracked folder links are looked for, as in `vendor/owner/package`. Folders of packages count
@@ -72,7 +73,7 @@ impl Relinker<'_> {
         let path = inside.as_os_str().as_bytes();
         // A folder of data is tracked only so that it exists.
         let is_placeholder = |name: &BStr| name.starts_with(b".") || name.starts_with(b"README");
-        let has_code = || manifest.files_in(path).any(|file| !is_placeholder(split_path(&file.path).1));
+        let has_code = || manifest.files_in(path).any(|file| !is_placeholder(file_name(&file.path)));
         (path.is_empty() || manifest.file(path).is_some() || has_code()).then(|| self.worktree.folder.join(inside))
     }
 

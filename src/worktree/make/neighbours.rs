@@ -13,7 +13,8 @@ use super::surroundings::Surroundings;
 use super::users_checkout;
 use crate::error::{Error, Result};
 use crate::git::checkout::{Manifest, Tracked, ancestors, manifest};
-use crate::git::{EntryKind, Oid, Repo, split_path};
+use crate::git::{EntryKind, Oid, Repo};
+use crate::paths::file_name;
 
 /// The files in which build tools are told of local dependencies.
 const DECLARING: [&str; 15] = [
@@ -78,7 +79,7 @@ pub fn check_neighbours(repo: &Repo, commit: Oid, names: &[&str]) -> Result<Vec<
 fn find(repo: &Repo, manifest: &Manifest, users: &Path) -> Result<BTreeSet<Neighbour>> {
     let declares = |file: &&Tracked| match file.blob.kind {
         kind if file.sparse || kind == EntryKind::Submodule => false,
-        kind => kind == EntryKind::Symlink || DECLARING.iter().any(|name| split_path(&file.path).1 == name),
+        kind => kind == EntryKind::Symlink || DECLARING.iter().any(|name| file_name(&file.path) == name),
     };
     let files: Vec<_> = manifest.files.iter().filter(declares).collect();
     manifest::fetch_blobs(repo, files.iter().copied())?;

@@ -12,7 +12,7 @@ use itertools::Itertools;
 use crate::conflict::merge::files::{MergedFile, text_of};
 use crate::conflict::{Finding, Kind, listed};
 use crate::error::Result;
-use crate::git::split_path;
+use crate::paths;
 
 /// A file with more repeated keys than this is reported for the first ones.
 const MAX_REPEATS: usize = 100;
@@ -59,7 +59,7 @@ enum Format {
 
 impl Format {
     fn of(path: &[u8]) -> Option<Self> {
-        let (folder, name) = split_path(path);
+        let (folder, name) = paths::split(path);
         let name = name.to_str().ok()?;
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase();
         let lenient_names = ["tsconfig", "jsconfig", "devcontainer", ".devcontainer", "deno.", "turbo.", ".eslintrc"];

@@ -11,7 +11,8 @@ use self::names::{Migration, Scheme};
 use crate::conflict::merge::files::{MergedFile, text_of};
 use crate::conflict::{Combination, Finding, Kind, Location, listed};
 use crate::error::Result;
-use crate::git::{EntryKind, Oid, join_path, quote_for_terminal, split_path};
+use crate::git::{EntryKind, Oid, quote_for_terminal};
+use crate::paths::{self, file_name, folder_of};
 
 /// A migration of the merged tree.
 struct Found {
@@ -23,8 +24,8 @@ pub fn findings(all: &Combination, files: &[MergedFile]) -> Result<Vec<Finding>>
     let mut folders = BTreeSet::new();
     for file in files.iter().filter(|file| file.is_added()) {
         // A migration is a file, or a folder of files.
-        for (path, is_folder) in [(file.path.as_bstr(), false), (split_path(&file.path).0, true)] {
-            folders.extend(Migration::at(path, is_folder).map(|_| split_path(path).0));
+        for (path, is_folder) in [(file.path.as_bstr(), false), (folder_of(&file.path), true)] {
+            folders.extend(Migration::at(path, is_folder).map(|_| folder_of(path)));
         }
     }
     let mut findings = Vec::new();
@@ -42,7 +43,7 @@ pub fn findings(all: &Combination, files: &[MergedFile]) -> Result<Vec<Finding>>
 fn rivals(all: &Combination, tree: Oid, folder: &BStr) -> Result<Vec<Vec<Found>>> {
     let entries = all.repo.entries_at(tree, folder)?;
     let found = entries.iter().filter_map(|entry| {
-        let path = join_path(folder, &entry.name);
+        let path = paths::child(folder, &entry.name);
         Some(Found { migration: Migration::at(&path, entry.kind == EntryKind::Folder)?, path })
     });
     let distinct = found.unique_by(|found| (found.migration.slot(), found.migration.name.clone()));
@@ -71,8 +72,8 @@ fn is_ordered(all: &Combination, files: &[MergedFile], group: &[Found]) -> Resul
     if group[0].migration.scheme != Scheme::Django {
         return Ok(false);
     }
-    let folder = split_path(&group[0].path).0;
-    for file in files.iter().filter(|file| split_path(&file.path).0 == folder) {
+    let folder = folder_of(&group[0].path);
+    for file in files.iter().filter(|file| folder_of(&file.path) == folder) {
         let text = text_of(all.repo, Some(file.blob))?.unwrap_or_default();
         let names = |name: &str| ['"', '\''].iter().any(|quote| text.contains_str(format!("{quote}{name}{quote}")));
         if group.iter().all(|found| found.path == file.path || names(&found.migration.name)) {
@@ -93,7 +94,7 @@ fn finding(all: &Combination, folder: &BStr, group: &[Found]) -> Result<Option<F
     }
     let author = |side: Option<usize>| side.map_or(all.base_name, |side| &all.sides[side].name);
     let claim =
-        |&(side, found): &(_, &Found)| format!("{} ({})", quote_for_terminal(split_path(&found.path).1), author(side));
+        |&(side, found): &(_, &Found)| format!("{} ({})", quote_for_terminal(file_name(&found.path)), author(side));
     let number = &newest.migration.shown;
     let place = if folder.is_empty() { String::new() } else { format!(" in {}", quote_for_terminal(folder)) };
     let message = format!("migration {number} is taken{place} by {}", listed(&by_side.iter().map(claim).collect_vec()));
@@ -116,7 +117,7 @@ fn finding(all: &Combination, folder: &BStr, group: &[Found]) -> Result<Option<F
 /// The migration's file, or one in its folder, with its text.
 fn first_file(all: &Combination, path: &BStr) -> Result<(BString, Vec<u8>)> {
     let inside = all.repo.entries_at(all.tree, path)?;
-    let file = inside.last().map_or(path.into(), |entry| join_path(path, &entry.name));
+    let file = inside.last().map_or(path.into(), |entry| paths::child(path, &entry.name));
     let blob = all.repo.entry_at(all.tree, file.as_bstr())?.and_then(|entry| entry.blob());
     Ok((file, text_of(all.repo, blob)?.unwrap_or_default()))
 }

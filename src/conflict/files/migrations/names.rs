@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use crate::git::split_path;
+use crate::paths;
 
 /// What migration tools can run. Notes and data beside the migrations are numbered at will.
 const SCRIPTS: &[&str] =
@@ -30,7 +30,7 @@ pub struct Migration {
 
 impl Migration {
     pub fn at(path: &[u8], is_folder: bool) -> Option<Self> {
-        let (folder, file) = split_path(path);
+        let (folder, file) = paths::split(path);
         let (folder, file) = (folder.to_str_lossy().to_lowercase(), file.to_str().ok()?);
         let extension = file.rsplit_once('.').map_or("", |(_, extension)| extension);
         if !is_folder
