@@ -1,5 +1,7 @@
 //! `check`: would these branches, or these worktrees, merge into the target and still work?
 
+use std::collections::BTreeMap;
+
 use bstr::BString;
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -32,6 +34,18 @@ pub struct Check {
     #[serde(serialize_with = "quote_all")]
     pub line_checked: Vec<BString>,
     pub unchecked: Vec<Unchecked>,
+    /// For the target and each branch, by name.
+    #[serde(skip)]
+    sources: BTreeMap<String, Source>,
+}
+
+/// How `git merge` can get a side's work.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Source {
+    /// A word for the shell that names its commit in any worktree.
+    pub revision: String,
+    /// Whether some of the work is not committed yet.
+    pub has_edits: bool,
 }
 
 fn quote_all<S: Serializer>(paths: &[BString], serializer: S) -> Result<S::Ok, S::Error> {
@@ -42,6 +56,10 @@ impl Check {
     pub fn has_errors(&self) -> bool {
         self.conflicts.iter().any(|finding| finding.severity == Severity::Error)
     }
+
+    pub fn source(&self, side: &str) -> &Source {
+        &self.sources[side]
+    }
 }
 
 /// A revision, or a worktree whose `tree` has its uncommitted edits too.
@@ -49,13 +67,31 @@ struct Tip {
     name: String,
     commit: Oid,
     tree: Oid,
+    source: Source,
 }
 
 impl Tip {
     fn of(repo: &Repo, revision: &str) -> Result<Self> {
         let commit = repo.resolve(revision)?;
-        Ok(Self { name: revision.to_owned(), commit, tree: repo.tree_of(commit)? })
+        // `HEAD~1` and `@{u}` mean something else once another branch is checked out.
+        let is_relative = matches!(revision.split(['~', '^', '@']).next(), Some("" | "HEAD"));
+        let word = if is_relative { commit.to_string() } else { shell_word(revision) };
+        let source = Source { revision: word, has_edits: false };
+        Ok(Self { name: revision.to_owned(), commit, tree: repo.tree_of(commit)?, source })
     }
+
+    fn in_worktree(repo: &Repo, name: String, commit: Oid, worktree: &checkout::Listed) -> Result<Self> {
+        let revision = match &worktree.branch {
+            Some(branch) => shell_word(branch),
+            None => format!("$(git -C {} rev-parse HEAD)", shell_word(&worktree.path.to_string_lossy())),
+        };
+        let tree = checkout::capture_listed(repo, worktree)?;
+        Ok(Self { name, commit, tree, source: Source { revision, has_edits: tree != repo.tree_of(commit)? } })
+    }
+}
+
+fn shell_word(text: &str) -> String {
+    shlex::try_quote(text).map_or_else(|_| text.to_owned(), Into::into)
 }
 
 /// A check changes nothing, so whatever stops it is a refusal, and cannot be taken for a verdict.
@@ -72,7 +108,7 @@ fn check(repo: &Repo, options: &Options) -> Result<Check> {
         [] => worktrees(repo, &mut target)?,
         branches => branches.iter().unique().map(|branch| Tip::of(repo, branch)).collect::<Result<_>>()?,
     };
-    let (merger, branches) = repo.with_history(|history| {
+    let (merger, tips) = repo.with_history(|history| {
         let (tips, ancestor) = common_ancestor(repo, history, &target, tips)?;
         let request = Request {
             repo,
@@ -95,17 +131,18 @@ fn check(repo: &Repo, options: &Options) -> Result<Check> {
                 merged.push(tip.commit);
             }
         }
-        Ok((merger, tips.into_iter().map(|tip| tip.name).collect()))
+        Ok((merger, tips))
     })?;
     let analysis = merger.analyse()?;
     let tree = analysis.merged_all().then_some(analysis.tree);
     Ok(Check {
-        base: target.name,
-        branches,
+        base: target.name.clone(),
+        branches: tips.iter().map(|tip| tip.name.clone()).collect(),
         tree,
         conflicts: analysis.findings,
         line_checked: analysis.line_checked,
         unchecked: analysis.unchecked,
+        sources: tips.into_iter().chain([target]).map(|tip| (tip.name, tip.source)).collect(),
     })
 }
 
@@ -135,11 +172,11 @@ fn worktrees(repo: &Repo, target: &mut Tip) -> Result<Vec<Tip>> {
         let name = short_name(worktree);
         let is_clear = taken[&name] == 1 && (worktree.branch.is_some() || name != target.name);
         let name = if is_clear { name } else { worktree.path.display().to_string() };
-        Ok(Some(Tip { name, commit, tree: checkout::capture_listed(repo, worktree)? }))
+        Tip::in_worktree(repo, name, commit, worktree).map(Some)
     };
     let mut tips: Vec<Tip> = listed.par_iter().map(capture).filter_map(Result::transpose).collect::<Result<_>>()?;
     if let Some(own) = tips.iter().position(|tip| tip.name == target.name && tip.commit == target.commit) {
-        target.tree = tips.remove(own).tree;
+        *target = tips.remove(own);
     }
     Ok(tips)
 }

@@ -2,6 +2,7 @@
 
 mod changes;
 pub mod details;
+mod merge_steps;
 mod next_step;
 mod poller;
 pub mod progress;
@@ -13,6 +14,7 @@ mod trace;
 
 pub use changes::{ChangedFile, changed_files};
 pub use details::MemberDetails;
+pub use merge_steps::merge_steps;
 pub use next_step::Commands;
 pub use poller::{StatusPoller, pause_after};
 pub use stage::Stage;

@@ -3,16 +3,16 @@
 use super::findings::{draw_all, not_checked};
 use super::style::{self, paint};
 use crate::conflict::check::Check;
-use crate::conflict::{Finding, Kind, Severity, listed};
+use crate::conflict::{Finding, Severity, listed};
 use crate::git::{quote, quote_for_terminal};
-use crate::query::tally;
+use crate::query::{merge_steps, tally};
 use crate::text::plain;
 
 /// More branches than this are counted, not named.
 const NAMED_BRANCHES: usize = 5;
 
 pub fn draw(check: &Check) -> String {
-    let mut text = draw_all(&check.conflicts, |finding| next_steps(check, finding));
+    let mut text = draw_all(&check.conflicts, |finding| merge_steps(check, finding));
     let line_checked = if check.tree.is_some() { &check.line_checked[..] } else { &[] };
     text.extend(not_checked(line_checked, &check.unchecked).into_iter().map(|line| line + "\n"));
     let colour = if check.has_errors() { style::ERROR } else { style::GOOD };
@@ -31,22 +31,6 @@ fn verdict(check: &Check) -> String {
         (Some(_), false) => format!("{branches_named} would merge into {base} cleanly"),
     };
     plain(&if conflicts.is_empty() { format!("{verdict}.") } else { format!("{verdict}: {}.", tally(conflicts)) })
-}
-
-/// In each set of sides that has the fault, the last is the one to adapt, and it can once it has the others' work.
-fn next_steps(check: &Check, finding: &Finding) -> Vec<String> {
-    let step = |sides: &Vec<String>| {
-        let (last, earlier) = sides.split_last()?;
-        let earlier = if earlier.is_empty() { std::slice::from_ref(&check.base) } else { earlier };
-        let merge = shlex::try_join(earlier.iter().map(String::as_str)).ok()?;
-        let written_by_last = finding.locations.iter().find(|at| at.member == *last && finding.causes().len() > 1);
-        let task = match finding.kind {
-            Kind::Overlap | Kind::Tree if check.tree.is_none() => "resolve the conflict".to_owned(),
-            _ => format!("mend {}", quote_for_terminal(written_by_last.map_or(&finding.file, |at| &at.file))),
-        };
-        Some(format!("on {last}, run `git merge {merge}` and {task}"))
-    };
-    if finding.severity == Severity::Error { finding.causes().iter().filter_map(step).collect() } else { Vec::new() }
 }
 
 /// One workflow command for each finding, then the verdict.
