@@ -58,23 +58,23 @@ pub fn not_checked(line_checked: &[BString], unchecked: &[Unchecked]) -> Vec<Str
         .into_iter()
         .sorted_by_key(|(limit, _)| *limit as u8);
     let past_limits = by_limit.map(|(limit, skipped)| {
-        let why = match limit {
-            Limit::Size => "over the limit on a source file's size",
-            Limit::Nesting => "nested deeper than the limit",
-            Limit::Lookups => "a name took more lookups than the limit",
-            Limit::Time => "the time limit was reached",
-        };
-        format!(
-            "{}: symbols in {}: {why}.",
-            paint(style::WARNING, "unchecked"),
-            some_files(skipped.iter().map(|skipped| &skipped.file).collect())
-        )
+        let files = some_files(skipped.iter().map(|skipped| &skipped.file).collect());
+        format!("{}: symbols in {files}: {}.", paint(style::WARNING, "unchecked"), why_unchecked(limit))
     });
     let others =
         line_checked.iter().filter(|file| unchecked.iter().all(|skipped| skipped.file != **file)).collect_vec();
     let others = (!others.is_empty())
         .then(|| paint(style::DIM, format!("Only the lines were checked in {}.", some_files(others))));
     past_limits.chain(others).collect()
+}
+
+pub fn why_unchecked(limit: Limit) -> &'static str {
+    match limit {
+        Limit::Size => "over the limit on a source file's size",
+        Limit::Nesting => "nested deeper than the limit",
+        Limit::Lookups => "a name took more lookups than the limit",
+        Limit::Time => "the time limit was reached",
+    }
 }
 
 fn some_files(files: Vec<&BString>) -> String {
