@@ -1,13 +1,15 @@
 //! The one merge and the one analysis behind `check`, `status` and `collect`.
 
 use bstr::{BString, ByteSlice};
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::collisions::{Collisions, Footprints};
 use super::files::{case, data, markers, migrations};
 use super::merge::files::{MergedFile, Trail};
-use super::merge::step::{self, Settle};
-use super::{Combination, Finding, Kind, Request, Severity, Side, Standard, Unchecked, arrange, symbols};
+use super::merge::step::{self, Settle, Step};
+use super::symbols::{self, Checked};
+use super::{Combination, Finding, Kind, Request, Severity, Side, Standard, Unchecked, arrange};
 use crate::error::Result;
 use crate::git::Oid;
 use crate::lang::Language;
@@ -110,52 +112,69 @@ impl<'a> Merger<'a> {
     pub fn analyse(mut self) -> Result<Analysis> {
         let all = Combination::new(Request { sides: &self.merged, ..self.request }, self.analysis.tree);
         let files = self.trail.files(&all)?;
-        let by_file: Vec<Vec<Finding>> =
-            files.par_iter().map(|file| check_file(file, &self.trail)).collect::<Result<_>>()?;
-        let mut findings = by_file.concat();
-        let symbols::Checked { findings: mut by_symbol, unchecked } = symbols::check(&all)?;
-        // Conflict markers are the better reason why a file does not parse.
-        by_symbol.retain(|new| {
-            new.kind != Kind::Syntax || !findings.iter().any(|f| (f.kind, &f.file) == (new.kind, &new.file))
-        });
-        findings.extend(by_symbol);
-        findings.extend(case::findings(&all, &files)?);
-        findings.extend(migrations::findings(&all, &files)?);
-        findings.extend(self.beyond_text_conflicts()?);
-        self.analysis.findings.extend(findings);
+        let (Checked { findings, unchecked }, beyond) =
+            (check_tree(&all, &files, &self.trail)?, self.beyond_text_conflicts()?);
+        let unchecked =
+            unchecked.into_iter().chain(beyond.unchecked).unique_by(|skipped| skipped.file.clone()).collect_vec();
         let is_skipped = |path: &BString| unchecked.iter().any(|skipped| skipped.file == *path);
         let understood =
             |path: &BString| Language::of(path.as_bstr()).is_some() && !is_skipped(path) || data::is_data(path);
         self.analysis.line_checked = files.into_iter().map(|file| file.path).filter(|path| !understood(path)).collect();
+        self.analysis.findings.extend(findings.into_iter().chain(beyond.findings));
         self.analysis.unchecked = unchecked;
         Ok(self.finish())
     }
 
     /// What the sides that were left out would break, whichever way their conflicts are resolved.
-    fn beyond_text_conflicts(&self) -> Result<Vec<Finding>> {
+    fn beyond_text_conflicts(&self) -> Result<Checked> {
         if self.left_out.is_empty() {
-            return Ok(Vec::new());
+            return Ok(Checked::default());
         }
-        let findings_if = |settle: Settle| {
-            let all = Combination::settled(Request { sides: &self.added, ..self.request }, settle)?;
-            let mut findings = symbols::check(&all)?.findings;
-            let is_left_out = |name: &String| self.left_out.iter().any(|side| side.name == *name);
-            findings
-                .retain(|finding| finding.severity == Severity::Error && finding.modified_by.iter().any(is_left_out));
-            Ok(findings)
-        };
-        let mut findings: Vec<Finding> = findings_if(Settle::Ours)?;
-        let is_in_source = |finding: &Finding| Language::concerned_by(finding.file.as_bstr()).is_some();
-        if !findings.is_empty() && self.analysis.findings.iter().any(is_in_source) {
-            let otherwise = findings_if(Settle::Theirs)?;
+        let mut checked = self.check_settled(Settle::Ours)?;
+        let is_understood = |path: &BString| Language::concerned_by(path.as_bstr()).is_some() || data::is_data(path);
+        if !checked.findings.is_empty() && self.analysis.findings.iter().any(|conflict| is_understood(&conflict.file)) {
+            let otherwise = self.check_settled(Settle::Theirs)?;
             let is_same =
                 |one: &Finding, other: &Finding| one.id == other.id && one.locations.first() == other.locations.first();
-            findings.retain(|finding| {
-                finding.kind != Kind::Syntax && otherwise.iter().any(|other| is_same(finding, other))
+            checked.findings.retain(|finding| {
+                finding.kind != Kind::Syntax && otherwise.findings.iter().any(|other| is_same(finding, other))
             });
+            checked.unchecked.extend(otherwise.unchecked);
         }
-        Ok(findings)
+        Ok(checked)
     }
+
+    /// The errors of the sides that were left out, if all their conflicts are settled in one way.
+    fn check_settled(&self, settle: Settle) -> Result<Checked> {
+        let Request { repo, base_tree: mut tree, union, .. } = self.request;
+        let mut trail = Trail::default();
+        for side in &self.added {
+            let step = step::apply(repo, tree, side, union)?;
+            tree = step.settled(repo, tree, side, settle)?;
+            trail.record(Step { tree, ..step });
+        }
+        let all = Combination::new(Request { sides: &self.added, ..self.request }, tree).settling(settle);
+        let mut checked = check_tree(&all, &trail.files(&all)?, &trail)?;
+        let is_left_out = |name: &String| self.left_out.iter().any(|side| side.name == *name);
+        checked
+            .findings
+            .retain(|finding| finding.severity == Severity::Error && finding.modified_by.iter().any(is_left_out));
+        Ok(checked)
+    }
+}
+
+/// Runs every check on a merged tree. `files` are those that the sides changed.
+fn check_tree(all: &Combination, files: &[MergedFile], trail: &Trail) -> Result<Checked> {
+    let by_file: Vec<Vec<Finding>> = files.par_iter().map(|file| check_file(file, trail)).collect::<Result<_>>()?;
+    let mut findings = by_file.concat();
+    let Checked { findings: mut by_symbol, unchecked } = symbols::check(all)?;
+    // Conflict markers are the better reason why a file does not parse.
+    by_symbol
+        .retain(|new| new.kind != Kind::Syntax || !findings.iter().any(|f| (f.kind, &f.file) == (new.kind, &new.file)));
+    findings.extend(by_symbol);
+    findings.extend(case::findings(all, files)?);
+    findings.extend(migrations::findings(all, files)?);
+    Ok(Checked { findings, unchecked })
 }
 
 fn check_file(file: &MergedFile, trail: &Trail) -> Result<Vec<Finding>> {

@@ -49,10 +49,10 @@ impl<'a> Combination<'a> {
         Self { request, tree, settle: Settle::TheirFile, subsets: Mutex::new([all].into_iter().collect()) }
     }
 
-    /// For sides whose text conflicts.
-    pub fn settled(request: Request<'a>, settle: Settle) -> Result<Self> {
-        let unmerged = Self { request, tree: request.base_tree, settle, subsets: Mutex::default() };
-        Ok(Self { tree: unmerged.tree_of(&unmerged.all_sides())?, ..unmerged })
+    /// For sides whose text conflicts, and was settled in this way to make the tree.
+    #[must_use]
+    pub fn settling(self, settle: Settle) -> Self {
+        Self { settle, ..self }
     }
 
     pub fn all_sides(&self) -> Vec<usize> {
