@@ -102,6 +102,9 @@ pub struct Finding {
     /// It arises only because other work is held.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_knock_on: bool,
+    /// Those of `modified_by` that have nothing to mend: they only need the work that is held for this.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub waiting: Vec<String>,
     /// Where one change breaks several sides: each smallest set of sides that has the fault. Otherwise empty.
     #[serde(skip)]
     pub smallest_sets: Vec<Vec<String>>,
@@ -153,6 +156,7 @@ impl Finding {
             locations: Vec::new(),
             help: None,
             is_knock_on: false,
+            waiting: Vec::new(),
             smallest_sets: Vec::new(),
         };
         finding.id = finding.nth_id(0);

@@ -63,6 +63,7 @@ pub fn for_held(plan: &Plan, member: &str, why: &HoldReason, finding: Option<&Fi
         (HoldReason::Dependency { .. }, _) => Vec::new(),
         (HoldReason::Message { .. }, _) => vec!["collect --reload".into()],
         (_, None) => vec![retry(member), resolve(member)],
+        (_, Some(finding)) if finding.waiting.iter().any(|name| name == member) => Vec::new(),
         (_, Some(finding)) => {
             let words = |remedy: &Remedy| match remedy {
                 Remedy::Retry => retry(member),

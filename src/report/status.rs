@@ -36,7 +36,8 @@ pub fn draw(status: &RunStatus) -> String {
 fn advice(status: &RunStatus, finding: &Finding) -> Vec<String> {
     let mut held =
         status.completed.iter().rev().filter(|member| member.held.is_some() && !member.common.next.is_empty());
-    let Some(member) = held.find(|member| finding.modified_by.contains(&member.common.member)) else {
+    let can_mend = |name: &String| finding.modified_by.contains(name) && !finding.waiting.contains(name);
+    let Some(member) = held.find(|member| can_mend(&member.common.member)) else {
         return Vec::new();
     };
     status.commands.help_for(finding, &member.common.member)
@@ -74,7 +75,11 @@ fn held_for(status: &RunStatus, common: &MemberStatus, id: &str) -> String {
     let Some(Conflict { finding, .. }) = status.conflicts.iter().find(|conflict| conflict.finding.id == id) else {
         return format!("finding {id}");
     };
-    let others = finding.modified_by.iter().filter(|name| **name != common.member).collect_vec();
+    let at_fault = finding.modified_by.iter().filter(|name| !finding.waiting.contains(name));
+    let others = at_fault.filter(|name| **name != common.member).collect_vec();
+    if finding.waiting.contains(&common.member) {
+        return format!("it waits for the fault of {} to be mended", listed(&others));
+    }
     let against = if others.is_empty() { String::new() } else { format!(", with {}", listed(&others)) };
     match finding.kind {
         Kind::Verify => format!("verify fails{against}"),

@@ -37,6 +37,7 @@ pub fn reported(candidates: &mut Candidates, draft: &mut Draft) -> Result<Vec<Fi
             }
         }
     }
+    findings.iter_mut().for_each(tell_who_waits);
     Ok(findings.into_iter().unique_by(|finding| finding.id.clone()).collect())
 }
 
@@ -50,7 +51,11 @@ fn cause_of(
 ) -> Result<Option<usize>> {
     let is_about_use =
         |finding: &Finding| matches!(finding.kind, Kind::Dangling | Kind::Signature) && !finding.is_knock_on;
-    for (&member, why) in draft.held.iter().filter(|_| is_about_use(knock_on)) {
+    // A clash between two sides is a fault of its own, even if a third was meant to mend it.
+    if !is_about_use(knock_on) || knock_on.causes().iter().any(|sides| sides.len() > 1) {
+        return Ok(None);
+    }
+    for (&member, why) in &draft.held {
         let Some(cause) =
             findings.iter().position(|finding| why.finding() == Some(&finding.id) && is_about_use(finding))
         else {
@@ -71,12 +76,16 @@ fn absorb(candidates: &Candidates, draft: &mut Draft, cause: &mut Finding, knock
         *why = HoldReason::Finding { finding: cause.id.clone() };
     }
     let waiting = knock_on.modified_by.iter().filter(|name| !cause.modified_by.contains(name)).cloned().collect_vec();
-    if !waiting.is_empty() {
-        let wait = format!("{} cannot land without that work", listed(&waiting));
-        cause.help = Some(cause.help.take().into_iter().chain([wait]).join("; "));
-    }
-    cause.modified_by.extend(waiting);
+    cause.modified_by.extend(waiting.clone());
+    cause.waiting.extend(waiting);
     cause.modified_by.sort_by_key(|name| candidates.state.position(name));
     let is_new = |place: &&_| !cause.locations.contains(place);
     cause.locations.extend(knock_on.locations.iter().filter(is_new).cloned().collect_vec());
+}
+
+fn tell_who_waits(finding: &mut Finding) {
+    if !finding.waiting.is_empty() {
+        let wait = format!("{} cannot land until this is mended", listed(&finding.waiting));
+        finding.help = Some(finding.help.take().into_iter().chain([wait]).join("; "));
+    }
 }

@@ -72,8 +72,21 @@ members:
   - {name: callers, run: sed -i s/total/grand/ app.py}
 ";
     let report = project().run(plan, &[], 1);
-    assert_eq!(report.faults(), ["dangling callers", "dangling user+rename"]);
-    assert!(text(&report["conflicts"][0]["help"]).contains("only once others are held"));
+    assert_eq!(report.faults(), ["dangling user+rename+callers"]);
+    assert_eq!(report["conflicts"][0]["help"], "callers cannot land until this is mended");
+    assert_eq!(report.member("callers")["held"]["finding"], report.finding());
+}
+
+#[test]
+fn a_fault_that_follows_from_a_hold_of_another_kind_comes_after_it_and_says_so() {
+    let plan = "
+members:
+  - {name: rename, scope: lib.py, run: sed -i s/total/grand/ lib.py; touch outside}
+  - {name: callers, run: sed -i s/total/grand/ app.py}
+";
+    let report = project().run(plan, &[], 1);
+    assert_eq!(report.faults(), ["scope rename", "dangling callers"]);
+    assert!(text(&report["conflicts"][1]["help"]).contains("only once others are held"));
 }
 
 #[test]
