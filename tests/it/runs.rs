@@ -133,6 +133,12 @@ impl Report {
         self.list("conflicts").iter().filter(|finding| finding["severity"] != "note").map(describe).collect()
     }
 
+    /// The locations of the gravest finding, each as `side file:line`.
+    pub fn places(&self) -> Vec<String> {
+        let place = |at: &Value| format!("{} {}:{}", text(&at["member"]), text(&at["file"]), at["line"]);
+        self["conflicts"][0]["locations"].as_array().unwrap().iter().map(place).collect()
+    }
+
     /// The id of the gravest finding.
     #[track_caller]
     pub fn finding(&self) -> &str {
