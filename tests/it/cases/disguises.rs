@@ -101,7 +101,8 @@ fn move_into_subfolder(case: &mut Case, random: &mut Rng) -> &'static str {
     folder
 }
 
-/// Another project that has a function named like the case's symbol, and to which each side adds files.
+/// Another project that has a function named like the case's symbol. One side adds files to it, and so becomes the
+/// larger side, which is read differently.
 fn add_unrelated_files(case: &mut Case, random: &mut Rng) -> &'static str {
     let is_name = |symbol: &&str| symbol.chars().all(|letter| letter.is_ascii_alphabetic() || letter == '_');
     // A twin is by definition a name that stands nowhere else.
@@ -109,12 +110,8 @@ fn add_unrelated_files(case: &mut Case, random: &mut Rng) -> &'static str {
     let mut project = unrelated_sources("lib", symbol.unwrap_or("unrelated"));
     project.insert("unrelated/Cargo.toml".into(), "[package]\nname = \"unrelated\"\n[lib]\npath = \"lib.rs\"\n".into());
     case.versions().for_each(|files| files.extend(project.clone()));
-    for (side, files) in &mut case.branches[1..] {
-        for number in 0..random.usize(..4) {
-            let name = format!("by_{side}_{number}");
-            files.extend(unrelated_sources(&name, &name));
-        }
-    }
+    let (_, files) = &mut case.branches[2];
+    files.extend((0..5).map(|number| format!("added{number}")).flat_map(|name| unrelated_sources(&name, &name)));
     ""
 }
 
