@@ -103,7 +103,7 @@ fn move_into_subfolder(case: &mut Case, random: &mut Rng) -> &'static str {
 
 /// Another project that has a function named like the case's symbol. One side adds files to it, and so becomes the
 /// larger side, which is read differently.
-fn add_unrelated_files(case: &mut Case, random: &mut Rng) -> &'static str {
+fn add_unrelated_files(case: &mut Case, _random: &mut Rng) -> &'static str {
     let is_name = |symbol: &&str| symbol.chars().all(|letter| letter.is_ascii_alphabetic() || letter == '_');
     // A twin is by definition a name that stands nowhere else.
     let symbol = case.label.symbol.as_deref().filter(is_name).filter(|_| case.label.kind != "twin");
