@@ -4,8 +4,21 @@ package library
 
 // `Self` is the type of the value that a method is called on.
 
+// A pointer here means that the value may or may not be one.
 type Any_ interface {
-	op_variable() Self
+	op_variable() *Self
+}
+
+// A package is described as a type, whose methods are its functions.
+type context interface {
+	Background() Context
+	TODO() Context
+}
+type errors interface {
+	New(...any) error
+}
+type fmt interface {
+	Errorf(...any) error
 }
 
 func append[S any](items S, more ...any) S
@@ -25,6 +38,10 @@ type Operand interface {
 type integer interface {
 	Operand
 	op_variable() int
+}
+type character interface {
+	Operand
+	op_variable() int32
 }
 type float interface {
 	Operand

@@ -1,28 +1,21 @@
-//! Reads Go's declarations and types.
+//! Reads Go's declarations.
 
 use itertools::Itertools;
 
+use super::imports::suggested_name;
 use super::{GRAMMAR, Reader};
 use crate::lang::facts::{
-    Access, DefId, DefKind, ExprId, ExprKind, Flavor, Located, Made, Operator, Param, ROOT, Receiver, Repeat,
-    ScopeKind, Signature, Space, Style, UNKNOWN, Variable, Visibility,
+    Access, DefId, DefKind, ExprId, ExprKind, Flavor, Located, Made, Param, ROOT, Receiver, Repeat, ScopeKind,
+    Signature, Style, UNKNOWN, Variable, Visibility,
 };
 use crate::lang::tree_sitter::Node;
-
-/// By convention: the last part of the path, without a version or a `go-`.
-fn package_name(path: &str) -> &str {
-    let is_version = |part: &&str| part.strip_prefix('v').is_some_and(|number| number.parse::<u32>().is_ok());
-    let last = path.rsplit('/').find(|part| !is_version(part)).unwrap_or(path);
-    let last = last.trim_start_matches("go-").trim_start_matches("go.").trim_end_matches("-go");
-    last.split('.').next().unwrap_or(last)
-}
 
 impl Reader<'_, '_> {
     pub fn import(&mut self, node: Node) {
         let Some(path) = node.field("path").map(|path| path.text().trim_matches(['"', '`'])) else { return };
         self.out.facts.items.push(node.span());
         let source = self.out.expr(node, ExprKind::Import(path.into()));
-        match node.field("name").map_or_else(|| package_name(path), Node::text) {
+        match node.field("name").map_or_else(|| suggested_name(path), Node::text) {
             "." => self.out.include(ROOT, source),
             "_" => {}
             name => {
@@ -58,7 +51,7 @@ impl Reader<'_, '_> {
             self.out.fits(name, given, declared);
             let value = match (node.field("type"), node.kind()) {
                 (Some(_), _) => declared,
-                (None, "var_spec") => self.out.step(name, given, Operator::Variable),
+                (None, "var_spec") => self.as_variable(name, given),
                 _ => given,
             };
             let id = self.out.define(
@@ -82,6 +75,9 @@ impl Reader<'_, '_> {
 
     pub fn type_declaration(&mut self, node: Node) {
         let (Some(name), Some(body)) = (node.field("name"), node.field("type")) else { return };
+        if self.out.is_in(ScopeKind::Local) {
+            self.declare_locals(&[name]);
+        }
         let outer = self.out.place.clone();
         let id = if node.kind() == "type_alias" {
             let id = self.out.define(name, node, DefKind::Opaque);
@@ -114,10 +110,14 @@ impl Reader<'_, '_> {
             "interface_type" => body.children().for_each(|element| self.interface_element(element)),
             _ => {
                 self.type_of(Some(body));
-                // A type that is defined as another has that one's fields, or is an interface.
-                let is_named = matches!(body.kind(), "type_identifier" | "qualified_type" | "generic_type");
-                if is_named && !GRAMMAR.distinct.has(body.text()) || body.kind() == "function_type" {
-                    self.out.here().open = is_named;
+                // A type that is defined as another has that one's fields, or is an interface. One that is defined as
+                // a function or a pointer takes plain ones. Neither is known by its name alone.
+                let is_basic = GRAMMAR.builtins.has(body.text()) && !matches!(body.text(), "any" | "error");
+                let is_named =
+                    matches!(body.kind(), "type_identifier" | "qualified_type" | "generic_type" | "parenthesized_type")
+                        && !is_basic;
+                if is_named || matches!(body.kind(), "function_type" | "pointer_type" | "channel_type") {
+                    self.out.here().open = is_named || body.kind() == "pointer_type";
                     if let DefKind::Type(definition) = &mut self.out.facts[id].kind {
                         definition.flavor = Flavor::Abstract;
                     }
@@ -165,8 +165,8 @@ impl Reader<'_, '_> {
         self.settle(id);
         self.out.enter(ScopeKind::Local, Some(id));
         self.generics(node.field("type_parameters"), id);
-        receiver.and_then(|receiver| receiver.field("name")).zip(own).map(|(name, own)| self.out.bind(name, own));
-        let mut signature = self.signature_and_body(node);
+        let mut signature =
+            self.signature_and_body(node, receiver.and_then(|receiver| receiver.field("name")).zip(own));
         signature.required = node.kind() == "method_elem";
         if node.kind() != "function_declaration" {
             signature.receiver = Receiver::Instance;
@@ -188,29 +188,49 @@ impl Reader<'_, '_> {
         self.type_of(written)
     }
 
-    pub fn signature_and_body(&mut self, node: Node) -> Signature {
-        let params = self.parameters(node.field("parameters"));
+    /// Reads any kind of function, or a function type.
+    pub fn signature_and_body<'n>(&mut self, node: Node<'n>, receiver: Option<(Node<'n>, ExprId)>) -> Signature {
+        let mut variables = Vec::from_iter(receiver);
+        let params = self.parameters(node.field("parameters"), &mut variables);
         let results = match node.field("result") {
             Some(list) if list.kind() == "parameter_list" => {
-                self.parameters(Some(list)).iter().map(|result| result.value).collect()
+                self.parameters(Some(list), &mut variables).iter().map(|result| result.value).collect()
             }
             result => result.map(|result| self.type_of(Some(result))).into_iter().collect_vec(),
         };
-        self.out.place.returns = self.out.builtin(node, "tuple", results.clone());
-        let returns = if let [only] = results[..] { only } else { self.out.place.returns };
-        node.field("body").map(|body| self.visit(body));
-        Signature { params, returns, ..Signature::default() }
+        let all_results = self.out.builtin(node, "tuple", results.clone());
+        // Parameters are seen only in the body, so one may have the name of a type or package in the signature.
+        if let Some(body) = node.field("body").filter(|body| body.first().is_some()) {
+            self.in_block(|reader| {
+                reader.out.place.returns = all_results;
+                for (name, value) in variables {
+                    reader.block.variables.push(name.name());
+                    reader.out.bind(name, value);
+                }
+                body.children().for_each(|statement| reader.statement(statement));
+            });
+        }
+        Signature { params, returns: if let [only] = results[..] { only } else { all_results }, ..Signature::default() }
     }
 
-    fn parameters(&mut self, list: Option<Node>) -> Vec<Param> {
-        let (mut params, mut bound) = (Vec::new(), Vec::new());
-        for declaration in list.into_iter().flat_map(Node::children) {
+    /// Adds those that have names to `variables`.
+    fn parameters<'n>(&mut self, list: Option<Node<'n>>, variables: &mut Vec<(Node<'n>, ExprId)>) -> Vec<Param> {
+        let declarations = list.into_iter().flat_map(Node::children).collect_vec();
+        let is_named = |declaration: &Node| declaration.field("name").is_some();
+        let (all_are_named, mut params, mut earlier) = (declarations.iter().any(is_named), Vec::new(), Vec::new());
+        for declaration in declarations {
+            // Of ten or more names that share a type, the parser takes the first ones for types.
+            if all_are_named && !is_named(&declaration) {
+                earlier.push(declaration);
+                continue;
+            }
             let optional = declaration.kind() == "variadic_parameter_declaration";
             let value = self.type_of(declaration.field("type"));
             let value = if optional { self.out.builtin(declaration, "slice", [value]) } else { value };
             let style = if optional { Style::RestPositions } else { Style::Position };
-            let names = declaration.fields("name").into_iter().filter(|name| name.kind() == "identifier").collect_vec();
-            bound.extend(names.iter().map(|name| (*name, value)));
+            let own = declaration.fields("name").into_iter().filter(|name| name.kind() == "identifier");
+            let names = earlier.drain(..).chain(own).collect_vec();
+            variables.extend(names.iter().map(|name| (*name, value)));
             let count = names.len().max(1);
             params.extend((0..count).map(|index| Param {
                 name: names.get(index).map(|name| name.name()).unwrap_or_default(),
@@ -219,68 +239,6 @@ impl Reader<'_, '_> {
                 optional,
             }));
         }
-        // A parameter may have the name of the package that its type comes from.
-        self.out.enter(ScopeKind::Local, None);
-        bound.into_iter().for_each(|(name, value)| _ = self.out.bind(name, value));
         params
-    }
-
-    /// A value of the written type.
-    pub fn type_of(&mut self, node: Option<Node>) -> ExprId {
-        let Some(node) = node else { return UNKNOWN };
-        match node.kind() {
-            "type_identifier" if node.text() == "byte" => self.out.builtin(node, "uint8", []),
-            "type_identifier" if node.text() == "rune" => self.out.builtin(node, "int32", []),
-            "type_identifier" | "identifier" | "qualified_type" | "selector_expression" | "generic_type" => {
-                let named = self.type_name(node);
-                self.out.instance(node, named)
-            }
-            "pointer_type" => {
-                let to = self.type_of(node.first());
-                self.out.pointer(node, to, Access::Mutable)
-            }
-            "slice_type" | "array_type" | "implicit_length_array_type" => {
-                node.field("length").map(|length| self.visit(length));
-                let element = self.type_of(node.field("element"));
-                self.out.builtin(node, "slice", [element])
-            }
-            "channel_type" => {
-                let item = self.type_of(node.field("value"));
-                self.out.builtin(node, "chan", [item])
-            }
-            "map_type" => {
-                let parts = ["key", "value"].map(|part| self.type_of(node.field(part)));
-                self.out.builtin(node, "map", parts)
-            }
-            "parenthesized_type" | "type_elem" | "type_constraint" if node.children().count() == 1 => {
-                self.type_of(node.first())
-            }
-            "field_identifier" | "interpreted_string_literal" | "raw_string_literal" => UNKNOWN,
-            "parameter_declaration" | "variadic_parameter_declaration" | "field_declaration" => {
-                self.type_of(node.field("type"));
-                UNKNOWN
-            }
-            _ => {
-                node.children().for_each(|child| _ = self.type_of(Some(child)));
-                UNKNOWN
-            }
-        }
-    }
-
-    fn type_name(&mut self, node: Node) -> ExprId {
-        match (node.kind(), node.field("package"), node.field("type")) {
-            (_, Some(package), _) => {
-                let package = self.out.name(package, Space::Type);
-                self.out.member(package, node.field("name"), Space::Any)
-            }
-            ("generic_type", _, Some(base)) => {
-                let base = self.type_name(base);
-                let arguments = node.field("type_arguments").into_iter().flat_map(Node::children);
-                let arguments = arguments.map(|argument| self.type_of(Some(argument))).collect();
-                self.out.apply(node, base, arguments)
-            }
-            ("selector_expression", ..) => self.visit(node),
-            _ => self.out.name(node, Space::Any),
-        }
     }
 }

@@ -1,68 +1,14 @@
-//! Reads Go's statements and expressions.
+//! Reads Go's statements.
 
 use itertools::Itertools;
 
-use super::Reader;
-use crate::lang::facts::{Access, Arguments, ExprId, ExprKind, Operator, ScopeKind, Space, Trust, UNKNOWN};
+use super::expressions::is_call;
+use super::{Block, Reader};
+use crate::lang::facts::{ExprId, ExprKind, Operator, ScopeKind, UNKNOWN};
 use crate::lang::tree_sitter::Node;
 
 impl Reader<'_, '_> {
-    pub fn visit(&mut self, node: Node) -> ExprId {
-        match node.kind() {
-            "identifier" if node.text() == "_" => UNKNOWN,
-            "identifier" => self.out.name(node, Space::Any),
-            "selector_expression" => {
-                let of = match node.field("operand") {
-                    Some(operand) if operand.kind() == "identifier" => self.out.name(operand, Space::Type),
-                    _ => self.field(node, "operand"),
-                };
-                self.out.member(of, node.field("field"), Space::Any)
-            }
-            "call_expression" => self.call(node),
-            "composite_literal" => {
-                let value = self.type_of(node.field("type"));
-                node.field("body").map_or(UNKNOWN, |body| self.literal(body, value))
-            }
-            "parenthesized_expression" | "literal_element" => node.first().map_or(UNKNOWN, |inner| self.visit(inner)),
-            "unary_expression" => {
-                let operand = self.field(node, "operand");
-                match node.field("operator").map_or("", Node::kind) {
-                    "&" => self.out.pointer(node, operand, Access::Mutable),
-                    "*" => self.out.step(node, operand, Operator::Deref),
-                    "<-" => self.out.step(node, operand, Operator::Key),
-                    _ => self.out.step(node, operand, Operator::Operand),
-                }
-            }
-            "binary_expression" => self.binary(node),
-            "index_expression" => {
-                let of = self.field(node, "operand");
-                let index = self.field(node, "index");
-                self.out.index(node, of, index)
-            }
-            "type_assertion_expression" | "type_conversion_expression" => {
-                self.field(node, "operand");
-                self.type_of(node.field("type"))
-            }
-            "int_literal" | "rune_literal" => self.out.builtin(node, "integer", []),
-            "float_literal" => self.out.builtin(node, "float", []),
-            "interpreted_string_literal" | "raw_string_literal" => self.out.builtin(node, "string", []),
-            "true" | "false" => self.out.builtin(node, "bool", []),
-            kind if kind.ends_with("_type") || kind == "type_identifier" => {
-                self.type_of(Some(node));
-                UNKNOWN
-            }
-            _ => {
-                self.statement(node);
-                UNKNOWN
-            }
-        }
-    }
-
-    fn field(&mut self, node: Node, name: &str) -> ExprId {
-        node.field(name).map_or(UNKNOWN, |child| self.visit(child))
-    }
-
-    fn statement(&mut self, node: Node) {
+    pub fn statement(&mut self, node: Node) {
         match node.kind() {
             "package_clause" => self.out.facts.package = node.first().map(Node::name).unwrap_or_default(),
             "import_spec" => self.import(node),
@@ -76,8 +22,7 @@ impl Reader<'_, '_> {
                 self.store(node, &items);
             }
             "return_statement" => self.return_values(node),
-            "func_literal"
-            | "block"
+            "block"
             | "if_statement"
             | "for_statement"
             | "expression_switch_statement"
@@ -85,33 +30,36 @@ impl Reader<'_, '_> {
             | "expression_case"
             | "type_case"
             | "default_case"
-            | "communication_case" => self.scoped(node),
-            _ => node.children().for_each(|child| _ = self.visit(child)),
+            | "communication_case" => self.in_block(|reader| reader.block_statement(node)),
+            _ => node.children().for_each(|child| _ = self.value(child)),
         }
     }
 
-    fn scoped(&mut self, node: Node) {
+    pub fn in_block(&mut self, read: impl FnOnce(&mut Self)) {
         let outer = self.out.enter(ScopeKind::Local, None);
-        let block = std::mem::replace(&mut self.block, self.out.place.scope);
-        if node.kind() == "func_literal" {
-            self.signature_and_body(node);
-        } else {
-            let cases =
-                node.children().filter(|case| case.kind() == "expression_case").filter_map(|case| case.field("value"));
-            let constants = cases
+        let block = std::mem::replace(&mut self.block, Block { scope: self.out.place.scope, variables: Vec::new() });
+        read(self);
+        (self.out.place, self.block) = (outer, block);
+    }
+
+    fn block_statement(&mut self, node: Node) {
+        if node.kind() == "expression_switch_statement" {
+            let constants = node
+                .children()
+                .filter(|case| case.kind() == "expression_case")
+                .filter_map(|case| case.field("value"))
                 .flat_map(Node::children)
                 .filter(|value| matches!(value.kind(), "int_literal" | "interpreted_string_literal" | "rune_literal"));
             self.out.define_keys(constants.map(|value| (value.name(), value)));
-            let alias = node.field("alias");
-            for child in node.children().filter(|child| !alias.is_some_and(|alias| alias.is(*child))) {
-                self.visit(child);
-                if node.field("value").is_some_and(|value| value.is(child)) && alias.is_some() {
-                    self.out.enter(ScopeKind::Local, None);
-                    alias.and_then(Node::first).map(|name| self.out.bind(name, UNKNOWN));
-                }
+        }
+        let alias = node.field("alias");
+        for child in node.children().filter(|child| !alias.is_some_and(|alias| alias.is(*child))) {
+            self.value(child);
+            if alias.is_some() && node.field("value").is_some_and(|value| value.is(child)) {
+                self.out.enter(ScopeKind::Local, None);
+                alias.and_then(Node::first).map(|name| self.out.bind(name, UNKNOWN));
             }
         }
-        (self.out.place, self.block) = (outer, block);
     }
 
     /// The values of a list for this many places. One call may fill several.
@@ -119,9 +67,9 @@ impl Reader<'_, '_> {
         let nodes = list.map_or(Vec::new(), |list| {
             if list.kind() == "expression_list" { list.children().collect() } else { vec![list] }
         });
-        let mut values = nodes.iter().map(|node| self.visit(*node)).collect_vec();
+        let mut values = nodes.iter().map(|node| self.value(*node)).collect_vec();
         if let ([call], [result]) = (&nodes[..], &values[..])
-            && call.kind() == "call_expression"
+            && is_call(*call)
         {
             self.out.unpack(*call, *result, places);
             if places > 1 {
@@ -146,18 +94,31 @@ impl Reader<'_, '_> {
 
     fn store(&mut self, node: Node, values: &[ExprId]) {
         let targets = node.field("left").into_iter().flat_map(Node::children).collect_vec();
-        let is_declaration = node.has(":=");
-        if is_declaration {
-            self.declare_locals(&targets);
-        }
-        for (&target, &value) in targets.iter().zip(values) {
-            if is_declaration {
-                let value = self.out.step(target, value, Operator::Variable);
-                self.out.bind(target, value);
-            } else {
-                let place = self.visit(target);
+        if !node.has(":=") {
+            for (&target, &value) in targets.iter().zip(values) {
+                let place = self.value(target);
                 self.out.fits(target, value, if node.has("=") { place } else { UNKNOWN });
             }
+            return;
+        }
+        // Beside a new variable, `:=` only assigns to one that its block has already, which keeps its type.
+        let is_new = |target: &Node| targets.len() == 1 || !self.block.variables.contains(&target.name());
+        let new = targets.iter().zip(values).filter(|(target, _)| is_new(target)).collect_vec();
+        self.declare_locals(&targets);
+        for (&target, &value) in new {
+            let value = self.as_variable(target, value);
+            self.out.bind(target, value);
+        }
+    }
+
+    /// The value of a variable that starts as this one. Only what may be a constant changes its type.
+    pub fn as_variable(&mut self, at: Node, value: ExprId) -> ExprId {
+        match self.out.facts[value].kind {
+            ExprKind::Name(..)
+            | ExprKind::Member(..)
+            | ExprKind::Builtin(..)
+            | ExprKind::Step(_, Operator::Operand) => self.out.step(at, value, Operator::Variable),
+            _ => value,
         }
     }
 
@@ -167,86 +128,22 @@ impl Reader<'_, '_> {
         if let [only] = names
             && only.text() != "_"
         {
-            self.out.define_key(self.block, only.name(), *only);
+            self.out.define_key(self.block.scope, only.name(), *only);
         }
+        self.block.variables.extend(names.iter().map(|name| name.name()));
         self.out.enter(ScopeKind::Local, None);
     }
 
     fn return_values(&mut self, node: Node) {
         let (Some(list), expected) = (node.first(), self.out.place.returns) else { return };
-        let wanted = self.out.facts[expected].kind.operands().count();
-        let is_call = list.children().map(Node::kind).eq(["call_expression"]);
-        let values = self.assigned(Some(list), if is_call { wanted } else { list.children().count() });
-        let given = self.out.builtin(node, "tuple", values);
+        let wanted = self.out.facts[expected].kind.operands().collect_vec();
+        let is_one_call = list.children().exactly_one().is_ok_and(is_call);
+        let values = self.assigned(Some(list), if is_one_call { wanted.len() } else { list.children().count() });
+        if values.len() == wanted.len() {
+            values.iter().zip(wanted).for_each(|(&value, wanted)| self.out.fits(node, value, wanted));
+        }
+        // The types are settled above, one by one, so that a fault names the value. This compares their number.
+        let given = self.out.builtin(node, "tuple", vec![UNKNOWN; values.len()]);
         self.out.fits(node, given, expected);
-    }
-
-    fn binary(&mut self, node: Node) -> ExprId {
-        let operator = node.field("operator").map_or("", Node::kind);
-        let operands = ["left", "right"].map(|side| self.field(node, side));
-        if !matches!(operator, "<<" | ">>") {
-            self.out.same_operands(node, operands[0], operands[1]);
-        }
-        let is_truth = matches!(operator, "==" | "!=" | "<" | ">" | "<=" | ">=" | "&&" | "||");
-        if is_truth { self.out.builtin(node, "bool", []) } else { UNKNOWN }
-    }
-
-    fn call(&mut self, node: Node) -> ExprId {
-        let Some(function) = node.field("function") else { return UNKNOWN };
-        let mut given = node.field("arguments").into_iter().flat_map(Node::children);
-        let pointee = function.first().filter(|inner| function.kind() == "parenthesized_expression" && inner.has("*"));
-        let made = match function.text() {
-            "new" | "make" => given.next(),
-            _ => pointee.and_then(|pointer| pointer.field("operand")),
-        };
-        let made = made.map(|written| self.type_of(Some(written)));
-        let callee = if made.is_some() { UNKNOWN } else { self.visit(function) };
-        node.field("type_arguments").map(|arguments| self.type_of(Some(arguments)));
-        let mut arguments = Arguments::default();
-        for argument in given {
-            let value = self.visit(argument);
-            arguments.partial |= argument.kind() == "variadic_argument";
-            arguments.given.extend(Some((None, value)).filter(|_| argument.kind() != "variadic_argument"));
-        }
-        match made {
-            Some(made) if function.text() == "make" => made,
-            Some(made) => self.out.pointer(node, made, Access::Mutable),
-            None => self.out.call(node, callee, arguments),
-        }
-    }
-
-    /// The body of a composite literal. `of` is a value of its type.
-    fn literal(&mut self, body: Node, of: ExprId) -> ExprId {
-        let element = match &self.out.facts[of].kind {
-            ExprKind::Builtin(_, arguments) => arguments.last().copied(),
-            _ => None,
-        };
-        let (mut fields, mut keys) = (Arguments::default(), Vec::new());
-        for item in body.children() {
-            let (key, value) = (item.field("key").and_then(Node::first), item.field("value").unwrap_or(item).first());
-            let value = match value {
-                Some(inner) if inner.kind() == "literal_value" => self.literal(inner, element.unwrap_or(UNKNOWN)),
-                other => other.map_or(UNKNOWN, |inner| self.visit(inner)),
-            };
-            match key {
-                // If the type is a map under another name, this is a constant and no field.
-                Some(key) if element.is_none() && key.kind() == "identifier" => {
-                    self.out.with_trust(Trust::Guessed, |out| out.member(of, Some(key), Space::Any));
-                }
-                Some(key) if key.kind() == "literal_value" => _ = self.literal(key, UNKNOWN),
-                Some(key) => _ = self.visit(key),
-                None => {}
-            }
-            keys.extend(
-                key.filter(|key| {
-                    key.kind() == "identifier" || key.kind().ends_with("_literal") && key.kind() != "composite_literal"
-                })
-                .map(|key| (key.name(), item)),
-            );
-            self.out.fits(item, value, element.unwrap_or(UNKNOWN));
-            fields.given.push((key.map(Node::name), value));
-        }
-        self.out.define_keys(keys);
-        if element.is_some() || of == UNKNOWN { of } else { self.out.expr(body, ExprKind::Literal(of, fields)) }
     }
 }
