@@ -10,6 +10,16 @@ use crate::lang::facts::{
 };
 use crate::lang::tree_sitter::Node;
 
+/// Where the text ends that gives a `var` or `const` its type. The body of a literal has no say in that.
+fn head_end(spec: Node) -> u32 {
+    let literal_body = || {
+        let value = spec.field("value")?.children().exactly_one().ok()?;
+        let pointee = value.field("operand").filter(|_| value.kind() == "unary_expression");
+        pointee.unwrap_or(value).body_start()
+    };
+    spec.field("type").map(|written| written.span().end).or_else(literal_body).unwrap_or(spec.span().end)
+}
+
 impl Reader<'_, '_> {
     pub fn import(&mut self, node: Node) {
         let Some(path) = node.field("path").map(|path| path.text().trim_matches(['"', '`'])) else { return };
@@ -59,7 +69,7 @@ impl Reader<'_, '_> {
                 node,
                 DefKind::Variable(Variable { value, declared: true, ..Variable::default() }),
             );
-            self.out.facts[id].head_end = node.field("type").unwrap_or(node).span().end;
+            self.out.facts[id].head_end = head_end(node);
             self.settle(id);
         }
     }
