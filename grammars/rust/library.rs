@@ -22,7 +22,7 @@ macro_rules! each {
     ($kind:ident: $($name:ident)*) => { $(struct $name; impl $kind for $name {})* };
 }
 each!(Scalar: bool char integer float i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64);
-each!(Operand: tuple Ordering str String);
+each!(Operand: tuple Ordering str String DateTime NaiveDate NaiveDateTime Uuid Url);
 
 struct Range<T>;
 impl<T> Operand for Range<T> {}

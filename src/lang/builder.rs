@@ -53,6 +53,13 @@ impl<'a> Builder<'a> {
         facts.dynamic_names.dedup();
         let mut index: Vec<_> = facts.def_ids().collect();
         index.sort_by_key(|&id| (facts[id].scope, facts[id].name.as_str()));
+        let mut start = 0;
+        for defs in
+            index.chunk_by(|&one, &other| facts.defs[one.0 as usize].scope == facts.defs[other.0 as usize].scope)
+        {
+            facts.scopes[facts.defs[defs[0].0 as usize].scope.0 as usize].indexed = Span::of(start..start + defs.len());
+            start += defs.len();
+        }
         facts.index = index;
         facts.extensions = facts.scope_ids().filter(|&id| matches!(facts[id].kind, ScopeKind::Extension(_))).collect();
         facts.bodies = self.bodies.into_iter().map(|(start, end)| Span { start, end }).collect();

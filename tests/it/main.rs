@@ -9,6 +9,7 @@ mod crashes;
 mod demo;
 mod hazards;
 mod integrity;
+mod lone_work;
 mod mcp;
 mod members;
 mod plan;

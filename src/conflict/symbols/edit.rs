@@ -40,6 +40,8 @@ pub struct Symbol {
     pub role: Role,
     /// In the old version if it was removed.
     pub def: DefId,
+    /// In the old and the new version, the definition of the name that the most code can see.
+    pub most_visible: [Option<DefId>; 2],
     pub at: u32,
     pub is_public: bool,
     pub is_test: bool,
@@ -68,8 +70,10 @@ impl Edit {
             EitherOrBoth::Both((_, was), is) if was.head != is.1.head => Some((new?, is, ChangeKind::Signature)),
             EitherOrBoth::Both((_, was), is) => (was.body != is.1.body).then_some((new?, is, ChangeKind::Body)),
         });
-        let symbols = changes
-            .map(|(source, ((path, _), version), change)| symbol(language, &source.facts, path, &version.defs, change));
+        let symbols = changes.map(|(source, (key, version), change)| Symbol {
+            most_visible: [&old_versions, &new_versions].map(|versions| Some(versions.get(key)?.most_visible?.1)),
+            ..symbol(language, &source.facts, &key.0, &version.defs, change)
+        });
         let [old_sources, new_sources] =
             [old, new].map(|source| source.map(|source| includes(&source.facts)).unwrap_or_default());
         Self {
@@ -86,6 +90,7 @@ impl Edit {
 #[derive(Default)]
 struct Version {
     defs: Vec<DefId>,
+    most_visible: Option<(u8, DefId)>,
     head: u64,
     body: u64,
 }
@@ -110,6 +115,7 @@ fn versions(language: Language, Source { text, facts }: &Source) -> BTreeMap<(St
         version.head = lang::hash((version.head, written, source, field, signature, flags, def.visibility));
         version.body = lang::hash((version.body, has_body.then(|| slice(def.head_end, def.span.end))));
         version.defs.push(id);
+        version.most_visible = version.most_visible.into_iter().chain([(def.visibility as u8, id)]).min();
     }
     versions
 }
@@ -145,6 +151,7 @@ fn symbol(language: Language, facts: &Facts, path: &str, defs: &[DefId], change:
         change,
         role,
         def: id,
+        most_visible: [None, None],
         at: def.at,
         is_public: defs.iter().any(|&id| facts[id].visibility == Visibility::Public) && !def.name.starts_with('_'),
         is_test: def.is_test,

@@ -45,6 +45,10 @@ impl Files for Project {
         self.0.get(path).cloned()
     }
 
+    fn spelling(&self, word: &str) -> Vec<BString> {
+        self.0.iter().filter(|(_, text)| text.contains_str(word)).map(|(path, _)| path.clone()).collect()
+    }
+
     fn source(&self, path: &BStr) -> Option<Source> {
         let text = self.text(path)?;
         Some(Source { facts: Arc::new(Language::of(path)?.read(&text)?), text })

@@ -16,6 +16,7 @@ mod samples;
 mod search;
 mod sources;
 mod survey;
+mod sweep;
 mod trees;
 
 use std::time::{Duration, Instant};
@@ -36,7 +37,8 @@ use trees::Trees;
 use super::{Combination, Finding, Limit, Unchecked};
 use crate::error::Result;
 use crate::lang::Language;
-use crate::lang::resolve::{DefAt, on_large_stack};
+use crate::lang::facts::{Name, Space};
+use crate::lang::resolve::{DefAt, ExprAt, on_large_stack};
 
 /// Far above what any real merge needs.
 const TIME_LIMIT: Duration = Duration::from_secs(60);
@@ -86,8 +88,12 @@ fn check_family(edits: &Edits, deadline: Instant, checked: &mut Checked) -> Resu
             deadline,
             found: Found::default(),
             rivals: Vec::new(),
+            unresolved: Vec::new(),
         };
-        files.iter().try_for_each(|(path, focus)| checker.check_file(path, focus)).map(|()| checker.found)
+        files.iter().try_for_each(|(path, focus)| checker.check_file(path, focus))?;
+        let retired = checks::retired::breakages(&checker.trees, checker.unresolved)?;
+        checker.found.uses.extend(retired.into_iter().map(|breakage| breakage.explain(&checker.trees)));
+        Ok(checker.found)
     };
     let (found, notes) = rayon::join(
         || files.par_chunks(files_at_once(files.len())).map(check_files).collect::<Result<Vec<Found>>>(),
@@ -106,7 +112,7 @@ fn check_family(edits: &Edits, deadline: Instant, checked: &mut Checked) -> Resu
 
 /// A thread drops the bodies and answers that it holds after this many files.
 fn files_at_once(files: usize) -> usize {
-    files.div_ceil(rayon::current_num_threads()).clamp(1, 400)
+    files.div_ceil(rayon::current_num_threads()).clamp(1, 160)
 }
 
 #[derive(Default)]
@@ -124,6 +130,8 @@ struct Checker<'a> {
     found: Found,
     /// The definitions whose clash has been looked into.
     rivals: Vec<DefAt>,
+    /// The uses of members on values of unknown type, in files that a side changed.
+    unresolved: Vec<((Name, Space), ExprAt)>,
 }
 
 impl Checker<'_> {
@@ -155,8 +163,12 @@ impl Checker<'_> {
                 self.rivals.extend(rivals);
             }
         }
-        for expr in focus.exprs(&file, &self.choice.names).into_iter().map(|id| file.at(id)) {
-            if let Verdict::Broken(fault) = check_use(&world, &expr) {
+        let is_edited = !trees.edits.of_path(path.as_bstr()).is_empty();
+        for expr in focus.exprs(&world, &file, &self.choice.names).into_iter().map(|id| file.at(id)) {
+            let verdict = check_use(&world, &expr);
+            if let (Verdict::Unknown, true) = (&verdict, is_edited) {
+                self.unresolved.extend(checks::retired::unresolved(&world, &expr).map(|member| (member, expr)));
+            } else if let Some(fault) = verdict.fault_or_doubt() {
                 if Instant::now() >= self.deadline {
                     return Ok(Some(Limit::Time));
                 }

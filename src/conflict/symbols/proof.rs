@@ -3,19 +3,21 @@
 //! The proof is by difference: the same use is sound in another tree. A gap in the resolver shows in both trees, and so
 //! cancels out.
 
-use bstr::ByteSlice;
+use bstr::{BStr, ByteSlice};
 use itertools::Itertools;
 
 use super::checks::{Fault, Problem, Proof, Sound, Verdict, check_use};
 use super::edit::ChangeKind;
+use super::edits::FileEdit;
 use super::explain::renamed_to;
 use super::samples::is_sample;
+use super::sweep;
 use super::trees::Trees;
 use crate::conflict::Standard;
 use crate::error::Result;
 use crate::git::Oid;
 use crate::lang::facts::{ExprKind, Name, Span, Trust};
-use crate::lang::resolve::{Ancestor, ExprAt, Source};
+use crate::lang::resolve::{Ancestor, DefAt, ExprAt, Source, World};
 use crate::lang::{occurrences, whole_lines};
 
 /// A proved fault of the merged tree.
@@ -52,14 +54,16 @@ pub fn prove(trees: &Trees, expr: ExprAt, fault: Fault) -> Result<Option<Breakag
         sides.clone().map(|side| side.tree).chain([combination.base_tree]).chain(sides.map(|side| side.start_tree));
     let witness = earlier.filter(|&tree| tree != combination.tree).unique().find_map(|tree| inquiry.witness(tree));
     let is_proved = match &witness {
-        Some(sound) => !inquiry.has_left_the_project(sound),
+        Some(sound) => !inquiry.has_left_the_project(sound) && !inquiry.may_be_a_subclass(sound),
         None => {
             inquiry.stands_alone()?
+                || inquiry.is_newly_declared()
                 || combination.with_each_absent()?.iter().any(|&tree| inquiry.witness(tree).is_some())
         }
     };
     if !is_proved
         || inquiry.may_have_moved()
+        || fault.is_doubt() && !sweep::is_swept(trees, &fault)?
         || expr.trust == Trust::Guessed && !expr.file.rules().is_use(&trees.merged(), &expr)
     {
         return Ok(None);
@@ -72,14 +76,22 @@ pub fn prove(trees: &Trees, expr: ExprAt, fault: Fault) -> Result<Option<Breakag
     Ok(Some(Breakage { expr, fault, witness, blamed, user, written }))
 }
 
-impl Inquiry<'_, '_> {
-    fn verdicts(&self, tree: Oid) -> impl Iterator<Item = Verdict> {
-        let world = self.trees.world(tree);
-        self.trees.same_use(&world, self.expr).into_iter().map(move |same| check_use(&world, &same))
-    }
+/// A use of a member that a side removed, proved by other means.
+pub fn of_removed(trees: &Trees, expr: ExprAt, old: DefAt, remover: usize) -> Breakage {
+    let (fault, authors) = (Fault::gone(old.name.clone(), Proof::Plain), trees.edits.authors(expr.file.path.as_bstr()));
+    let (user, written) = Inquiry { trees, expr: &expr, fault: &fault, authors }.writer();
+    let blamed = user.into_iter().chain([remover]).sorted().dedup().collect();
+    Breakage { expr, fault, witness: Some(Sound::reaching(old)), blamed, user, written }
+}
 
+impl Inquiry<'_, '_> {
     fn is_broken(&self, tree: Oid) -> bool {
-        self.verdicts(tree).any(|verdict| verdict.is_broken())
+        let world = self.trees.world(tree);
+        self.trees
+            .same_use(&world, self.expr)
+            .iter()
+            .filter_map(|same| check_use(&world, same).fault_or_doubt())
+            .any(|fault| self.fault.is_doubt() || !fault.is_doubt())
     }
 
     fn is_excused(&self, sides: &[usize]) -> Result<bool> {
@@ -105,6 +117,7 @@ impl Inquiry<'_, '_> {
         };
         let is_compiler_told = !self.expr.file.habits().ignores_declared_types && self.is_wrong_on_purpose();
         !is_compiler_told
+            && (!self.fault.is_doubt() || sweep::changers(self.trees.edits, self.fault).next().is_some())
             && (!matches!(self.fault.proof, Proof::WasRenamed)
                 || !self.is_used_by_its_class() && is_renamed_elsewhere())
     }
@@ -127,21 +140,34 @@ impl Inquiry<'_, '_> {
 
     /// The use in another tree, if it is sound there in a way that shows this fault to be real.
     fn witness(&self, tree: Oid) -> Option<Sound> {
-        let proves = |sound: &Sound| match &self.fault.proof {
+        let world = self.trees.world(tree);
+        let proves = |same: &ExprAt, sound: &Sound| match &self.fault.proof {
             Proof::Plain | Proof::WasSound | Proof::NoOtherDefinition | Proof::WasRenamed => true,
             Proof::WasFound(macros) => !macros.iter().any(|(file, call)| {
-                let before = self.trees.counterpart(&self.trees.world(tree), file.path.as_bstr());
+                let before = self.trees.counterpart(&world, file.path.as_bstr());
                 let is_new =
                     !before.is_some_and(|file| file.facts.scopes.iter().any(|scope| scope.macros.contains(call)));
                 file.rules().may_define(&self.trees.merged(), file, *call, &self.fault.name, is_new)
             }),
             Proof::WasTyped(position) => sound.typed.contains(position),
-            Proof::WasAsync(was) => sound.is_async == *was,
+            Proof::WasAsync(was) => {
+                let line = |expr: &ExprAt| expr.file.line_at(expr.at).trim().to_vec();
+                sound.is_async == Some(*was) && line(same) == line(self.expr)
+            }
+            Proof::WasSwept(sweep) => {
+                let params = sound.def.iter().filter_map(|def| def.signature()).flat_map(|signature| &signature.params);
+                sound.doubt.is_none() && !params.map(|param| Some(&param.name)).contains(&sweep.new_param.as_ref())
+            }
+            Proof::WasSoundWith(method) => self.same_def(&world, method).is_some_and(|old| old.head() == method.head()),
         };
-        let sound = self
-            .verdicts(tree)
-            .filter_map(|verdict| if let Verdict::Sound(sound) = verdict { Some(sound) } else { None });
-        sound.filter(proves).min_by_key(|sound| sound.receiver != self.fault.receiver)
+        let sound =
+            self.trees.same_use(&world, self.expr).into_iter().filter_map(|same| match check_use(&world, &same) {
+                Verdict::Sound(sound) if (sound.def.is_some() || sound.doubt.is_none()) && proves(&same, &sound) => {
+                    Some(sound)
+                }
+                _ => None,
+            });
+        sound.min_by_key(|sound| sound.receiver != self.fault.receiver)
     }
 
     /// Whether the trait or base class that had a member is now taken from a dependency.
@@ -150,6 +176,23 @@ impl Inquiry<'_, '_> {
         let lineage = merged.receiver(self.expr).map(|receiver| merged.lineage(&receiver));
         let is_it = |ancestor: &Ancestor, name: &str| matches!(ancestor, Ancestor::Outside(base) if base.rsplit(':').next() == Some(name));
         owner.zip(lineage).is_some_and(|(owner, lineage)| lineage.iter().any(|ancestor| is_it(ancestor, &owner.name)))
+    }
+
+    /// Whether the receiver is now known only as a base of the class that had the member, and has it still.
+    fn may_be_a_subclass(&self, before: &Sound) -> bool {
+        let merged = self.trees.merged();
+        let owner = before.def.as_ref().and_then(|member| self.same_def(&merged, member)?.owner());
+        let base = merged.receiver(self.expr).and_then(|receiver| receiver.members()).map(Ancestor::Scope);
+        self.expr.file.habits().ignores_declared_types
+            && self.fault.problem == Problem::Gone
+            && owner.zip(base).is_some_and(|(owner, base)| merged.lineage(&owner)[1..].contains(&base))
+    }
+
+    /// A definition as another tree has it.
+    fn same_def(&self, world: &World, def: &DefAt) -> Option<DefAt> {
+        let file = self.trees.counterpart(world, def.file.path.as_bstr())?;
+        let mut defs = file.facts.def_ids().map(|id| file.at(id));
+        defs.find(|other| other.name == def.name && other.qualified() == def.qualified())
     }
 
     /// Whether a side put the missing name where it may serve the use without any lookup leading there.
@@ -191,6 +234,22 @@ impl Inquiry<'_, '_> {
             && (matches!(self.fault.proof, Proof::Plain) || self.has_no_other_definition()?))
     }
 
+    /// Whether another side rewrote what the use reaches in a language with types, so that no tree can have compared them.
+    fn is_newly_declared(&self) -> bool {
+        let (edits, Some(def)) = (self.trees.edits, self.fault.defs.first()) else { return false };
+        let module = |path: &BStr| def.file.language.module_path(path);
+        let is_rewrite = |old: &FileEdit| {
+            old.change.new.is_none()
+                && !old.language.typing().habits().counts_arguments
+                && module(old.path()) == module(def.file.path.as_bstr())
+                && self.writer().0.is_some_and(|writer| writer != old.side)
+        };
+        matches!(self.fault.problem, Problem::Misfit(_))
+            && !self.fault.is_doubt()
+            && def.file.habits().counts_arguments
+            && edits.all().any(|edit| is_rewrite(&edit))
+    }
+
     /// Whether another version of the file uses the name as wrongly, anywhere. It then gets it in some unseen way.
     fn has_fault_like_it(&self, tree: Oid) -> bool {
         let (sources, name) = (self.trees.edits.sources, self.expr.facts().last_name(self.expr.id));
@@ -220,7 +279,7 @@ impl Inquiry<'_, '_> {
         let definitions = |Source { text, facts }: Source| {
             let is_quoted = occurrences(&text, name).any(|at| matches!(text[..at].last(), Some(b'"' | b'\'')));
             let defs = facts.defs.iter().filter(|def| def.name == *name && !facts.is_local(def)).count();
-            defs + usize::from(is_quoted || facts.dynamic_names.contains(name))
+            defs + usize::from(is_quoted || facts.may_set(name))
         };
         let found: usize = sources
             .spelling(tree, name)?

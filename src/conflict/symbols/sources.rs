@@ -183,6 +183,10 @@ impl<F: Fn(&BStr, Oid, Language) -> Option<Source>> Files for Tree<'_, F> {
         self.sources.text_at(self.tree, path)
     }
 
+    fn spelling(&self, word: &str) -> Vec<BString> {
+        self.sources.spelling(self.tree, word).unwrap_or_default()
+    }
+
     fn source(&self, path: &BStr) -> Option<Source> {
         let (blob, language) = (self.sources.blob_at(self.tree, path)?, Language::of(path)?);
         (self.detailed)(path, blob, language).or_else(|| self.sources.summary(blob, language))

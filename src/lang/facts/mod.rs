@@ -96,6 +96,8 @@ pub struct Scope {
     pub open: bool,
     /// A hash of each macro call here that might define names.
     pub macros: Vec<u64>,
+    /// Its stretch of `Facts::index`.
+    pub(super) indexed: Span,
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -133,15 +135,14 @@ impl Facts {
 
     /// A scope's definitions, sorted by name.
     pub fn defs_in(&self, scope: ScopeId) -> &[DefId] {
-        let rest = &self.index[self.index.partition_point(|&id| self[id].scope < scope)..];
-        &rest[..rest.partition_point(|&id| self[id].scope == scope)]
+        &self.index[self[scope].indexed.range()]
     }
 
     /// A scope's definitions of one name, in source order.
     pub fn named(&self, scope: ScopeId, name: &str) -> &[DefId] {
-        let key = |id: &DefId| (self[*id].scope, self[*id].name.as_str());
-        let rest = &self.index[self.index.partition_point(|id| key(id) < (scope, name))..];
-        &rest[..rest.iter().take_while(|id| key(id) == (scope, name)).count()]
+        let defs = self.defs_in(scope);
+        let rest = &defs[defs.partition_point(|&id| self[id].name.as_str() < name)..];
+        &rest[..rest.iter().take_while(|&&id| self[id].name == name).count()]
     }
 
     /// A scope and those around it, from the inside out.
@@ -152,6 +153,11 @@ impl Facts {
     /// What a name means within the file alone, by the nearest scope that has it.
     pub fn nearest(&self, scope: ScopeId, name: &str) -> &[DefId] {
         self.enclosing(scope).map(|scope| self.named(scope, name)).find(|defs| !defs.is_empty()).unwrap_or_default()
+    }
+
+    /// Whether the file may give a name a meaning in a way that cannot be followed.
+    pub fn may_set(&self, name: &Name) -> bool {
+        self.dynamic_names.binary_search(name).is_ok()
     }
 
     /// Whether only the body of one function can see the definition.

@@ -18,6 +18,16 @@ impl Reader<'_, '_> {
             return self.type_variable(whole, name, declaration);
         }
         let is_alias = annotation.is_some_and(|annotation| self.origin(annotation).name == "TypeAlias");
+        if let ([Expr::Name(name)], Some(generic @ Expr::Subscript(_))) = (targets, right)
+            && (is_alias || annotation.is_none() && self.is_generic_type(generic))
+            && self.out.is_in(ScopeKind::Module)
+        {
+            self.annotation(annotation);
+            let target = self.annotation(right);
+            let id = self.variable(whole, name, None, right, target);
+            (self.out.facts[id].kind, self.out.facts[id].head_end) = (DefKind::Alias(target), whole.end);
+            return;
+        }
         let declared = self.annotation(annotation);
         let value = match right {
             Some(right) if annotation.is_none() || is_alias => self.value(right),
@@ -46,6 +56,12 @@ impl Reader<'_, '_> {
                 self.out.facts.dynamic_names.extend(right.into_iter().flat_map(slots).map(Name::from));
             }
         }
+    }
+
+    /// Whether this is `dict[str, int]` or the like, and no item of a collection.
+    fn is_generic_type(&self, node: &Expr) -> bool {
+        let Some(origin) = node.as_subscript_expr().map(|generic| self.origin(&generic.value)) else { return false };
+        origin.package == "typing" || origin.package == "builtins" && matches!(&*origin.name, "dict" | "list" | "set")
     }
 
     /// Binds whatever is assigned to.

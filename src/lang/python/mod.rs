@@ -19,7 +19,7 @@ mod typing;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-use bstr::{BStr, ByteSlice};
+use bstr::{BStr, BString, ByteSlice};
 
 use super::Language;
 use super::builder::Builder;
@@ -77,6 +77,10 @@ impl Rules for Python {
     fn may_supply(&self, world: &World, def: &DefAt, user: &ExprAt) -> bool {
         let classes = class_of_receiver(user).zip(def.owner());
         classes.is_some_and(|(base, class)| world.lineage(&class).contains(&Ancestor::Scope(base)))
+    }
+
+    fn importers(&self, world: &World, module: &BStr) -> Option<Rc<[BString]>> {
+        world.remember(&[module, &b"\0importers"[..]].concat(), || modules::importers(world, module).map(Rc::from))
     }
 
     /// Scripts that a tool runs, such as a documentation's `conf.py`, are given names by that tool.

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use super::{GRAMMAR, roots};
 use crate::lang::facts::ROOT;
 use crate::lang::resolve::{Lookup, ScopeAt, World};
+use crate::lang::{Language, occurrences};
 use crate::paths::{ancestors, file_name, folder_of, join};
 
 pub fn import(world: &World, from: &ScopeAt, specifier: &str) -> Lookup {
@@ -72,4 +73,45 @@ fn locate(world: &World, folder: &BStr, parts: &[&str]) -> Lookup {
     // A plain module may put anything below its name, as `os.path` does.
     let is_plain = |count| world.files.is_file(join(folder, parts[..count].join("/") + ".py").as_bstr());
     if (1..parts.len()).any(is_plain) { Lookup::Unknown } else { Lookup::perhaps_missing() }
+}
+
+/// An importer spells the module's name, unless the import is relative to its package or pytest does it.
+pub fn importers(world: &World, module: &BStr) -> Option<Vec<BString>> {
+    const MAX_SEARCHES: usize = 8;
+    let (mut modules, mut places) = (vec![BString::from(module)], Vec::new());
+    for next in 0..MAX_SEARCHES {
+        let Some(module) = modules.get(next).cloned() else { return Some(places) };
+        let (language, path) = (Language::of(module.as_bstr())?, module.as_bstr());
+        let serves_folder = language.is_index(path) || file_name(path) == "conftest.py";
+        places.push(if serves_folder { folder_of(path) } else { path }.into());
+        let name = language.module_name(path);
+        let in_package = if serves_folder { world.files.spelling("import") } else { Vec::new() };
+        let in_package = in_package.into_iter().filter(|user| user.starts_with(folder_of(path)));
+        for user in world.files.spelling(&name).into_iter().chain(in_package) {
+            if !modules.contains(&user) && may_pass_on(world, user.as_bstr(), &name, serves_folder) {
+                modules.push(user.clone());
+            }
+            places.push(user);
+        }
+    }
+    None
+}
+
+/// Whether a file has a star import of a module, or imports it under another name.
+fn may_pass_on(world: &World, path: &BStr, module: &str, is_package: bool) -> bool {
+    let Some(text) = world.files.text(path) else { return false };
+    let is_followed_by = |word, next: &[u8]| {
+        occurrences(&text, word).any(|at| text[at + word.len()..].trim_ascii_start().starts_with(next))
+    };
+    let file = (is_followed_by("import", b"*") || is_followed_by(module, b"as")).then(|| world.file(path)).flatten();
+    file.is_some_and(|file| {
+        let facts = &file.facts;
+        let names_it = |id| {
+            facts
+                .last_name(id)
+                .is_some_and(|dotted| dotted.rsplit('.').next() == Some(module) || is_package && dotted.ends_with('.'))
+        };
+        let mut renamed = facts.defs.iter().filter(|def| def.name != module).filter_map(|def| def.source());
+        facts[ROOT].includes.iter().any(|&(star, _)| names_it(star)) || renamed.any(names_it)
+    })
 }

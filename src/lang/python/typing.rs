@@ -61,6 +61,10 @@ impl Typing for Python {
             })
     }
 
+    fn only_describes(&self, function: &DefAt) -> bool {
+        function.file.language.extension() == "pyi"
+    }
+
     /// An object may be given members from anywhere. An enum's constants are all written in its body.
     fn absent_member(&self, _world: &World, of: &DefAt, name: &Name, _space: Space) -> Lookup {
         let is_constant = of.flavor() == Some(Flavor::Enum) && name.starts_with(char::is_uppercase);

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::generics::Bindings;
 use super::names::Search;
 use super::{Ancestor, DefAt, ExprAt, Lookup, ScopeAt, Slot, Ty, Value, World, bind};
-use crate::lang::facts::{Arguments, ExprId, Flavor, Made, Name, Param, Receiver, Space, Style, UNKNOWN};
+use crate::lang::facts::{Arguments, ExprId, ExprKind, Flavor, Made, Name, Param, Receiver, Space, Style, UNKNOWN};
 
 /// One way to call something.
 pub struct Form {
@@ -16,8 +16,16 @@ pub struct Form {
     /// The instance or type through which it was reached.
     pub through: Value,
     pub slots: Vec<Slot>,
+    /// A decorator or a macro may have given it other slots.
+    pub is_guessed: bool,
     /// The type arguments that the call spells out.
     type_arguments: Rc<[Value]>,
+}
+
+impl Form {
+    fn new(def: &DefAt, through: Value, slots: Vec<Slot>) -> Self {
+        Self { def: def.clone(), through, slots, is_guessed: false, type_arguments: Rc::default() }
+    }
 }
 
 impl World<'_> {
@@ -35,6 +43,32 @@ impl World<'_> {
         }
     }
 
+    fn sure_forms(&self, callee: &Value, from: &ScopeAt) -> Option<Vec<Form>> {
+        self.forms(callee, from).filter(|forms| forms.iter().all(|form| !form.is_guessed))
+    }
+
+    /// A function of a type that only a macro can have written, on the guess that it takes the type's fields.
+    pub fn made_by_macro(&self, callee: &ExprAt) -> Option<Form> {
+        let ExprKind::Member(of, ..) = callee.kind else { return None };
+        let (Value::Type(ty), Lookup::Unknown | Lookup::Missing(_)) =
+            (self.value(&callee.with(of)), self.reach(callee))
+        else {
+            return None;
+        };
+        let def = ty.def().filter(|def| def.as_type().is_some_and(|ty| ty.made == Made::ByLiteral))?;
+        let members = def.members().filter(|members| members.open || !members.macros.is_empty())?;
+        let slot = |def: DefAt| Slot {
+            name: def.name.clone(),
+            style: Style::Position,
+            optional: false,
+            declared: UNKNOWN,
+            def,
+        };
+        let slots =
+            members.defs().filter(|def| def.as_field().is_some()).sorted_by_key(|def| def.id).map(slot).collect();
+        Some(Form { is_guessed: true, ..Form::new(def, Value::Unknown, slots) })
+    }
+
     /// A value of the type that a slot takes.
     pub fn expected(&self, slot: &Slot, through: &Value) -> Value {
         self.specialise(&self.value(&slot.def.with(slot.declared)), &slot.def, through).from(Some(&slot.def))
@@ -42,17 +76,13 @@ impl World<'_> {
 
     fn constructors(&self, ty: &Ty, from: &ScopeAt) -> Option<Vec<Form>> {
         let (def, instance) = (ty.def()?, Value::Instance(ty.clone()));
-        let by_fields = |class: &DefAt| {
-            Some(vec![Form {
-                def: class.clone(),
-                through: instance.clone(),
-                slots: self.fields(class)?,
-                type_arguments: Rc::default(),
-            }])
-        };
+        let by_fields = |class: &DefAt| Some(vec![Form::new(class, instance.clone(), self.fields(class)?)]);
         let name = &Name::from(&def.file.grammar().constructor);
         if name.is_empty() {
             return by_fields(Some(def).filter(|def| def.as_type().is_some_and(|it| it.made == Made::ByCall))?);
+        }
+        if from.facts().may_set(name) {
+            return None;
         }
         for ancestor in self.lineage(def).iter() {
             let class = match ancestor {
@@ -71,7 +101,7 @@ impl World<'_> {
                 _ => {}
             }
         }
-        Some(vec![Form { def: def.clone(), through: instance, slots: Vec::new(), type_arguments: Rc::default() }])
+        Some(vec![Form::new(def, instance, Vec::new())])
     }
 
     /// The fields that make a value of this type, in order. `None` if they are not all known.
@@ -108,7 +138,7 @@ impl World<'_> {
         if let Value::Type(ty) = callee {
             return self.made(ty, arguments, at);
         }
-        let Some(mut forms) = self.forms(callee, from) else {
+        let Some(mut forms) = self.sure_forms(callee, from) else {
             return self
                 .function_bound(callee)
                 .and_then(|function| function.ty()?.arguments.last().cloned())
@@ -147,7 +177,7 @@ impl World<'_> {
         if let Value::Instance(made) = &mut instance
             && let Some(class) =
                 made.def().filter(|class| made.arguments.is_empty() && !class.generics.is_empty()).cloned()
-            && let Some([form]) = self.constructors(ty, &at.with(at.scope)).as_deref()
+            && let Some([form]) = self.sure_forms(&Value::Type(ty.clone()), &at.with(at.scope)).as_deref()
         {
             let bindings = self.bound_in(form, arguments, at);
             made.arguments = class.generics.iter().map(|&id| bindings.apply(&class.with(id).instance())).collect();
@@ -181,7 +211,7 @@ impl World<'_> {
             let (_result, params) = function.ty()?.arguments.split_last()?;
             Some(self.bound_in(form, &arguments, at).apply_through(params.get(param)?, form.through.ty()))
         };
-        let forms = self.forms(callee, &at.with(at.scope)).unwrap_or_default();
+        let forms = self.sure_forms(callee, &at.with(at.scope)).unwrap_or_default();
         forms.iter().map(parameter).all_equal_value().ok().flatten().unwrap_or_default()
     }
 
@@ -207,7 +237,7 @@ fn is_generic(declared: &Value) -> bool {
 
 /// The caller fills all parameters but a receiver that is passed by itself.
 fn form(function: &DefAt, through: Option<&Value>) -> Option<Form> {
-    let signature = function.signature().filter(|signature| !signature.wrapped)?;
+    let signature = function.signature()?;
     let is_bound = matches!(
         (signature.receiver, through),
         (Receiver::Instance, Some(Value::Instance(_))) | (Receiver::Class, Some(_))
@@ -221,10 +251,6 @@ fn form(function: &DefAt, through: Option<&Value>) -> Option<Form> {
         def: function.clone(),
         declared: param.value,
     };
-    Some(Form {
-        def: function.clone(),
-        through: through.cloned().unwrap_or_default(),
-        slots: signature.params[skipped..].iter().map(slot).collect(),
-        type_arguments: Rc::default(),
-    })
+    let slots = signature.params[skipped..].iter().map(slot).collect();
+    Some(Form { is_guessed: signature.wrapped, ..Form::new(function, through.cloned().unwrap_or_default(), slots) })
 }

@@ -15,6 +15,14 @@ impl World<'_> {
         named(name).or_else(|| named(&format!("{name}_"))).map(|id| library.at(id))
     }
 
+    /// Whether any of the library's types is known to have a member of this name.
+    pub fn is_library_member(&self, name: &str) -> bool {
+        let grammar = self.library.grammar();
+        grammar.universal.has(name)
+            || grammar.members.values().any(|members| members.has(name))
+            || self.library.facts.defs.iter().any(|def| def.name == name && def.signature().is_some())
+    }
+
     /// The name of the type that something from outside is. Only a known library's names stand bare.
     pub(super) fn outside_type(&self, outside: &Value) -> Head {
         let (mut path, grammar) = (outside.outside_path(), self.library.grammar());

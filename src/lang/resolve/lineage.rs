@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::{DefAt, ExprAt, File, Head, ScopeAt, World};
-use crate::lang::facts::{DefKind, ExprKind, Flavor, Name, ScopeKind, Space};
+use crate::lang::facts::{DefKind, ExprKind, Flavor, Name, ScopeId, ScopeKind, Space};
 
 /// One place from which a type gets members.
 #[derive(Clone, PartialEq)]
@@ -99,15 +100,25 @@ impl World<'_> {
         let Some(own) = def.members() else { return Vec::new() };
         let mut scopes = vec![own];
         for file in files.iter().unique_by(|file| &file.path) {
-            let is_candidate = |scope: &ScopeAt| {
-                let is_renamed = |name| file.facts.nearest(scope.id, name).iter().any(|&id| renames(&file.at(id)));
-                scope.facts().scope_name(scope.id).is_some_and(|name| name == def.name || is_renamed(name))
-            };
-            let candidates = file.facts.extensions.iter().map(|&id| file.at(id)).filter(is_candidate);
+            let extensions = self.extensions_in(file);
+            let candidates = [&def.name, ""].into_iter().filter_map(|name| extensions.get(name)).flatten().sorted();
+            let candidates = candidates.map(|&id| file.at(id));
             scopes.extend(candidates.filter(|scope| file.is_library() || self.extended(scope).as_ref() == Some(def)));
         }
         scopes[1..].sort_by_key(|scope| !scope.includes.is_empty());
         scopes
+    }
+
+    /// A file's extensions by the name of their type, which is empty where the file calls the type otherwise.
+    fn extensions_in(&self, file: &Rc<File>) -> Rc<FxHashMap<Name, Vec<ScopeId>>> {
+        self.remember(&file.path, || {
+            let (facts, mut by_name) = (&file.facts, FxHashMap::<Name, Vec<_>>::default());
+            for (id, name) in facts.extensions.iter().filter_map(|&id| Some((id, facts.scope_name(id)?))) {
+                let is_renamed = facts.nearest(id, name).iter().any(|&id| renames(&file.at(id)));
+                by_name.entry(if is_renamed { "" } else { name }.into()).or_default().push(id);
+            }
+            Rc::new(by_name)
+        })
     }
 
     /// The type whose member an expression names.

@@ -62,7 +62,7 @@ impl Lookup {
     #[must_use]
     pub fn unless_dynamic(self, scope: &ScopeAt, name: &Name) -> Self {
         match self {
-            Self::Missing(_) if scope.facts().dynamic_names.binary_search(name).is_ok() => Self::Unknown,
+            Self::Missing(_) if scope.facts().may_set(name) => Self::Unknown,
             _ => self,
         }
     }

@@ -17,6 +17,8 @@ mod typing;
 mod value;
 mod world;
 
+use std::rc::Rc;
+
 use bstr::{BStr, BString};
 
 pub use arguments::{Misfit, Slot, bind};
@@ -60,7 +62,7 @@ pub trait Rules: Sync {
     }
 
     /// Whether a macro call may define a name. `is_new` if the call was not there while the name was found.
-    fn may_define(&self, _world: &World, _file: &std::rc::Rc<File>, _call: u64, _name: &str, is_new: bool) -> bool {
+    fn may_define(&self, _world: &World, _file: &Rc<File>, _call: u64, _name: &str, is_new: bool) -> bool {
         is_new
     }
 
@@ -120,13 +122,23 @@ pub trait Rules: Sync {
     }
 
     /// Whether the file is known to be part of a program, and not a sample or a fragment that is included elsewhere.
-    fn is_built(&self, _world: &World, _file: &std::rc::Rc<File>) -> bool {
+    fn is_built(&self, _world: &World, _file: &Rc<File>) -> bool {
         true
     }
 
     /// Whether the file may be built for tests alone. True if that cannot be told.
-    fn may_be_test_only(&self, _world: &World, _file: &std::rc::Rc<File>) -> bool {
+    fn may_be_test_only(&self, _world: &World, _file: &Rc<File>) -> bool {
         true
+    }
+
+    /// The folders of a file's package and of all that depend on it, however indirectly. `None` for any folder.
+    fn dependents(&self, _world: &World, _path: &BStr) -> Option<Rc<[BString]>> {
+        None
+    }
+
+    /// The files and folders that may name what a module holds at its top, itself included. `None` for any.
+    fn importers(&self, _world: &World, _module: &BStr) -> Option<Rc<[BString]>> {
+        None
     }
 
     /// The names that a manifest lets code use.

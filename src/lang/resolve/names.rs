@@ -200,7 +200,10 @@ impl World<'_> {
         if !(def.space.meets(space) || space == Space::Macro && def.space == Space::Any) {
             return None;
         }
-        // An import does not see itself.
+        // An import does not see itself, also on its way: `use parse::parse` starts at the module.
+        let owner = |path: &ExprAt| if let ExprKind::Member(of, ..) = path.kind { Some(path.with(of)) } else { None };
+        let way = std::iter::successors(owner(&source), owner).collect_vec();
+        way.iter().rev().try_for_each(|step| self.reach_unless_circular(step, step.kind.space()).map(drop))?;
         match self.reach_unless_circular(&source, space)? {
             Lookup::Missing(_)
                 if matches!(self.reach_unless_circular(&source, Space::Any), Some(Lookup::Found(_)) | None) =>

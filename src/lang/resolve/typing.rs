@@ -77,6 +77,11 @@ pub trait Typing: Sync {
         true
     }
 
+    /// Whether a signature is an unchecked description of code that is elsewhere, which may take more than it says.
+    fn only_describes(&self, _function: &DefAt) -> bool {
+        false
+    }
+
     /// The outcome for a member that neither a type of the project nor its bases define.
     fn absent_member(&self, _world: &World, _of: &DefAt, _name: &Name, _space: Space) -> Lookup {
         Lookup::perhaps_missing()

@@ -28,6 +28,8 @@ pub trait Files {
     /// The names in a folder, each with whether it is a folder itself.
     fn list(&self, folder: &BStr) -> Vec<(BString, bool)>;
     fn text(&self, path: &BStr) -> Option<Arc<[u8]>>;
+    /// The source files in which a word stands. This reads them all.
+    fn spelling(&self, word: &str) -> Vec<BString>;
     /// `None` also for a file that cannot be read or is past a limit.
     fn source(&self, path: &BStr) -> Option<Source>;
 }
@@ -82,7 +84,7 @@ pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 pub struct World<'a> {
     pub files: Box<dyn Files + 'a>,
     read: RefCell<FxHashMap<BString, Option<Rc<File>>>>,
-    remembered: RefCell<FxHashMap<(TypeId, BString), Box<dyn Any>>>,
+    remembered: RefCell<FxHashMap<TypeId, FxHashMap<Vec<u8>, Box<dyn Any>>>>,
     pub(super) library: Rc<File>,
     pub(super) answers: Answers,
 }
@@ -124,12 +126,12 @@ impl<'a> World<'a> {
 
     /// Works out once something that a language's rules derive from the tree, such as a parsed manifest.
     pub fn remember<T: Clone + 'static>(&self, key: &[u8], compute: impl FnOnce() -> T) -> T {
-        let key = (TypeId::of::<T>(), BString::from(key));
-        if let Some(known) = self.remembered.borrow().get(&key).and_then(|known| known.downcast_ref::<T>()) {
+        let sort = TypeId::of::<T>();
+        if let Some(known) = self.remembered.borrow().get(&sort).and_then(|known| known.get(key)?.downcast_ref::<T>()) {
             return known.clone();
         }
         let value = compute();
-        self.remembered.borrow_mut().insert(key, Box::new(value.clone()));
+        self.remembered.borrow_mut().entry(sort).or_default().insert(key.into(), Box::new(value.clone()));
         value
     }
 

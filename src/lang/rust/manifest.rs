@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use bstr::{BStr, BString, ByteSlice};
+use rustc_hash::{FxHashMap, FxHashSet};
 use toml::{Table, Value};
 
 use crate::lang::facts::Name;
@@ -33,6 +34,21 @@ fn dependencies(manifest: &Table) -> impl Iterator<Item = (&String, &Value)> {
     let targets = manifest.get("target").and_then(Value::as_table).into_iter().flat_map(Table::values);
     let sections = std::iter::once(manifest).chain(targets.filter_map(Value::as_table)).flatten();
     sections.filter(|(key, _)| key.ends_with("dependencies")).filter_map(|(_, list)| list.as_table()).flatten()
+}
+
+/// For each package's folder, those of the packages that list it as a dependency.
+fn users_by_folder(world: &World) -> Rc<FxHashMap<BString, FxHashSet<BString>>> {
+    world.remember(b"", || {
+        let (mut users, mut pending) = (FxHashMap::<_, FxHashSet<_>>::default(), vec![BString::default()]);
+        while let Some(folder) = pending.pop() {
+            if let Some(package) = Package::in_folder(world, folder.as_bstr()) {
+                let used = dependencies(&package.manifest).filter_map(|(key, entry)| package.local(world, key, entry));
+                used.for_each(|used| _ = users.entry(used.folder).or_default().insert(folder.clone()));
+            }
+            pending.extend(world.children(folder.as_bstr(), true));
+        }
+        Rc::new(users)
+    })
 }
 
 fn identifier(name: &str) -> Name {
@@ -107,6 +123,19 @@ impl Package {
             }),
             None => Self::in_folder(world, join(&self.folder, entry.get("path")?.as_str()?).as_bstr()),
         }
+    }
+
+    /// The folders of this package and of those that depend on it, however indirectly.
+    pub fn dependents(&self, world: &World) -> Rc<[BString]> {
+        world.remember(&[&self.folder, &b"\0dependents"[..]].concat(), || {
+            let (users, mut folders, mut next) = (users_by_folder(world), vec![self.folder.clone()], 0);
+            while let Some(folder) = folders.get(next) {
+                let new = users.get(folder).into_iter().flatten().filter(|user| !folders.contains(user));
+                folders.extend(new.cloned().collect::<Vec<_>>());
+                next += 1;
+            }
+            folders.into()
+        })
     }
 
     /// Each crate that the package's code can name, with its root file if that is in the repository.

@@ -72,10 +72,10 @@ impl Rules for Rust {
         let mut chain = modules::chain(world, from);
         match specifier.split_once(' ') {
             Some(("extern", name)) => extern_crate(world, from, name),
-            Some(("mod", name)) => match world.lookup(from, &name.into(), Space::Type).value() {
-                Value::Unknown => Lookup::perhaps_missing(),
-                value => Lookup::of(value),
-            },
+            Some(("mod", name)) => {
+                let file = world.defined_in(from, name, from).iter().find_map(|def| modules::file_of(world, def));
+                file.map_or_else(Lookup::perhaps_missing, Lookup::module)
+            }
             _ if specifier == "crate" => module(modules::crate_root(world, from)),
             _ if specifier == "self" || specifier.ends_with("super") => {
                 module(chain.nth(specifier.matches("super").count()))
@@ -205,6 +205,10 @@ impl Rules for Rust {
                 matches!(condition, Condition::Test)
                     || matches!(condition, Condition::Flag(flag) if flag.contains("test"))
             })
+    }
+
+    fn dependents(&self, world: &World, path: &bstr::BStr) -> Option<Rc<[BString]>> {
+        Some(Package::of(world, path)?.dependents(world))
     }
 
     fn dependencies(&self, world: &World, manifest: &bstr::BStr) -> Vec<Name> {

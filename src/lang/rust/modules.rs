@@ -116,8 +116,18 @@ pub fn chain(world: &World, scope: &ScopeAt) -> impl Iterator<Item = ScopeAt> {
 pub fn crate_root(world: &World, scope: &ScopeAt) -> Option<ScopeAt> {
     let is_crate = |top: &ScopeAt| is_root(world, top.file.path.as_bstr());
     world.remember(&[&scope.file.path, &b"\0root"[..]].concat(), || {
-        chain(world, &scope.with(ROOT)).last().filter(is_crate)
+        let top = chain(world, &scope.with(ROOT)).last()?;
+        if is_crate(&top) { Some(top) } else { including_root(world, top.file.path.as_bstr()) }
     })
+}
+
+/// The only crate root above a file that has `include!`, which may bring in a generated `mod` for the file.
+fn including_root(world: &World, path: &BStr) -> Option<ScopeAt> {
+    let package = Package::of(world, path)?;
+    let above = ancestors(path).take_while(|folder| folder.len() > package.folder.len());
+    let roots = above.flat_map(|folder| world.children(folder, false)).filter(|file| is_root(world, file.as_bstr()));
+    let tops = roots.filter_map(|root| Some(world.file(root.as_bstr())?.at(ROOT)));
+    tops.filter(|top| top.open).exactly_one().ok()
 }
 
 /// The sort of crate that a scope is in.

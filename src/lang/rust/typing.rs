@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
 
-use super::manifest::Package;
+use super::manifest::{Package, Target};
 use super::{GRAMMAR, Rust, modules};
 use crate::lang::facts::{Access, DefKind, Flavor, Made, Name, ROOT, Receiver, ScopeKind, Space, Style, Visibility};
 use crate::lang::occurrences;
@@ -12,6 +12,7 @@ use crate::lang::resolve::{
     Ancestor, Contracts, DefAt, ExprAt, FUNCTION, File, Found, Habits, Head, Lookup, Overrides, Rules, ScopeAt, TUPLE,
     Ty, Typing, Value, World,
 };
+use crate::paths::folder_of;
 
 impl Typing for Rust {
     fn habits(&self) -> Habits {
@@ -27,7 +28,7 @@ impl Typing for Rust {
 
     fn is_mismatch(&self, world: &World, value: &Ty, expected: &Ty, from: &ScopeAt) -> bool {
         if !value.is_distinct(&GRAMMAR) || !expected.is_distinct(&GRAMMAR) {
-            return is_foreign_for_own(value, expected);
+            return is_foreign_for_own(value, expected) || is_iterator_for_list(value, expected);
         }
         if value.access.cannot_give(expected.access) {
             return true;
@@ -167,12 +168,19 @@ impl Typing for Rust {
     }
 
     fn audience(&self, world: &World, def: &DefAt) -> BString {
-        let has_other_files =
-            || def.facts().defs.iter().any(|def| matches!(def.kind, DefKind::FileModule(_))) || def.facts()[ROOT].open;
+        let (facts, path) = (def.facts(), &def.file.path);
+        let mut modules = facts
+            .defs
+            .iter()
+            .filter_map(|def| if let DefKind::FileModule(path) = &def.kind { Some(path) } else { None });
+        let has_other_files = facts[ROOT].open || modules.clone().next().is_some();
+        let is_in_library =
+            || modules::target_of(world, &def.with(ROOT)).is_none_or(|target| target == Target::Library);
         match def.visibility {
-            Visibility::Public => BString::default(),
-            Visibility::Private if !has_other_files() => def.file.path.clone(),
-            _ => Package::of(world, &def.file.path).map(|package| package.folder).unwrap_or_default(),
+            Visibility::Public if is_in_library() => BString::default(),
+            Visibility::Private if !has_other_files => path.clone(),
+            Visibility::Private if !facts[ROOT].open && modules.all(Option::is_none) => folder_of(path).into(),
+            _ => Package::of(world, path).map(|package| package.folder).unwrap_or_default(),
         }
     }
 
@@ -199,9 +207,15 @@ impl Typing for Rust {
 
 /// No library's type is one of the project's under another name, unless it is that type from a published version.
 fn is_foreign_for_own(value: &Ty, expected: &Ty) -> bool {
-    let is_foreign = value.def().is_none() && value.arguments.is_empty() && !value.is_outside(FUNCTION);
+    // `Default::default()` names a trait, and gives whatever is expected.
+    let is_trait = GRAMMAR.members.contains_key(value.name());
+    let is_foreign = value.def().is_none() && value.arguments.is_empty() && !value.is_outside(FUNCTION) && !is_trait;
     let is_own = expected.def().is_some() && expected.is_distinct(&GRAMMAR) && expected.access == Access::Owned;
     is_foreign && is_own && value.name().rsplit(':').next() != Some(expected.name())
+}
+
+fn is_iterator_for_list(value: &Ty, expected: &Ty) -> bool {
+    value.is_outside("Iterator") && (expected.is_outside("slice") || expected.is_outside("Vec"))
 }
 
 fn has_deref(world: &World, def: &DefAt) -> bool {

@@ -124,7 +124,8 @@ fn in_unread_base(member: &str) -> Lookup {
 
 /// What a module keeps to itself is felt elsewhere only through its exports, which are definitions of their own.
 fn audience(def: &DefAt) -> BString {
-    let is_script = def.facts()[def.facts().exports].open;
+    let exports = def.with(def.facts().exports);
+    let is_script = exports.open || exports.defs().next().is_none();
     let is_kept = def.visibility == Visibility::Private
         && (def.scope == ROOT && !is_script || def.file.language.name() == "typescript" && def.scope != ROOT);
     if is_kept { def.file.path.clone() } else { BString::default() }

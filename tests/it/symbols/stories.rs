@@ -196,3 +196,21 @@ fn an_import_dangles_once_the_manifest_no_longer_maps_it() {
     let user = [("main.ts", "import { warn } from '#log';\nwarn();\n")];
     assert_together(&base, &[("package.json", &manifest.replace("#log", "#logging"))], &user, "dangling");
 }
+
+#[test]
+fn untouched_code_is_checked_against_a_name_that_it_may_no_longer_see() {
+    let root = ("src/lib.rs", "mod bins;\nmod user;\n");
+    let commonjs = "function fill() {}\nmodule.exports = { fill };\n";
+    for (file, before, after, user) in [
+        ("src/bins.rs", "pub enum Bin {}\n", "enum Bin {}\n", ("src/user.rs", "pub fn f(_: crate::bins::Bin) {}\n")),
+        (
+            "bins.ts",
+            "export function fill() {}\n",
+            "function fill() {}\n",
+            ("user.ts", "import { fill } from './bins';\n"),
+        ),
+        ("bins.js", commonjs, &commonjs.replace("fill", "load"), ("user.js", "require('./bins').fill();\n")),
+    ] {
+        assert_alone(&[CRATE, root, (file, before), user], &[(file, after)], &["dangling a"]);
+    }
+}

@@ -2,7 +2,7 @@
 
 use super::{Fault, Proof, Use};
 use crate::lang::facts::{Operator, UNKNOWN, Usage};
-use crate::lang::resolve::DefAt;
+use crate::lang::resolve::{DefAt, Value};
 
 impl Use<'_> {
     pub(super) fn awaiting(&self, usage: Usage, function: &DefAt, is_async: bool) -> Result<(), Fault> {
@@ -20,12 +20,12 @@ impl Use<'_> {
 
     fn gives_plain_value(&self, function: &DefAt) -> bool {
         let result = self.world.value(self.expr);
-        match result.as_instance() {
-            Some(ty) => ty.is_distinct(self.expr.file.grammar()) && !self.world.has_operator(&result, Operator::Await),
-            None => {
-                self.habits.ignores_declared_types
-                    && function.signature().is_some_and(|signature| signature.returns == UNKNOWN)
-            }
-        }
+        let is_undeclared = function.signature().is_some_and(|signature| signature.returns == UNKNOWN);
+        self.is_never_awaited(&result) || self.habits.ignores_declared_types && is_undeclared
+    }
+
+    pub(super) fn is_never_awaited(&self, value: &Value) -> bool {
+        value.as_instance().is_some_and(|ty| ty.is_distinct(self.expr.file.grammar()))
+            && !self.world.has_operator(value, Operator::Await)
     }
 }

@@ -1,5 +1,7 @@
 //! `signature`: a call whose arguments do not suit what it calls.
 
+use itertools::Itertools;
+
 use super::{Checked, Fault, Proof, Sound, Use};
 use crate::conflict::listed;
 use crate::lang::facts::{Arguments, Call, ExprKind, Made, Style};
@@ -12,11 +14,25 @@ impl Use<'_> {
         if let Some(fault) = self.uncallable(&callee, call).or_else(|| self.abstract_class(&callee)) {
             return Some(Err(fault));
         }
-        let Some(forms) = self.world.forms(&callee, &self.from) else {
+        let made_by_macro = || Some(vec![self.world.made_by_macro(&self.expr.with(call.callee))?]);
+        let Some(forms) = self.world.forms(&callee, &self.from).or_else(made_by_macro) else {
             return matches!(callee, Value::Type(_)).then(|| Ok(Sound::default()));
         };
-        let attempts = forms.iter().map(|form| self.call_in_form(call, &callee, form));
-        let best = attempts.reduce(|best, next| if best.is_err() && next.is_ok() { next } else { best })?;
+        if forms.iter().any(|form| form.is_guessed) {
+            return self.guessed_call(forms.iter().exactly_one().ok()?, &call.arguments).map(Ok);
+        }
+        let attempts = forms.iter().map(|form| self.call_in_form(call, &callee, form)).collect_vec();
+        // Overloads that nothing enforces show a call to be wrong only if they agree on what is wrong with it.
+        let problems: Option<Vec<_>> = attempts.iter().map(|attempt| Some(&attempt.as_ref().err()?.problem)).collect();
+        if self.habits.ignores_declared_types && problems.is_some_and(|problems| !problems.iter().all_equal()) {
+            return None;
+        }
+        let best = attempts.into_iter().find_or_first(Result::is_ok)?;
+        let is_only_described = self.typing.only_describes(&forms[0].def);
+        let best = best.map_err(|fault| match fault.proof {
+            Proof::Plain if is_only_described => Fault { proof: Proof::WasSound, ..fault },
+            _ => fault,
+        });
         match (best, callee.type_def()) {
             // The library's signatures say what types go in, and leave out rare parameters.
             (Err(fault), _) if forms[0].def.file.is_library() && !matches!(fault.proof, Proof::WasTyped(_)) => None,
@@ -28,25 +44,37 @@ impl Use<'_> {
         }
     }
 
+    fn guessed_call(&self, form: &Form, arguments: &Arguments) -> Option<Sound> {
+        let name = self.expr.facts().last_name(self.expr.id).filter(|_| self.counts_arguments(form, arguments))?;
+        let Err(misfit) = bind(&form.slots, arguments) else { return Some(Sound::reaching(form.def.clone())) };
+        let word = if let Misfit::NoSuchName(keyword) = &misfit { keyword.clone() } else { name.into() };
+        let problem = match describe(misfit, &form.slots, arguments) {
+            problem if form.def.as_type().is_some() => format!("{name}() is made from its fields, so {problem}"),
+            problem => problem,
+        };
+        Some(Sound::doubting(Fault::misfit(&form.def, problem, Proof::WasSound), word, None))
+    }
+
     fn may_be_overridden(&self, form: &Form) -> bool {
         self.habits.ignores_declared_types && form.through != Value::Unknown
     }
 
     fn call_in_form(&self, call: &Call, callee: &Value, form: &Form) -> Result<Sound, Fault> {
         let is_async = form.def.signature().is_some_and(|signature| signature.is_async);
-        let typed = match self.counts_arguments(form, &call.arguments) {
+        let sound = match self.counts_arguments(form, &call.arguments) {
             true => self.arguments(self.expr, &form.def, &form.slots, &form.through, &call.arguments)?,
-            false => Vec::new(),
+            false => Sound::reaching(form.def.clone()),
         };
         if callee.ty().is_none() {
             self.awaiting(call.result, &form.def, is_async)?;
         }
-        Ok(Sound { is_async, typed, ..Sound::reaching(form.def.clone()) })
+        Ok(Sound { is_async: Some(is_async), ..sound })
     }
 
     fn counts_arguments(&self, form: &Form, arguments: &Arguments) -> bool {
         // A type that is made by a literal can also be copied from one value.
-        let is_copy = form.def.as_type().is_some_and(|ty| ty.made == Made::ByLiteral)
+        let is_copy = !form.is_guessed
+            && form.def.as_type().is_some_and(|ty| ty.made == Made::ByLiteral)
             && arguments.given.iter().any(|(name, _)| name.is_none());
         self.habits.counts_arguments
             && form.def.file.habits().counts_arguments
@@ -80,7 +108,7 @@ impl Use<'_> {
         }
     }
 
-    /// Puts each argument in its slot. Returns the positions whose types could be compared.
+    /// Puts each argument in its slot, and compares the types.
     pub(super) fn arguments(
         &self,
         at: &ExprAt,
@@ -88,26 +116,27 @@ impl Use<'_> {
         slots: &[Slot],
         through: &Value,
         arguments: &Arguments,
-    ) -> Result<Vec<usize>, Fault> {
+    ) -> Result<Sound, Fault> {
         let bound = bind(slots, arguments)
             .map_err(|misfit| Fault::misfit(def, describe(misfit, slots, arguments), Proof::Plain))?;
-        let mut typed = Vec::new();
+        let mut sound = Sound::reaching(def.clone());
         for (position, slot) in bound {
             let value = self.world.value(&at.with(arguments.given[position].1));
             if value == Value::Unknown {
                 continue;
             }
             match self.compare(&value, &self.world.expected(slot, through), position) {
-                Ok(compared) => typed.extend(compared),
+                Ok(compared) => sound.typed.extend(compared),
                 Err(fault)
                     if value.ty().is_none() || self.typing.is_fatal(self.world, &value, &slot.def, &slot.name) =>
                 {
                     return Err(fault);
                 }
-                Err(_) => {}
+                // A parameter that has a new name as well as a new type is not just described differently.
+                Err(fault) => sound.doubt = Sound::doubting(fault, def.name.clone(), Some(slot.name.clone())).doubt,
             }
         }
-        Ok(typed)
+        Ok(sound)
     }
 }
 

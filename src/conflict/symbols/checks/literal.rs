@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Checked, Fault, Sound, Use};
+use super::{Checked, Fault, Use};
 use crate::lang::facts::{Arguments, ExprKind, Flavor, Made, Name, Style};
 use crate::lang::resolve::{DefAt, ExprAt, Slot, Ty, Value};
 
@@ -25,8 +25,7 @@ impl Use<'_> {
         {
             return None;
         }
-        let typed = self.arguments(self.expr, def, &slots, of, fields);
-        Some(typed.map(|typed| Sound { typed, ..Sound::reaching(def.clone()) }))
+        Some(self.arguments(self.expr, def, &slots, of, fields))
     }
 
     /// A literal that takes the type which is expected of it. `others` are the fields that it may have besides.

@@ -8,6 +8,7 @@ mod literal;
 mod operator;
 mod overriding;
 pub mod redefinition;
+pub mod retired;
 pub mod same_symbol;
 pub mod star_clash;
 pub mod syntax;
@@ -18,7 +19,7 @@ mod undefined;
 pub mod unused;
 mod verdict;
 
-pub use verdict::{Fault, Problem, Proof, Sound, Verdict};
+pub use verdict::{Fault, Problem, Proof, Sound, Sweep, Verdict};
 
 use crate::lang::facts::{ExprId, ExprKind, Operator};
 use crate::lang::resolve::{ExprAt, Habits, ScopeAt, Typing, Value, World};

@@ -1,7 +1,7 @@
 //! A method that no longer stands in for its base's: `dangling` if that was renamed, `signature` if it changed.
 
 use super::{Checked, Fault, Proof, Sound, Use};
-use crate::lang::facts::{Access, Signature, Space, Style};
+use crate::lang::facts::{Access, Signature, Space, Style, UNKNOWN};
 use crate::lang::resolve::{DefAt, Lookup, Overrides, Value};
 use crate::text::count;
 
@@ -46,14 +46,24 @@ impl Use<'_> {
                 count(explicit_params(wanted), "argument"),
                 explicit_params(given)
             )
-        } else if self.habits.overrides == Overrides::Overlapping && given.is_async != wanted.is_async {
+        } else if self.habits.overrides == Overrides::Overlapping
+            && given.is_async != wanted.is_async
+            && self.is_plainly_sync(if given.is_async { declared } else { own })
+        {
             format!("only one of it and that of {owner} is async")
         } else if let Some((given, wanted)) = self.differing_types((own, given), (declared, wanted)) {
             format!("it has {}, where that of {owner} has {}", self.describe(&wanted), self.describe(&given))
         } else {
             return Ok(());
         };
-        Err(Fault { defs: vec![declared.clone(), own.clone()], ..Fault::misfit(declared, problem, Proof::WasSound) })
+        let proof = if self.habits.ignores_declared_types { Proof::WasSoundWith(own.clone()) } else { Proof::WasSound };
+        Err(Fault { defs: vec![declared.clone(), own.clone()], ..Fault::misfit(declared, problem, proof) })
+    }
+
+    /// A function that is not async may still give something that can be awaited.
+    fn is_plainly_sync(&self, function: &DefAt) -> bool {
+        let returns = function.signature().map_or(UNKNOWN, |signature| signature.returns);
+        returns == UNKNOWN || self.is_never_awaited(&self.world.value(&function.with(returns)))
     }
 
     fn differing_types(

@@ -2,15 +2,19 @@
 
 use super::{Checked, Fault, Problem, Proof, Sound, Use};
 use crate::lang::facts::{Condition, Name};
-use crate::lang::resolve::{DefAt, Found, Lookup, Value};
+use crate::lang::resolve::{Ancestor, DefAt, Found, Lookup, ScopeAt, Ty, Value};
 
 impl Use<'_> {
     pub(super) fn name(&self, name: &Name, of: &Value) -> Checked {
-        let receiver = of.as_instance().map(|ty| ty.name().into());
+        let is_wrapper = |ty: &&Ty| ty.def().is_none() && self.expr.file.grammar().wrappers.has(ty.name());
+        let inner = std::iter::successors(of.as_instance(), |ty| {
+            Some(*ty).filter(is_wrapper)?.arguments.first()?.as_instance()
+        });
+        let receiver = inner.last().map(|ty| ty.name().into());
         // An import's specifier may start with a word that says what sort it is.
         let name = name.rsplit(' ').next().unwrap_or(name);
         Some(match self.world.reach(self.expr) {
-            Lookup::Unknown => return None,
+            Lookup::Unknown => Ok(self.left_to_a_library(name, of)?),
             Lookup::Found(found) => match self.obstacle(&found, of) {
                 Some(problem) => Err(Fault {
                     defs: found.via.into_iter().collect(),
@@ -29,6 +33,17 @@ impl Use<'_> {
                 Err(Fault { defs: origin.into_iter().collect(), receiver, ..Fault::gone(name, proof) })
             }
         })
+    }
+
+    /// A member that the project's classes lack, and that only a base from a library could have.
+    fn left_to_a_library(&self, name: &str, of: &Value) -> Option<Sound> {
+        let lineage = self.world.lineage(of.as_instance()?.def().filter(|_| self.habits.inherits_methods)?);
+        let scopes =
+            lineage.iter().filter_map(|base| if let Ancestor::Scope(scope) = base { Some(scope) } else { None });
+        let lacks = |scope: &ScopeAt| !scope.open && scope.facts().named(scope.id, name).is_empty();
+        let defs = scopes.map(|scope| self.world.extended(scope).filter(|_| lacks(scope))).collect::<Option<_>>()?;
+        let fault = Fault { defs, ..Fault::gone(name, Proof::WasSound) };
+        (!self.expr.facts().may_set(&fault.name)).then(|| Sound::doubting(fault, name.into(), None))
     }
 
     /// Whether only the repository's own code could give this receiver a member.

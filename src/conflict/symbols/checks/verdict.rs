@@ -18,9 +18,11 @@ pub struct Sound {
     pub def: Option<DefAt>,
     /// The type whose member it is.
     pub receiver: Option<Name>,
-    pub is_async: bool,
+    pub is_async: Option<bool>,
     /// The positions of the values that have a known type and go where a known type is expected.
     pub typed: Vec<usize>,
+    /// What would be wrong with the use if the code were all that it seems. Its proof is `WasSwept`.
+    pub doubt: Option<Box<Fault>>,
 }
 
 #[derive(Clone)]
@@ -57,12 +59,30 @@ pub enum Proof {
     WasRenamed,
     /// The value in this position was checked against a type before, too.
     WasTyped(usize),
+    /// The same line worked with a function that was async, or was not. Whoever rewrote the line knew of the change.
     WasAsync(bool),
+    /// It was sound while this method was declared as it is now. Whoever changed the method meant it to differ.
+    WasSoundWith(DefAt),
+    /// It was sound, and the side that changed the definition rewrote every use like it that it could see.
+    WasSwept(Box<Sweep>),
+}
+
+#[derive(Clone)]
+pub struct Sweep {
+    /// What such uses spell.
+    pub word: Name,
+    /// A parameter that the function must not have had before.
+    pub new_param: Option<Name>,
 }
 
 impl Sound {
     pub fn reaching(def: DefAt) -> Self {
         Self { def: Some(def), ..Self::default() }
+    }
+
+    pub fn doubting(fault: Fault, word: Name, new_param: Option<Name>) -> Self {
+        let proof = Proof::WasSwept(Box::new(Sweep { word, new_param }));
+        Self { doubt: Some(Box::new(Fault { proof, ..fault })), ..Self::default() }
     }
 
     /// A single value suits the type that is expected of it.
@@ -80,6 +100,10 @@ impl Fault {
         }
     }
 
+    pub fn is_doubt(&self) -> bool {
+        matches!(self.proof, Proof::WasSwept(_))
+    }
+
     pub fn gone(name: impl Into<Name>, proof: Proof) -> Self {
         Self { name: name.into(), defs: Vec::new(), receiver: None, problem: Problem::Gone, proof }
     }
@@ -88,5 +112,13 @@ impl Fault {
 impl Verdict {
     pub fn is_broken(&self) -> bool {
         matches!(self, Self::Broken(_))
+    }
+
+    pub fn fault_or_doubt(self) -> Option<Fault> {
+        match self {
+            Self::Broken(fault) => Some(fault),
+            Self::Sound(sound) => sound.doubt.map(|doubt| *doubt),
+            Self::Unknown => None,
+        }
     }
 }

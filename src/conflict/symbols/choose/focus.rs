@@ -1,8 +1,10 @@
 //! The part of one file that is to be checked.
 
+use std::rc::Rc;
+
 use super::changed_names::{ChangedNames, Effect};
 use crate::lang::facts::{DefId, ExprId, ExprKind, Facts, Span, Trust};
-use crate::lang::resolve::File;
+use crate::lang::resolve::{ExprAt, File, Lookup, World};
 use crate::lang::words;
 
 #[derive(Default)]
@@ -27,7 +29,7 @@ impl Focus {
     }
 
     /// The uses in what was written, and those that depend on it or on a changed name.
-    pub fn exprs(&self, file: &File, names: &ChangedNames) -> Vec<ExprId> {
+    pub fn exprs(&self, world: &World, file: &Rc<File>, names: &ChangedNames) -> Vec<ExprId> {
         let facts = &file.facts;
         let is_new = |id: ExprId| {
             let at = facts[id].at;
@@ -36,11 +38,18 @@ impl Focus {
             let is_remapped = names.remaps_modules && matches!(facts[id].kind, ExprKind::Import(_));
             is_remapped || self.is_written(*body.unwrap_or(&Span { start: at, end: at }))
         };
-        let effects = dependencies(
-            facts,
-            |name| names.effect(name, file.path.as_ref()),
-            |id| is_new(id).then_some(Effect::Spelled),
-        );
+        let is_namesake = |expr: &ExprAt| match &expr.kind {
+            ExprKind::Name(name, _) | ExprKind::Member(_, name, _) => {
+                !names.is_redirected(name)
+                    && !names.is_reached_by(world, expr)
+                    && !matches!(world.reach(expr), Lookup::Missing(_))
+            }
+            _ => false,
+        };
+        let effects = dependencies(facts, |id| match is_new(id) {
+            true => Some(Effect::Spelled),
+            false => spelled(file, id, names).filter(|_| !is_namesake(&file.at(id))),
+        });
         facts.expr_ids().filter(|&id| effects[id.0 as usize].is_some() && facts[id].trust != Trust::Exempt).collect()
     }
 
@@ -55,25 +64,27 @@ impl Focus {
     }
 }
 
-/// For each expression, the strongest effect of the names that it depends on, also through the file's own definitions.
-pub fn dependencies(
-    facts: &Facts,
-    of_name: impl Fn(&str) -> Option<Effect>,
-    of_expr: impl Fn(ExprId) -> Option<Effect>,
-) -> Vec<Option<Effect>> {
-    let own = |id: ExprId| {
-        let implied = match &facts[id].kind {
-            ExprKind::Def(def) | ExprKind::Overrides(def) => of_name(&facts[*def].name),
-            ExprKind::Super(members) => facts.scope_name(*members).and_then(&of_name),
-            ExprKind::Implements(members, _) => {
-                let names = facts.defs_in(*members).iter().map(|&def| facts[def].name.as_str());
-                names.chain(facts.scope_name(*members)).filter_map(&of_name).max()
-            }
-            _ => None,
-        };
-        facts[id].kind.names().filter_map(&of_name).max().max(implied).max(of_expr(id))
+/// The strongest effect of the names that an expression itself spells or implies.
+pub fn spelled(file: &File, id: ExprId, names: &ChangedNames) -> Option<Effect> {
+    let (facts, of_name) = (&file.facts, |name: &str| names.effect(name, file.path.as_ref()));
+    let implied = match &facts[id].kind {
+        ExprKind::Def(def) | ExprKind::Overrides(def) => of_name(&facts[*def].name),
+        ExprKind::Super(members) => facts.scope_name(*members).and_then(of_name),
+        ExprKind::Implements(members, _) => {
+            let names = facts.defs_in(*members).iter().map(|&def| facts[def].name.as_str());
+            names.chain(facts.scope_name(*members)).filter_map(of_name).max()
+        }
+        _ => None,
     };
+    facts[id].kind.names().filter_map(of_name).max().max(implied)
+}
+
+/// For each expression, the strongest effect among those that it depends on, also through the file's own definitions.
+pub fn dependencies(facts: &Facts, own: impl Fn(ExprId) -> Option<Effect>) -> Vec<Option<Effect>> {
     let mut effects: Vec<_> = std::iter::once(None).chain(facts.expr_ids().map(own)).collect();
+    if effects.iter().all(Option::is_none) {
+        return effects;
+    }
     let named = |id: ExprId| {
         if let ExprKind::Name(name, _) = &facts[id].kind { facts.nearest(facts[id].scope, name) } else { &[] }
     };

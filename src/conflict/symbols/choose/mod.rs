@@ -5,6 +5,7 @@
 
 mod changed_names;
 mod difference;
+mod effects;
 mod focus;
 mod spread;
 
@@ -18,6 +19,7 @@ use rustc_hash::FxHashSet;
 pub use changed_names::ChangedNames;
 use changed_names::Effect;
 use difference::{Difference, SourceChange};
+use effects::Extent;
 pub use focus::Focus;
 
 use super::edit::{ChangeKind, Role, Symbol};
@@ -78,10 +80,11 @@ impl Choice {
     fn take_all_affected(&mut self, edits: &Edits, difference: &Difference) -> Result<()> {
         self.take_written(edits, &difference.sources);
         self.new_exports = new_exports(edits, difference);
-        self.names = ChangedNames::of(edits, difference, changed_names::NewMembers::IfTheyShadow);
+        self.names = ChangedNames::of(edits, difference, Extent::Repository);
         if !self.names.is_empty() {
             let files = edits.sources.files(edits.combination.tree)?;
-            let inside = spread::through(edits.sources, edits.combination.tree, &files, &mut self.names);
+            let inside =
+                spread::through(edits.sources, edits.combination.tree, &files, Extent::Repository, &mut self.names);
             self.take_mentions(edits, &files, None, inside);
         }
         Ok(())
@@ -94,8 +97,14 @@ impl Choice {
             return Ok(());
         }
         let names_of = |difference: &Difference| {
-            let mut names = ChangedNames::of(edits, difference, changed_names::NewMembers::All);
-            let inside = spread::through(edits.sources, edits.combination.tree, &difference.files(), &mut names);
+            let mut names = ChangedNames::of(edits, difference, Extent::EditedFiles);
+            let inside = spread::through(
+                edits.sources,
+                edits.combination.tree,
+                &difference.files(),
+                Extent::EditedFiles,
+                &mut names,
+            );
             (names, inside)
         };
         let ((names, inside), large_alters) = rayon::join(|| names_of(small), || large.alters_declarations(edits));

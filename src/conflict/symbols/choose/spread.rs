@@ -4,9 +4,11 @@ use bstr::{BString, ByteSlice};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::changed_names::{ChangedNames, Effect, Felt};
-use super::focus::dependencies;
+use super::changed_names::{ChangedNames, Effect, Felt, Home};
+use super::effects::Extent;
+use super::focus::{dependencies, spelled};
 use crate::conflict::symbols::edit::{Role, role};
+use crate::conflict::symbols::files_at_once;
 use crate::conflict::symbols::search::Search;
 use crate::conflict::symbols::sources::{SourceFile, Sources};
 use crate::git::Oid;
@@ -15,7 +17,13 @@ use crate::lang::resolve::{DefAt, World};
 
 /// Adds the names that these files pass a change on under. Returns the offsets of the methods of changed types, which
 /// use their type without spelling it.
-pub fn through(sources: &Sources, tree: Oid, files: &[SourceFile], names: &mut ChangedNames) -> Vec<(BString, u32)> {
+pub fn through(
+    sources: &Sources,
+    tree: Oid,
+    files: &[SourceFile],
+    extent: Extent,
+    names: &mut ChangedNames,
+) -> Vec<(BString, u32)> {
     let (mut search, mut methods) = (Search::new(names.spreading()), Vec::new());
     while !search.is_empty() {
         let spreads = |file: &&SourceFile| {
@@ -25,32 +33,44 @@ pub fn through(sources: &Sources, tree: Oid, files: &[SourceFile], names: &mut C
                 search.mentions(&text).any(|(name, _)| names.effect(name, path) >= Some(Effect::Aliases))
             })
         };
-        let found: Vec<_> = files
-            .par_iter()
-            .filter(spreads)
-            .map_init(|| sources.world(tree), |world, file| in_file(world, file, names))
-            .collect();
-        let (felt, inside): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+        let chosen: Vec<_> = files.par_iter().filter(spreads).collect();
+        let in_files = |files: &[&SourceFile]| {
+            let world = sources.world(tree);
+            files.iter().map(|file| in_file(&world, file, extent, names)).collect_vec()
+        };
+        let (felt, inside): (Vec<_>, Vec<_>) =
+            chosen.par_chunks(files_at_once(chosen.len())).flat_map_iter(in_files).unzip();
         methods.extend(inside.concat());
-        search = Search::new(
-            felt.concat().into_iter().filter(|felt| names.add(felt.clone())).map(|(name, ..)| name).unique(),
-        );
+        let is_news = |(felt, home): &(Felt, Option<Home>)| {
+            names.add(felt.clone()) | home.clone().is_some_and(|home| names.add_home(home))
+        };
+        search = Search::new(felt.concat().into_iter().filter(is_news).map(|((name, ..), _)| name).unique());
     }
     methods
 }
 
-fn in_file(world: &World, file: &SourceFile, names: &ChangedNames) -> (Vec<Felt>, Vec<(BString, u32)>) {
+fn in_file(
+    world: &World,
+    file: &SourceFile,
+    extent: Extent,
+    names: &ChangedNames,
+) -> (Vec<(Felt, Option<Home>)>, Vec<(BString, u32)>) {
     let Some(file) = world.file(file.path.as_bstr()) else { return Default::default() };
     let (facts, path) = (&file.facts, file.path.as_bstr());
-    let effects = dependencies(facts, |name| names.effect(name, path), |_| None);
-    let effect = |id: ExprId| effects[id.0 as usize].filter(|effect| *effect >= Effect::Aliases);
+    let is_changed = |id: ExprId| names.is_reached_by(world, &file.at(id));
+    let effects = dependencies(facts, |id| {
+        spelled(&file, id, names).filter(|effect| *effect >= Effect::Aliases && is_changed(id))
+    });
+    let effect = |id: ExprId| effects[id.0 as usize];
     let declared = |id: ExprId| effect(id).filter(|effect| *effect == Effect::Declarations);
     let of_bases = |scope: ScopeId| facts[scope].includes.iter().filter_map(|&(base, _)| effect(base)).max();
     let is_changed_type = |scope: ScopeId| match facts[scope].kind {
         ScopeKind::Extension(target) => effect(target).is_some(),
         ScopeKind::Members => {
             of_bases(scope).is_some()
-                || facts.scope_name(scope).and_then(|name| names.effect(name, path)) >= Some(Effect::Aliases)
+                || facts[scope].owner.is_some_and(|owner| {
+                    names.effect(&facts[owner].name, path) >= Some(Effect::Aliases) && names.is_changed(&file.at(owner))
+                })
         }
         _ => false,
     };
@@ -58,7 +78,10 @@ fn in_file(world: &World, file: &SourceFile, names: &ChangedNames) -> (Vec<Felt>
     let mut pass_on = |def: &DefAt, effect: Effect| {
         let is_anonymous = file.grammar().anonymous_exports.has(&def.name);
         let name = if is_anonymous { file.language.module_name(path) } else { def.name.clone() };
-        felt.push((name, file.typing().audience(world, def), effect));
+        // What an import stands for is known by its own home.
+        let home = (!matches!(def.kind, DefKind::Import(_))).then(|| (def.name.clone(), file.path.clone()));
+        let wide = (name, file.typing().audience(world, def), effect);
+        felt.extend(extent.narrow(world, &file, wide).into_iter().map(|felt| (felt, home.clone())));
     };
     for def in facts.def_ids().map(|id| file.at(id)) {
         if def.head_end < def.span.end && is_changed_type(def.scope) {
