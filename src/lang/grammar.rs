@@ -58,6 +58,8 @@ pub struct Grammar {
     pub keyed_types: Words,
     /// Outside types that stand for a value which has yet to be awaited.
     pub promises: Words,
+    /// Outside types that cannot be indexed.
+    pub unindexed: Words,
     /// Outside types that are known to differ from each other and from every type of the project.
     pub distinct: Words,
     /// For some of those, the others in whose place they may stand.

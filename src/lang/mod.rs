@@ -239,6 +239,17 @@ pub fn occurrences<'a>(text: &'a [u8], word: &'a str) -> impl Iterator<Item = us
     text.find_iter(word).filter(move |&at| is_whole_word(text, at..at + word.len()))
 }
 
+/// The start, and all that can be reached from it.
+fn closure<T: Clone + Eq + std::hash::Hash, I: Iterator<Item = T>>(start: T, next: impl Fn(&T) -> I) -> Vec<T> {
+    let (mut seen, mut pending) = (rustc_hash::FxHashSet::default(), vec![start]);
+    while let Some(item) = pending.pop() {
+        if seen.insert(item.clone()) {
+            pending.extend(next(&item));
+        }
+    }
+    seen.into_iter().collect()
+}
+
 pub fn hash(value: impl std::hash::Hash) -> u64 {
     std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, value)
 }

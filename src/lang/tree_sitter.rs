@@ -87,11 +87,6 @@ impl<'a> Node<'a> {
         self.text().into()
     }
 
-    /// The text without white space, for comparing code that is laid out differently.
-    pub fn squeezed(self) -> Name {
-        self.text().chars().filter(|c| !c.is_whitespace()).collect()
-    }
-
     pub fn field(self, name: &str) -> Option<Self> {
         self.node.child_by_field_name(name).map(|node| self.at(node))
     }

@@ -43,6 +43,8 @@ pub struct Symbol {
     /// In the old and the new version, the definition of the name that the most code can see.
     pub most_visible: [Option<DefId>; 2],
     pub at: u32,
+    /// A hash of what its users depend on.
+    pub head: u64,
     pub is_public: bool,
     pub is_test: bool,
     /// The type whose users feel the change without naming the member, as with a new field or a constructor.
@@ -71,6 +73,7 @@ impl Edit {
             EitherOrBoth::Both((_, was), is) => (was.body != is.1.body).then_some((new?, is, ChangeKind::Body)),
         });
         let symbols = changes.map(|(source, (key, version), change)| Symbol {
+            head: version.head,
             most_visible: [&old_versions, &new_versions].map(|versions| Some(versions.get(key)?.most_visible?.1)),
             ..symbol(language, &source.facts, &key.0, &version.defs, change)
         });
@@ -152,6 +155,7 @@ fn symbol(language: Language, facts: &Facts, path: &str, defs: &[DefId], change:
         role,
         def: id,
         most_visible: [None, None],
+        head: 0,
         at: def.at,
         is_public: defs.iter().any(|&id| facts[id].visibility == Visibility::Public) && !def.name.starts_with('_'),
         is_test: def.is_test,

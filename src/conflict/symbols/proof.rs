@@ -3,7 +3,7 @@
 //! The proof is by difference: the same use is sound in another tree. A gap in the resolver shows in both trees, and so
 //! cancels out.
 
-use bstr::{BStr, ByteSlice};
+use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
 
 use super::checks::{Fault, Problem, Proof, Sound, Verdict, check_use};
@@ -17,7 +17,7 @@ use crate::conflict::Standard;
 use crate::error::Result;
 use crate::git::Oid;
 use crate::lang::facts::{ExprKind, Name, Span, Trust};
-use crate::lang::resolve::{Ancestor, DefAt, ExprAt, Source, World};
+use crate::lang::resolve::{Ancestor, Before, DefAt, ExprAt, Source, Value, World};
 use crate::lang::{occurrences, whole_lines};
 
 /// A proved fault of the merged tree.
@@ -147,7 +147,15 @@ impl Inquiry<'_, '_> {
                 let before = self.trees.counterpart(&world, file.path.as_bstr());
                 let is_new =
                     !before.is_some_and(|file| file.facts.scopes.iter().any(|scope| scope.macros.contains(call)));
-                file.rules().may_define(&self.trees.merged(), file, *call, &self.fault.name, is_new)
+                let imported = sound.def.as_ref().and_then(|def| world.imported(def));
+                let was_foreign = matches!(imported, Some(Value::Outside(..) | Value::Unknown));
+                file.rules().may_define(
+                    &self.trees.merged(),
+                    file,
+                    *call,
+                    &self.fault.name,
+                    Before { is_new, was_foreign },
+                )
             }),
             Proof::WasTyped(position) => sound.typed.contains(position),
             Proof::WasAsync(was) => {
@@ -231,7 +239,17 @@ impl Inquiry<'_, '_> {
         let is_usual_here = combination.excused_trees(&[])?.into_iter().any(|tree| self.has_fault_like_it(tree));
         Ok(!is_stray_word
             && !is_usual_here
+            && !self.is_set_elsewhere()
             && (matches!(self.fault.proof, Proof::Plain) || self.has_no_other_definition()?))
+    }
+
+    /// Whether any file gives the missing member to something, as `module.name = value` does.
+    fn is_set_elsewhere(&self) -> bool {
+        let (merged, name) = (self.trees.merged(), &self.fault.name);
+        let sets = |path: &BString| merged.file(path.as_bstr()).is_some_and(|file| file.facts.may_set(name));
+        self.fault.problem == Problem::Gone
+            && matches!(self.expr.kind, ExprKind::Member(..))
+            && merged.files.spelling(name).iter().any(sets)
     }
 
     /// Whether another side rewrote what the use reaches in a language with types, so that no tree can have compared them.

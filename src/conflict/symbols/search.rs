@@ -24,7 +24,10 @@ impl Search {
 
     /// Each name that stands as a whole word, with its offset.
     pub fn mentions<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = (&'a Name, u32)> {
-        let hits = self.finder.find_iter(text).filter(|hit| is_whole_word(text, hit.range()));
+        // A number is a name only as a field, as in `pair.0`.
+        let is_name = |at: usize| !text[at].is_ascii_digit() || text[..at].ends_with(b".");
+        let hits =
+            self.finder.find_iter(text).filter(move |hit| is_whole_word(text, hit.range()) && is_name(hit.start()));
         hits.map(|hit| (&self.names[hit.pattern()], hit.start() as u32))
     }
 }

@@ -5,13 +5,14 @@
 
 use std::rc::Rc;
 
-use bstr::{BString, ByteSlice};
+use bstr::{BStr, BString, ByteSlice};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::modules::{Home, Modules, is_standard};
 use super::package::Package;
 use crate::lang::facts::{DefKind, ExprKind, Name, ROOT};
-use crate::lang::occurrences;
 use crate::lang::resolve::{DefAt, File, Lookup, World};
+use crate::lang::{closure, occurrences};
 use crate::paths::folder_of;
 
 pub fn resolve(world: &World, from: &File, path: &str) -> Lookup {
@@ -26,6 +27,34 @@ pub fn resolve(world: &World, from: &File, path: &str) -> Lookup {
 /// A package's outside tests also see what its inside tests define.
 fn imported_file(world: &World, from: &File, folder: &BString) -> Option<Rc<File>> {
     Package::in_folder(world, folder.as_bstr()).imported_file(world, folder == folder_of(&from.path))
+}
+
+/// The files of a package and of all that import it, however indirectly.
+pub fn dependents(world: &World, folder: &BStr) -> Rc<[BString]> {
+    world.remember(&[folder, &b"\0dependents"[..]].concat(), || {
+        let users = users_by_folder(world);
+        let folders = closure(BString::from(folder), |folder| users.get(folder).into_iter().flatten().cloned());
+        folders.iter().flat_map(|folder| world.children(folder.as_bstr(), false)).collect()
+    })
+}
+
+/// For each package's folder, those of the packages that may import it. Imports come before any function.
+fn users_by_folder(world: &World) -> Rc<FxHashMap<BString, FxHashSet<BString>>> {
+    world.remember(b"", || {
+        let mut users = FxHashMap::<_, FxHashSet<_>>::default();
+        for path in world.files.spelling("import") {
+            let (text, modules) = (world.files.text(path.as_bstr()).unwrap_or_default(), Modules::around(world, &path));
+            let last = occurrences(&text, "import").last().unwrap_or(0);
+            let head = &text[..text[last..].find("\nfunc ").map_or(text.len(), |end| last + end)];
+            let quoted = head.split(|byte| b"\"`".contains(byte)).filter(|piece| !piece.contains(&b'\n'));
+            for home in quoted.filter_map(|piece| modules.home_of(piece.to_str().ok()?)) {
+                if let Home::Folder(folder) = home {
+                    users.entry(folder).or_default().insert(folder_of(&path).into());
+                }
+            }
+        }
+        Rc::new(users)
+    })
 }
 
 /// The last part of the path, without a version or a `go-`.

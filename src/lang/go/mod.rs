@@ -95,6 +95,10 @@ impl Rules for Go {
         !Modules::around(world, &file.path).is_empty() && file.facts.conditions.is_empty() && !is_test_data(&file.path)
     }
 
+    fn dependents(&self, world: &World, path: &BStr) -> Option<Rc<[BString]>> {
+        Some(imports::dependents(world, folder_of(path)))
+    }
+
     fn dependencies(&self, world: &World, manifest: &BStr) -> Vec<Name> {
         let modules = Modules::around(world, manifest);
         modules.required.iter().filter_map(|module| super::words(module).last()).map(Name::from).collect()

@@ -96,6 +96,10 @@ impl Typing for Go {
         }
     }
 
+    fn refuses_function(&self, expected: &Ty) -> bool {
+        is_strict_interface(expected) || is_distinct(expected) && !expected.is_outside(FUNCTION)
+    }
+
     /// Types and values share their names, so a use still finds one that has turned into the other.
     fn obstacle(&self, world: &World, def: &DefAt, _of: &Value, user: &ExprAt) -> Option<String> {
         let (is_wrong, problem): (fn(&DefAt) -> bool, _) = match user.kind.space() {
@@ -120,11 +124,11 @@ impl Typing for Go {
         true
     }
 
-    fn audience(&self, _world: &World, def: &DefAt) -> BString {
-        match def.visibility {
-            Visibility::File => def.file.path.clone(),
-            Visibility::Public if !super::is_test(&def.file.path) => BString::default(),
-            _ => folder_of(&def.file.path).into(),
+    fn audience(&self, _world: &World, scope: &ScopeAt, visibility: Visibility) -> BString {
+        match visibility {
+            Visibility::File => scope.file.path.clone(),
+            Visibility::Public if !super::is_test(&scope.file.path) => BString::default(),
+            _ => folder_of(&scope.file.path).into(),
         }
     }
 

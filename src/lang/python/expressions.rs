@@ -28,14 +28,21 @@ impl Reader<'_, '_> {
                 if subscript.slice.is_slice_expr() { UNKNOWN } else { self.out.index(span(node), of, index) }
             }
             Expr::List(list) => {
-                let items = list.elts.iter().map(|item| self.value(item)).collect::<Vec<_>>();
-                let is_known = (1..=16).contains(&items.len()) && !items.contains(&UNKNOWN);
-                let item = if is_known { self.out.expr(span(node), ExprKind::Union(items)) } else { UNKNOWN };
+                let items = list.elts.iter().map(|item| self.value(item)).collect();
+                let item = self.one_of(node, items);
                 self.out.builtin(span(node), "list", [item])
             }
             Expr::Dict(dictionary) => {
-                self.dictionary(dictionary);
-                UNKNOWN
+                let values = self.dictionary(dictionary);
+                let is_whole = dictionary.items.iter().all(|item| item.key.is_some());
+                // One with words for keys is a record, whose later fields may be of any type.
+                let is_table = dictionary.iter_keys().flatten().all(|key| !key.is_string_literal_expr());
+                match self.one_of(node, values) {
+                    value if value != UNKNOWN && is_whole && is_table => {
+                        self.out.builtin(span(node), "dict", [UNKNOWN, value])
+                    }
+                    _ => UNKNOWN,
+                }
             }
             Expr::Named(named) => self.walrus(named),
             Expr::Lambda(lambda) => self.lambda(lambda, UNKNOWN, &[]),
@@ -53,6 +60,11 @@ impl Reader<'_, '_> {
                 literal_type(node).map_or(UNKNOWN, |name| self.out.builtin(span(node), name, []))
             }
         }
+    }
+
+    fn one_of(&mut self, node: &Expr, items: Vec<ExprId>) -> ExprId {
+        let is_known = (1..=16).contains(&items.len()) && !items.contains(&UNKNOWN);
+        if is_known { self.out.expr(span(node), ExprKind::Union(items)) } else { UNKNOWN }
     }
 
     /// A value that goes straight to where a type may be declared. Only there do a dictionary's keys stay as written.

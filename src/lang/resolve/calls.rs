@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::generics::Bindings;
 use super::names::Search;
-use super::{Ancestor, DefAt, ExprAt, Lookup, ScopeAt, Slot, Ty, Value, World, bind};
+use super::{Ancestor, DefAt, ExprAt, Lookup, ScopeAt, Slot, TUPLE, Ty, Value, World, bind};
 use crate::lang::facts::{Arguments, ExprId, ExprKind, Flavor, Made, Name, Param, Receiver, Space, Style, UNKNOWN};
 
 /// One way to call something.
@@ -76,6 +76,10 @@ impl World<'_> {
 
     fn constructors(&self, ty: &Ty, from: &ScopeAt) -> Option<Vec<Form>> {
         let (def, instance) = (ty.def()?, Value::Instance(ty.clone()));
+        if def.flavor() == Some(Flavor::Parameter) && def.name == "Self" {
+            let bounds = def.members()?;
+            return self.constructors(self.value(&bounds.with(bounds.includes.first()?.0)).ty()?, from);
+        }
         let by_fields = |class: &DefAt| Some(vec![Form::new(class, instance.clone(), self.fields(class)?)]);
         let name = &Name::from(&def.file.grammar().constructor);
         if name.is_empty() {
@@ -190,6 +194,16 @@ impl World<'_> {
         if !form.type_arguments.is_empty() {
             return bindings
                 .with(form.def.generics.iter().map(|&id| form.def.with(id)).zip(form.type_arguments.iter().cloned()));
+        }
+        // One call's several results are all the arguments.
+        if let ([(_, only)], true) = (&arguments.given[..], at.file.habits().spreads_results)
+            && let Value::Instance(results) = self.value(&at.with(*only))
+            && results.is_outside(TUPLE)
+        {
+            for (slot, result) in form.slots.iter().zip(results.arguments.iter()) {
+                self.unify(&self.value(&slot.def.with(slot.declared)), result, &mut bindings);
+            }
+            return bindings;
         }
         let slots = form.slots.iter().map(|slot| Slot { optional: true, ..slot.clone() }).collect_vec();
         for (position, slot) in bind(&slots, arguments).unwrap_or_default() {

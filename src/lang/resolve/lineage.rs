@@ -20,12 +20,12 @@ pub enum Ancestor {
 impl World<'_> {
     /// Every place from which a type gets members, in the order in which they are searched.
     pub fn lineage(&self, def: &DefAt) -> Rc<[Ancestor]> {
-        self.remember(&key_of(def, b""), || self.lineage_in(def, &self.files_of(def, None)))
+        self.remember(&def.key(""), || self.lineage_in(def, &self.files_of(def, None)))
     }
 
     /// The part of a type's lineage that its own file and the user's show.
     pub(super) fn near_lineage(&self, def: &DefAt, user: &Rc<File>) -> Rc<[Ancestor]> {
-        self.remember(&key_of(def, &user.path), || self.lineage_in(def, &[def.file.clone(), user.clone()]))
+        self.remember(&def.key(&user.path), || self.lineage_in(def, &[def.file.clone(), user.clone()]))
     }
 
     /// The scopes from which a type gets members, if the members of every other base are known.
@@ -135,10 +135,6 @@ impl World<'_> {
             _ => None,
         }
     }
-}
-
-fn key_of(def: &DefAt, more: &[u8]) -> Vec<u8> {
-    [&def.file.path, &b"\0"[..], &def.id.0.to_le_bytes(), more].concat()
 }
 
 /// Whether a definition is another name for something that is called otherwise.

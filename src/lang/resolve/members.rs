@@ -48,15 +48,21 @@ impl World<'_> {
             return target.map_or(Lookup::Unknown, |target| self.type_member(&Value::Type(target), search, depth + 1));
         }
         // Most members are defined beside their type, which saves looking through other files.
-        if let found @ Lookup::Found(_) = self.inherited(&self.near_lineage(def, &search.from.file), of, search) {
-            return found;
+        // A base's member is no answer yet if another file may give the type its own.
+        let is_own = |via: &DefAt| self.extended(&via.with(via.scope)).as_ref() == Some(def);
+        if let Lookup::Found(found) = self.inherited(&self.near_lineage(def, &search.from.file), of, search)
+            && (!def.file.habits().inherits_extensions || found.via.as_ref().is_some_and(is_own))
+        {
+            return Lookup::Found(found);
         }
         if def.file.grammar().universal.has(search.name) {
             return Self::supplied(of, search);
         }
         let mut definers = self.files_of(def, Some((search.name, search.from)));
         definers.push(search.from.file.clone());
-        if let found @ Lookup::Found(_) = self.inherited(&self.lineage_in(def, &definers), of, search) {
+        if let found @ Lookup::Found(Found { hidden: false, .. }) =
+            self.inherited(&self.lineage_in(def, &definers), of, search)
+        {
             return found;
         }
         let typing = def.file.typing();
@@ -73,10 +79,16 @@ impl World<'_> {
     /// Looks through the places from which `of` gets members, nearest first.
     pub(super) fn inherited(&self, lineage: &[Ancestor], of: &Value, search: &Search) -> Lookup {
         let (grammar, typing) = (search.from.file.grammar(), search.from.file.typing());
-        lineage.iter().enumerate().fold(Lookup::missing(), |lookup, (position, ancestor)| {
+        let mut hidden = None;
+        let lookup = lineage.iter().enumerate().fold(Lookup::missing(), |lookup, (position, ancestor)| {
             lookup.or_else(|| match ancestor {
                 Ancestor::Scope(scope) => {
                     match self.choose(self.with_peers(scope, &lineage[position + 1..], search), search) {
+                        // A member that the user may not see makes way for a later one.
+                        Lookup::Found(found) if found.hidden => {
+                            hidden.get_or_insert(self.received(found, of));
+                            Lookup::missing()
+                        }
                         Lookup::Found(found) => Lookup::Found(self.received(found, of)),
                         _ => Lookup::not_in(scope).unless_dynamic(scope, search.name),
                     }
@@ -89,7 +101,11 @@ impl World<'_> {
                 },
                 Ancestor::Unknown => typing.in_unread_base(None, search.name),
             })
-        })
+        });
+        match (lookup, hidden) {
+            (found @ Lookup::Found(_), _) | (found, None) => found,
+            (_, Some(hidden)) => Lookup::Found(hidden),
+        }
     }
 
     /// A scope's definitions of a name. Extensions rank alike: two that have it are for different builds or arguments.
@@ -157,9 +173,20 @@ impl World<'_> {
     fn union_member(&self, union: &Ty, search: &Search, depth: usize) -> Lookup {
         let answers = union.arguments.iter().map(|choice| self.type_member(choice, search, depth + 1)).collect_vec();
         let found =
-            answers.iter().find_map(|answer| if let Lookup::Found(found) = answer { Some(found) } else { None });
-        match found {
-            Some(found) => Lookup::Found(Found { via: found.via.clone(), ..Found::default() }),
+            answers.iter().filter_map(|answer| if let Lookup::Found(found) = answer { Some(found) } else { None });
+        let is_sure = answers.iter().all(|answer| !matches!(answer, Lookup::Unknown));
+        let value = found
+            .clone()
+            .map(|found| &found.value)
+            .all_equal_value()
+            .ok()
+            .filter(|value| is_sure && value.ty().is_some());
+        match found.clone().next() {
+            Some(found) => Lookup::Found(Found {
+                via: found.via.clone(),
+                value: value.cloned().unwrap_or_default(),
+                hidden: false,
+            }),
             None => answers.into_iter().fold(Lookup::perhaps_missing(), |all, one| all.or_else(|| one)),
         }
     }

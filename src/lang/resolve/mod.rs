@@ -33,6 +33,15 @@ use super::Language;
 use super::builder::Builder;
 use super::facts::{Def, Facts, Name, ScopeKind, Space, Visibility};
 
+/// How things stood in the tree in which a name that is now missing was found.
+#[derive(Clone, Copy)]
+pub struct Before {
+    /// The macro call in question was not there.
+    pub is_new: bool,
+    /// The name was imported from outside the project.
+    pub was_foreign: bool,
+}
+
 /// What differs between languages: how syntax reads, and the rules for modules and scopes.
 pub trait Rules: Sync {
     /// Parses `out.text`, and fills `out` from it. `None` if it nests too deeply.
@@ -61,9 +70,9 @@ pub trait Rules: Sync {
         Lookup::missing()
     }
 
-    /// Whether a macro call may define a name. `is_new` if the call was not there while the name was found.
-    fn may_define(&self, _world: &World, _file: &Rc<File>, _call: u64, _name: &str, is_new: bool) -> bool {
-        is_new
+    /// Whether a macro call may define a name.
+    fn may_define(&self, _world: &World, _file: &Rc<File>, _call: u64, _name: &str, before: Before) -> bool {
+        before.is_new
     }
 
     /// Whether an expression that was only guessed to be code is code.
@@ -99,11 +108,6 @@ pub trait Rules: Sync {
     /// The files, other than its own, that may add members to a type: any, or one with this name for a use there.
     fn extension_files(&self, _world: &World, _of: &DefAt, _member: Option<(&str, &ScopeAt)>) -> Vec<BString> {
         Vec::new()
-    }
-
-    /// Whether a type may get this method from an implementation that is written for many types at once.
-    fn may_have_blanket(&self, _world: &World, _of: &DefAt, _name: &str) -> bool {
-        false
     }
 
     /// Whether a definition may serve a use of its name although no lookup leads there.

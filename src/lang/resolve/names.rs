@@ -10,6 +10,9 @@ use super::{DefAt, ExprAt, File, Found, Lookup, Module, NOTHING, ScopeAt, Value,
 use crate::lang::Language;
 use crate::lang::facts::{DefKind, ExprKind, Name, ROOT, ScopeKind, Space, Variable, Visibility};
 
+/// A variable that is assigned more often than this has no one type.
+const MAX_ASSIGNMENTS: usize = 6;
+
 /// One search for one name.
 pub(super) struct Search<'a> {
     pub name: &'a Name,
@@ -69,7 +72,8 @@ impl World<'_> {
 
     pub(super) fn module_member(&self, module: &Module, search: &Search) -> Lookup {
         let path = match module {
-            Module::Inline(scope) => return self.find(scope, search),
+            Module::Inline(scope) if scope.id != scope.facts().exports => return self.find(scope, search),
+            Module::Inline(top) => top.file.path.as_bstr(),
             Module::File(path) => path.as_bstr(),
         };
         let own = match self.file(path) {
@@ -101,9 +105,13 @@ impl World<'_> {
             return Lookup::missing();
         }
         let bit = |visibility: Visibility| 1u8 << visibility as u8;
-        let visibilities = scope.includes.iter().map(|&(_, visibility)| visibility).unique();
-        let visible =
-            visibilities.filter(|&level| scope.file.rules().sees(self, level, scope, search.from)).map(bit).sum();
+        let (mut asked, mut visible) = (0, 0);
+        for &(_, level) in &scope.includes {
+            if asked & bit(level) == 0 && scope.file.rules().sees(self, level, scope, search.from) {
+                visible |= bit(level);
+            }
+            asked |= bit(level);
+        }
         let question = Question::Stars(Rc::as_ptr(&scope.file), scope.id, search.name.clone(), search.space, visible);
         let answer = self.answers.get_or(question, || {
             // Stars do not shadow each other, so one that cannot be read does not cast doubt on another's name.
@@ -177,6 +185,11 @@ impl World<'_> {
 
     /// What a name means that has these definitions in one scope.
     pub(super) fn choose(&self, defs: Vec<DefAt>, search: &Search) -> Lookup {
+        // Minified code assigns to one variable hundreds of times, and each value leads back to it.
+        let is_plain = |def: &DefAt| matches!(def.kind, DefKind::Variable(Variable { declared: false, .. }));
+        if defs.len() > MAX_ASSIGNMENTS && defs[0].space.meets(search.space) && defs.iter().all(is_plain) {
+            return Lookup::Found(Found { via: Some(defs[0].clone()), ..Found::default() });
+        }
         let mut meanings: Vec<(DefAt, Value)> =
             defs.into_iter().filter_map(|def| self.meaning(&def, search.space).map(|value| (def, value))).collect();
         let hidden = !meanings.iter().any(|(def, _)| self.is_visible(def, search));

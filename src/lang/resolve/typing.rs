@@ -7,7 +7,7 @@ use std::rc::Rc;
 use bstr::BString;
 
 use super::{DefAt, ExprAt, File, Lookup, ScopeAt, Ty, Value, World};
-use crate::lang::facts::{Access, DefKind, Flavor, Name, Space, Style};
+use crate::lang::facts::{Access, DefKind, Flavor, Name, Space, Style, Visibility};
 
 /// The answers that are a plain yes or no.
 #[derive(Default, Clone, Copy)]
@@ -69,6 +69,11 @@ pub trait Typing: Sync {
 
     /// Whether `value` surely cannot stand where a value of `expected` is wanted.
     fn is_mismatch(&self, _world: &World, _value: &Ty, _expected: &Ty, _from: &ScopeAt) -> bool {
+        false
+    }
+
+    /// Whether the name of a function surely cannot stand where a value of `expected` is wanted.
+    fn refuses_function(&self, _expected: &Ty) -> bool {
         false
     }
 
@@ -144,8 +149,8 @@ pub trait Typing: Sync {
         one.space.meets(other.space)
     }
 
-    /// The file or folder outside which nothing can name a definition. The top folder is empty.
-    fn audience(&self, _world: &World, _def: &DefAt) -> BString {
+    /// The file or folder outside which nothing can name what a scope holds with this visibility. The top folder is empty.
+    fn audience(&self, _world: &World, _scope: &ScopeAt, _visibility: Visibility) -> BString {
         BString::default()
     }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use bstr::BString;
 
-use super::File;
+use super::{File, World};
 use crate::lang::facts::{Access, DefId, ExprId, ExprKind, Facts, Flavor, Name, ScopeId};
 use crate::lang::grammar::Grammar;
 
@@ -78,6 +78,16 @@ impl DefAt {
     /// A value of the type that it defines.
     pub fn instance(&self) -> Value {
         Value::Instance(Ty::new(Head::Def(self.clone()), []))
+    }
+
+    /// The file or folder outside which nothing can name it. The top folder is empty.
+    pub fn audience(&self, world: &World) -> BString {
+        self.file.typing().audience(world, &self.with(self.scope), self.visibility)
+    }
+
+    /// Tells it from every other definition, and one question about it from another.
+    pub fn key(&self, question: impl AsRef<[u8]>) -> Vec<u8> {
+        [&self.file.path, &b"\0"[..], &self.id.0.to_le_bytes(), question.as_ref()].concat()
     }
 
     /// The text before its body.

@@ -12,7 +12,7 @@ use super::manifest::Package;
 use super::tokens::{Token, inside, kind_at, lex, squeezed};
 use super::{GRAMMAR, modules, search};
 use crate::lang::facts::{DefKind, ExprId, ExprKind, Facts, Name, ROOT, ScopeKind, Span};
-use crate::lang::resolve::{ExprAt, File, Lookup, ScopeAt, Value, World};
+use crate::lang::resolve::{Before, ExprAt, File, Lookup, ScopeAt, Value, World};
 use crate::lang::{hash, occurrences};
 
 /// What the rules of a project's macro do.
@@ -138,12 +138,18 @@ fn calls(world: &World, file: &File) -> Rc<[Call]> {
 }
 
 /// Whether a call that `Scope::macros` lists may define a name. A new one may have replaced its definition.
-pub fn may_define(world: &World, file: &Rc<File>, call: u64, name: &str, is_new: bool) -> bool {
+pub fn may_define(
+    world: &World,
+    file: &Rc<File>,
+    call: u64,
+    name: &str,
+    Before { is_new, was_foreign }: Before,
+) -> bool {
     let mut stars =
         file.facts.scopes.iter().filter(|scope| scope.kind == ScopeKind::Module).flat_map(|scope| &scope.includes);
     if stars.any(|&(source, _)| star_hash(&file.facts, source) == call) {
         // The import of a library's name may have been dropped because the star gives it too.
-        return is_new || !search::has_type(world, file.path.as_bstr(), name);
+        return is_new || was_foreign;
     }
     let calls = calls(world, file);
     // An attribute or a derive may define anything.

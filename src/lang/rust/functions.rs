@@ -105,7 +105,7 @@ impl Reader<'_, '_> {
             let value = self.out.instance(node, own);
             if node.has(AMP) { self.reference(node, value) } else { value }
         });
-        self.out.bind(name, value);
+        self.bind(name, value);
         value
     }
 

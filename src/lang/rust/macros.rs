@@ -162,12 +162,18 @@ impl Reader<'_, '_> {
         let (Some(path), Some(list)) = (call.child(PATH), call.child(TOKEN_TREE)) else { return UNKNOWN };
         self.macro_name(path);
         let (name, source) = (last_name(path).map_or("", Node::text), list.source());
+        let takes = |rules: &[Token], sort| {
+            rules.windows(2).any(|two| two[0].kind == COLON && two[1].text(source.text) == sort)
+        };
         let takes_code = match self.own_macro(path) {
-            Some(rules) => {
-                let takes_expressions =
-                    rules.windows(2).any(|two| two[0].kind == COLON && two[1].text(source.text) == "expr");
-                takes_expressions && evaluates_arguments(&rules, source.text)
+            // Only the expansion shows what a name that is given stands for.
+            Some(rules)
+                if takes(&rules, "ident")
+                    && let Some(value) = self.expanded(call, &rules, source) =>
+            {
+                return value;
             }
+            Some(rules) => takes(&rules, "expr") && evaluates_arguments(&rules, source.text),
             None => !name.contains("quote") && !matches!(name, "stringify" | "cfg" | "asm" | "Token" | "Tok"),
         };
         if !takes_code || inside(source.tokens).is_empty() {
@@ -184,6 +190,18 @@ impl Reader<'_, '_> {
         });
         self.out.place = outer;
         value.unwrap_or(UNKNOWN)
+    }
+
+    /// Reads what a macro writes in a function, as a block of its own.
+    fn expanded(&mut self, call: Node, rules: &[Token], list: Source) -> Option<ExprId> {
+        let arguments = list.with(inside(list.tokens));
+        let written = expand::expand(rules, arguments, &mut self.fuel)?;
+        let [mut open, close] = [L_CURLY, R_CURLY].map(|kind| Token::new(kind, call.span()));
+        open.reach = written.len() as u32 + 1;
+        let block = [&[open], &written[..], &[close]].concat();
+        let source = Source { call: arguments.call.or(Some(call.span())), ..arguments.with(&block) };
+        let tree = Tree::of_exactly(source, &PrefixEntryPoint::Expr)?;
+        self.nested(|reader| Some(reader.guessed(|reader| reader.visit(tree.root()))))
     }
 
     /// `matches!(subject, pattern if guard)`

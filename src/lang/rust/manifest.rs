@@ -128,13 +128,8 @@ impl Package {
     /// The folders of this package and of those that depend on it, however indirectly.
     pub fn dependents(&self, world: &World) -> Rc<[BString]> {
         world.remember(&[&self.folder, &b"\0dependents"[..]].concat(), || {
-            let (users, mut folders, mut next) = (users_by_folder(world), vec![self.folder.clone()], 0);
-            while let Some(folder) = folders.get(next) {
-                let new = users.get(folder).into_iter().flatten().filter(|user| !folders.contains(user));
-                folders.extend(new.cloned().collect::<Vec<_>>());
-                next += 1;
-            }
-            folders.into()
+            let users = users_by_folder(world);
+            crate::lang::closure(self.folder.clone(), |folder| users.get(folder).into_iter().flatten().cloned()).into()
         })
     }
 

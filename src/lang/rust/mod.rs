@@ -21,7 +21,7 @@ mod typing;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 use ra_ap_parser::SyntaxKind::{ATTR, USE_TREE};
 use rustc_hash::FxHashMap;
 
@@ -29,7 +29,7 @@ use super::Language;
 use super::builder::Builder;
 use super::facts::{Condition, Def, DefId, DefKind, ExprKind, Facts, Flavor, Name, ROOT, ScopeKind, Space, Visibility};
 use super::grammar::Grammar;
-use super::resolve::{DefAt, ExprAt, File, Lookup, Module, Rules, ScopeAt, Value, World};
+use super::resolve::{Before, DefAt, ExprAt, File, Lookup, Module, Rules, ScopeAt, Value, World};
 use macros::OwnMacro;
 use manifest::{Package, Target};
 use tree::{Node, Tree};
@@ -71,6 +71,10 @@ impl Rules for Rust {
             |scope: Option<ScopeAt>| scope.map_or(Lookup::Unknown, |at| Lookup::of(Value::Module(Module::Inline(at))));
         let mut chain = modules::chain(world, from);
         match specifier.split_once(' ') {
+            // The compiler's own crates are in no manifest.
+            Some(("extern", name)) if name.starts_with("rustc_") => {
+                extern_crate(world, from, name).or_else(|| Lookup::outside(name))
+            }
             Some(("extern", name)) => extern_crate(world, from, name),
             Some(("mod", name)) => {
                 let file = world.defined_in(from, name, from).iter().find_map(|def| modules::file_of(world, def));
@@ -115,8 +119,8 @@ impl Rules for Rust {
         Some(calls::find(world, &file.at(ROOT), name)).filter(|reach| matches!(reach, Lookup::Found(_)))
     }
 
-    fn may_define(&self, world: &World, file: &Rc<File>, call: u64, name: &str, is_new: bool) -> bool {
-        calls::may_define(world, file, call, name, is_new)
+    fn may_define(&self, world: &World, file: &Rc<File>, call: u64, name: &str, before: Before) -> bool {
+        calls::may_define(world, file, call, name, before)
     }
 
     fn is_use(&self, world: &World, expr: &ExprAt) -> bool {
@@ -134,6 +138,7 @@ impl Rules for Rust {
     fn sees(&self, world: &World, visibility: Visibility, owner: &ScopeAt, from: &ScopeAt) -> bool {
         let home = match visibility {
             Visibility::Public => None,
+            _ if owner.id == ROOT && Rc::ptr_eq(&owner.file, &from.file) => None,
             Visibility::Unit if Rc::ptr_eq(&owner.file, &from.file) => None,
             // Only a library can be imported. Any other root that is reached from outside is a module there.
             Visibility::Unit if modules::target_of(world, owner) != Some(Target::Library) => None,
@@ -148,26 +153,6 @@ impl Rules for Rust {
 
     fn extension_files(&self, world: &World, of: &DefAt, member: Option<(&str, &ScopeAt)>) -> Vec<BString> {
         search::extension_files(world, of, member)
-    }
-
-    fn may_have_blanket(&self, world: &World, of: &DefAt, name: &str) -> bool {
-        let files = search::blanket_files(world, of.file.path.as_bstr());
-        let files = files.iter().filter_map(|path| world.file(path.as_bstr()));
-        let mut scopes = files.flat_map(|file| file.facts.extensions.clone().into_iter().map(move |id| file.at(id)));
-        scopes.any(|scope| {
-            let contract = scope.includes.first().map(|&(source, _)| world.value(&scope.with(source)));
-            // `impl<T: Trait> Trait for &T` gives nothing to a type that lacks the trait.
-            let trait_of = |value: &Value| value.ty().and_then(|ty| ty.def().cloned());
-            let passes_on = |bounds: ScopeAt| {
-                let mut traits = bounds.includes.iter().map(|&(bound, _)| trait_of(&world.value(&bounds.with(bound))));
-                traits.any(|bound| bound == contract.as_ref().and_then(trait_of))
-            };
-            let target = world.extended(&scope).filter(|target| target.flavor() == Some(Flavor::Parameter));
-            target.is_some_and(|target| !target.members().is_some_and(passes_on))
-                && contract.is_some_and(|contract| {
-                    world.names_in(&contract, &mut Vec::new()).iter().any(|member| member == name)
-                })
-        })
     }
 
     /// A trait can be implemented for all types at once, and a type can be extended under an alias.
@@ -190,8 +175,11 @@ impl Rules for Rust {
         else {
             return false;
         };
-        first.iter().all(|condition| second.contains(condition))
-            || second.iter().all(|condition| first.contains(condition))
+        // An alias may fix some of its type's arguments.
+        let is_generic = || world.extended(&one.with(one.scope)).is_some_and(|ty| !ty.generics.is_empty());
+        let may_differ = one.facts().scope_name(one.scope) != other.facts().scope_name(other.scope) && is_generic();
+        let implies = |all: &[Condition], some: &[Condition]| some.iter().all(|condition| all.contains(condition));
+        !may_differ && (implies(&first, &second) || implies(&second, &first))
     }
 
     fn is_built(&self, world: &World, file: &Rc<File>) -> bool {

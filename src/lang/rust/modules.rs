@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::manifest::{Package, Target};
 use super::search::{has_word, texts_below};
-use crate::lang::facts::{Condition, DefKind, ROOT, ScopeKind};
+use crate::lang::facts::{Condition, DefKind, Name, ROOT, ScopeKind};
 use crate::lang::resolve::{DefAt, ScopeAt, World};
 use crate::paths::{ancestors, file_name, folder_of, join};
 
@@ -27,6 +27,10 @@ pub fn is_root(world: &World, path: &BStr) -> bool {
 /// The file of `mod name;`.
 pub fn file_of(world: &World, def: &DefAt) -> Option<BString> {
     let DefKind::FileModule(explicit) = &def.kind else { return None };
+    world.remember(&def.key("mod"), || find_file(world, def, explicit.as_ref()))
+}
+
+fn find_file(world: &World, def: &DefAt, explicit: Option<&Name>) -> Option<BString> {
     let path = &def.file.path;
     let inline = def.facts().path_to(def.scope).join("/");
     let (beside, below) = (folder_of(path), path.strip_suffix(b".rs").unwrap_or(path).as_bstr());

@@ -17,6 +17,12 @@ fn is_constant(pattern: Node) -> bool {
 }
 
 impl Reader<'_, '_> {
+    /// A variable hides no module or type of its name.
+    pub fn bind(&mut self, name: impl Spelled, value: ExprId) {
+        let id = self.out.bind(name, value);
+        self.out.facts[id].space = Space::Value;
+    }
+
     /// Reads a pattern that cannot fail, so that every bare name in it is a variable.
     pub fn bind_all(&mut self, node: Node, subject: ExprId) {
         self.pattern(node, subject, false);
@@ -33,7 +39,7 @@ impl Reader<'_, '_> {
                 let is_plain = node.tokens().len() == 1;
                 let subject = if is_plain { subject } else { self.out.pointer(node, subject, Access::Unsure) };
                 self.empty_collections.remove(name.text());
-                self.out.bind(name, subject);
+                self.bind(name, subject);
                 node.after(AT).into_iter().for_each(|inner| self.pattern(inner, subject, can_fail));
             }
             PATH_PAT => {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::manifest::Package;
 use super::modules;
-use crate::lang::facts::{DefKind, Flavor, ROOT, ScopeKind};
+use crate::lang::facts::{DefKind, Flavor, Name, ROOT, ScopeKind};
 use crate::lang::resolve::{DefAt, Module, ScopeAt, Value, World};
 use crate::lang::{is_word_byte, occurrences};
 use crate::paths::{folder_of, join};
@@ -45,6 +45,10 @@ pub fn texts_below(world: &World, top: &BStr) -> Rc<[Text]> {
 
 /// The folder that holds the crate of a file.
 pub fn crate_folder(world: &World, path: &BStr) -> BString {
+    world.remember(&[path, &b"\0folder"[..]].concat(), || find_crate_folder(world, path))
+}
+
+fn find_crate_folder(world: &World, path: &BStr) -> BString {
     let root = world.file(path).and_then(|file| modules::crate_root(world, &file.at(ROOT)));
     match (root, Package::of(world, path)) {
         (Some(root), _) => folder_of(&root.file.path).into(),
@@ -91,7 +95,7 @@ fn impl_heads(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 pub fn extension_files(world: &World, of: &DefAt, member: Option<(&str, &ScopeAt)>) -> Vec<BString> {
     let mut folders = vec![crate_folder(world, of.file.path.as_bstr())];
     if let Some((name, from)) = member {
-        folders.extend(trait_homes(world, from, name).iter().map(|home| crate_folder(world, home.as_bstr())));
+        folders.extend(trait_crates(world, from, name));
     }
     let implementers = |folder: BString| -> Rc<[Text]> {
         world.remember(&[&folder, &b"\0impl "[..], of.name.as_bytes()].concat(), || {
@@ -99,10 +103,14 @@ pub fn extension_files(world: &World, of: &DefAt, member: Option<(&str, &ScopeAt
             crate_texts(world, folder.as_bstr()).iter().filter(implements).cloned().collect()
         })
     };
-    let may_have_member =
-        |text: &Text| member.is_none_or(|(name, _)| may_define(&text.bytes, &["fn", "const", "type"], name));
-    let texts = folders.into_iter().unique().flat_map(|folder| implementers(folder).to_vec());
-    texts.filter(may_have_member).map(|text| text.path).collect()
+    let with_member = |folder: BString| -> Rc<[Text]> {
+        let Some((name, _)) = member else { return implementers(folder) };
+        world.remember(&of.key([&folder, &b"\0"[..], name.as_bytes()].concat()), || {
+            let defines = |text: &&Text| may_define(&text.bytes, &["fn", "const", "type"], name);
+            implementers(folder.clone()).iter().filter(defines).cloned().collect()
+        })
+    };
+    folders.into_iter().unique().flat_map(|folder| with_member(folder).to_vec()).map(|text| text.path).collect()
 }
 
 fn may_implement(text: &[u8], of: &str) -> bool {
@@ -132,31 +140,43 @@ fn may_define(text: &[u8], keywords: &[&str], name: &str) -> bool {
     occurrences(text, name).any(is_defined) || has_word(text, name) && has_word(text, "macro_rules")
 }
 
-/// Files of the crates whose traits may give a method to another crate's type, for a use in this scope.
-fn trait_homes(world: &World, from: &ScopeAt, method: &str) -> Vec<BString> {
-    let mut homes = vec![from.file.path.clone()];
+/// The folders of the crates whose traits may give a method to another crate's type, for a use in this scope.
+fn trait_crates(world: &World, from: &ScopeAt, method: &str) -> Vec<BString> {
+    let mut folders = vec![crate_folder(world, from.file.path.as_bstr())];
     for scope in from.facts().enclosing(from.id).map(|id| from.with(id)) {
-        let defs = scope.facts().defs_in(scope.id).iter().map(|&id| scope.with(id));
-        let imports = defs.filter_map(|def| if let DefKind::Import(source) = def.kind { Some(source) } else { None });
-        let stars = scope
-            .includes
-            .iter()
-            .map(|&(source, _)| source)
-            .filter(|_| matches!(scope.kind, ScopeKind::Module | ScopeKind::Local));
-        homes.extend(imports.chain(stars).filter_map(|source| match world.value(&scope.with(source)) {
-            Value::Module(Module::File(path)) if scope.includes.iter().any(|star| star.0 == source) => Some(path),
-            Value::Type(ty) if ty.flavor() == Some(Flavor::Contract) => {
-                let members = ty.def()?.members()?;
-                members.facts().named(members.id, method).first().map(|_| members.file.path.clone())
-            }
-            _ => None,
-        }));
+        let has_method = |members: &ScopeAt| !members.facts().named(members.id, method).is_empty();
+        let sources = trait_sources(world, &scope);
+        folders.extend(
+            sources.iter().filter(|(_, known)| known.as_ref().is_none_or(has_method)).map(|(folder, _)| folder.clone()),
+        );
     }
-    homes
+    folders
 }
 
-/// The files of a crate that may implement a trait for a type parameter.
-pub fn blanket_files(world: &World, beside: &BStr) -> Rc<[BString]> {
+/// The crate of each trait that a scope imports, with its members, and that of each star import.
+fn trait_sources(world: &World, scope: &ScopeAt) -> Rc<[(BString, Option<ScopeAt>)]> {
+    let imports =
+        scope.defs().filter_map(|def| if let DefKind::Import(source) = def.kind { Some(source) } else { None });
+    let has_stars = matches!(scope.kind, ScopeKind::Module | ScopeKind::Local);
+    let stars = scope.includes.iter().map(|&(source, _)| source).filter(|_| has_stars);
+    let home = |(source, is_star)| match world.value(&scope.with(source)) {
+        Value::Module(Module::File(path)) if is_star => Some((crate_folder(world, path.as_bstr()), None)),
+        Value::Type(ty) if ty.flavor() == Some(Flavor::Contract) => {
+            Some((crate_folder(world, ty.def()?.file.path.as_bstr()), ty.def()?.members()))
+        }
+        _ => None,
+    };
+    let find =
+        || imports.map(|source| (source, false)).chain(stars.map(|source| (source, true))).filter_map(home).collect();
+    if scope.kind == ScopeKind::Module {
+        world.remember(&[&scope.file.path[..], &scope.id.0.to_le_bytes()].concat(), find)
+    } else {
+        find()
+    }
+}
+
+/// The methods of the traits that a file's crate implements for a type parameter, and so for many types at once.
+pub fn blanket_methods(world: &World, beside: &BStr) -> Rc<FxHashSet<Name>> {
     let folder = crate_folder(world, beside);
     let is_blanket = |head: &[u8]| {
         occurrences(head, "for").any(|at| {
@@ -169,18 +189,19 @@ pub fn blanket_files(world: &World, beside: &BStr) -> Rc<[BString]> {
     };
     world.remember(&[&folder, &b"\0blankets"[..]].concat(), || {
         let texts = crate_texts(world, folder.as_bstr());
-        texts.iter().filter(|text| impl_heads(&text.bytes).any(is_blanket)).map(|text| text.path.clone()).collect()
+        let texts = texts.iter().filter(|text| impl_heads(&text.bytes).any(is_blanket));
+        let files = texts.filter_map(|text| world.file(text.path.as_bstr()));
+        let blocks = files.flat_map(|file| file.facts.scope_ids().map(move |id| file.at(id)));
+        let traits = blocks.filter_map(|block| blanket_trait(world, &block));
+        Rc::new(traits.flat_map(|contract| world.names_in(&contract, &mut Vec::new())).collect())
     })
 }
 
-/// Whether a file's crate, or one of the project's that it depends on, defines a type of this name.
-pub fn has_type(world: &World, beside: &BStr, name: &str) -> bool {
-    let crates = Package::of(world, beside).map(|package| package.crates(world)).unwrap_or_default();
-    let homes = std::iter::once(beside).chain(crates.iter().filter_map(|(_, root)| Some(root.as_ref()?.as_bstr())));
-    homes.map(|home| crate_folder(world, home)).unique().any(|folder| {
-        let texts = crate_texts(world, folder.as_bstr());
-        let texts = texts.iter().filter(|text| may_define(&text.bytes, &["struct", "enum", "union", "trait"], name));
-        let mut files = texts.filter_map(|text| world.file(text.path.as_bstr()));
-        files.any(|file| file.facts.defs.iter().any(|def| def.name == name && def.as_type().is_some()))
-    })
+fn blanket_trait(world: &World, block: &ScopeAt) -> Option<Value> {
+    let (ScopeKind::Extension(_), Some(&(source, _))) = (block.kind, block.includes.first()) else { return None };
+    let bounds = world.extended(block).filter(|target| target.flavor() == Some(Flavor::Parameter))?.members()?;
+    let contract = world.value(&block.with(source));
+    // `impl<T: Trait> Trait for &T` gives nothing to a type that lacks the trait.
+    let is_it = |&(bound, _): &(_, _)| world.value(&bounds.with(bound)).type_def() == contract.type_def();
+    (!bounds.includes.iter().any(is_it)).then_some(contract)
 }

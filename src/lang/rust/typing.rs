@@ -5,12 +5,14 @@ use std::rc::Rc;
 use bstr::{BString, ByteSlice};
 
 use super::manifest::{Package, Target};
-use super::{GRAMMAR, Rust, modules};
-use crate::lang::facts::{Access, DefKind, Flavor, Made, Name, ROOT, Receiver, ScopeKind, Space, Style, Visibility};
+use super::{GRAMMAR, Rust, modules, search};
+use crate::lang::facts::{
+    Access, DefKind, ExprId, ExprKind, Flavor, Made, Name, ROOT, Receiver, ScopeKind, Space, Style, Visibility,
+};
 use crate::lang::occurrences;
 use crate::lang::resolve::{
-    Ancestor, Contracts, DefAt, ExprAt, FUNCTION, File, Found, Habits, Head, Lookup, Overrides, Rules, ScopeAt, TUPLE,
-    Ty, Typing, Value, World,
+    Ancestor, Contracts, DefAt, ExprAt, FUNCTION, File, Found, Habits, Head, Lookup, Overrides, ScopeAt, TUPLE, Ty,
+    Typing, Value, World,
 };
 use crate::paths::folder_of;
 
@@ -46,6 +48,13 @@ impl Typing for Rust {
         }
     }
 
+    /// A macro may implement `From<B>` beside the `From<A>` that can be read.
+    fn is_fatal(&self, _world: &World, _value: &Value, function: &DefAt, _param: &str) -> bool {
+        let (facts, block) = (function.facts(), &function.facts()[function.scope]);
+        let is_generic = |&(contract, _): &(ExprId, _)| matches!(facts[contract].kind, ExprKind::Apply(..));
+        block.kind == ScopeKind::Members || !block.includes.iter().any(is_generic)
+    }
+
     fn absent_member(&self, world: &World, of: &DefAt, name: &Name, space: Space) -> Lookup {
         // rustc's own lint has variants in camel case, and constants and methods otherwise.
         let is_variant = of.flavor() == Some(Flavor::Enum)
@@ -54,7 +63,7 @@ impl Typing for Rust {
         match space {
             _ if is_variant => Lookup::missing(),
             Space::Field => Lookup::missing(),
-            Space::Value if self.may_have_blanket(world, of, name) => Lookup::Unknown,
+            Space::Value if search::blanket_methods(world, of.file.path.as_bstr()).contains(name) => Lookup::Unknown,
             // A macro beside the type may implement methods for it.
             _ => Lookup::perhaps_missing().or_else(|| Lookup::not_in(&of.with(ROOT))),
         }
@@ -167,16 +176,16 @@ impl Typing for Rust {
         }
     }
 
-    fn audience(&self, world: &World, def: &DefAt) -> BString {
-        let (facts, path) = (def.facts(), &def.file.path);
+    fn audience(&self, world: &World, scope: &ScopeAt, visibility: Visibility) -> BString {
+        let (facts, path) = (scope.facts(), &scope.file.path);
         let mut modules = facts
             .defs
             .iter()
             .filter_map(|def| if let DefKind::FileModule(path) = &def.kind { Some(path) } else { None });
         let has_other_files = facts[ROOT].open || modules.clone().next().is_some();
         let is_in_library =
-            || modules::target_of(world, &def.with(ROOT)).is_none_or(|target| target == Target::Library);
-        match def.visibility {
+            || modules::target_of(world, &scope.with(ROOT)).is_none_or(|target| target == Target::Library);
+        match visibility {
             Visibility::Public if is_in_library() => BString::default(),
             Visibility::Private if !has_other_files => path.clone(),
             Visibility::Private if !facts[ROOT].open && modules.all(Option::is_none) => folder_of(path).into(),

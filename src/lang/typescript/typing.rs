@@ -39,6 +39,13 @@ impl Typing for TypeScript {
             // A test may have narrowed the value to any one choice.
             _ if has_choices(value) => value.arguments.iter().all(|choice| differs(choice, expected)),
             _ if has_choices(expected) => expected.arguments.iter().all(is_refused_by),
+            // A string may have the members of an interface, but what is declared by an interface is no string.
+            (Head::Def(def), Head::Outside(wanted)) if def.flavor() == Some(Flavor::Contract) => {
+                matches!(wanted.as_str(), "string" | "number" | "boolean" | "bigint")
+                    && world.known_lineage(def).is_some_and(|scopes| {
+                        scopes.iter().all(|scope| !scope.open) && !world.required_in(&scopes).is_empty()
+                    })
+            }
             _ if !value.is_distinct(&GRAMMAR) || !expected.is_distinct(&GRAMMAR) => false,
             (Head::Def(_), Head::Def(_)) => false,
             (Head::Outside(own), Head::Outside(wanted)) if own == wanted => {
@@ -75,8 +82,8 @@ impl Typing for TypeScript {
             && (one.space == Space::Key || is_import(one) && is_import(other) || world.fill_one_namespace(one, other))
     }
 
-    fn audience(&self, _world: &World, def: &DefAt) -> BString {
-        audience(def)
+    fn audience(&self, _world: &World, scope: &ScopeAt, visibility: Visibility) -> BString {
+        audience(scope, visibility)
     }
 
     fn refuses_unused_imports(&self, world: &World, file: &Rc<File>) -> bool {
@@ -103,8 +110,8 @@ impl Typing for JavaScript {
         !matches!(member.kind, ExprKind::Member(of, ..) if member.facts().last_name(of) == Some("this"))
     }
 
-    fn audience(&self, _world: &World, def: &DefAt) -> BString {
-        audience(def)
+    fn audience(&self, _world: &World, scope: &ScopeAt, visibility: Visibility) -> BString {
+        audience(scope, visibility)
     }
 
     fn is_test(&self, path: &str) -> bool {
@@ -123,10 +130,10 @@ fn in_unread_base(member: &str) -> Lookup {
 }
 
 /// What a module keeps to itself is felt elsewhere only through its exports, which are definitions of their own.
-fn audience(def: &DefAt) -> BString {
-    let exports = def.with(def.facts().exports);
+fn audience(scope: &ScopeAt, visibility: Visibility) -> BString {
+    let exports = scope.with(scope.facts().exports);
     let is_script = exports.open || exports.defs().next().is_none();
-    let is_kept = def.visibility == Visibility::Private
-        && (def.scope == ROOT && !is_script || def.file.language.name() == "typescript" && def.scope != ROOT);
-    if is_kept { def.file.path.clone() } else { BString::default() }
+    let is_kept = visibility == Visibility::Private
+        && (scope.id == ROOT && !is_script || scope.file.language.name() == "typescript" && scope.id != ROOT);
+    if is_kept { scope.file.path.clone() } else { BString::default() }
 }

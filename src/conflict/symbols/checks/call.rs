@@ -1,10 +1,12 @@
 //! `signature`: a call whose arguments do not suit what it calls.
 
+use std::rc::Rc;
+
 use itertools::Itertools;
 
 use super::{Checked, Fault, Proof, Sound, Use};
 use crate::conflict::listed;
-use crate::lang::facts::{Arguments, Call, ExprKind, Made, Style};
+use crate::lang::facts::{Arguments, Call, ExprKind, Flavor, Made, Style};
 use crate::lang::resolve::{DefAt, ExprAt, Form, Misfit, Slot, TUPLE, Value, bind};
 use crate::text::count;
 
@@ -18,21 +20,16 @@ impl Use<'_> {
         let Some(forms) = self.world.forms(&callee, &self.from).or_else(made_by_macro) else {
             return matches!(callee, Value::Type(_)).then(|| Ok(Sound::default()));
         };
-        if forms.iter().any(|form| form.is_guessed) {
+        // A class method may be meant for subclasses, which have constructors of their own.
+        let may_be_subclass = callee.ty().is_some_and(|ty| ty.flavor() == Some(Flavor::Parameter));
+        if may_be_subclass || forms.iter().any(|form| form.is_guessed) {
             return self.guessed_call(forms.iter().exactly_one().ok()?, &call.arguments).map(Ok);
         }
-        let attempts = forms.iter().map(|form| self.call_in_form(call, &callee, form)).collect_vec();
-        // Overloads that nothing enforces show a call to be wrong only if they agree on what is wrong with it.
-        let problems: Option<Vec<_>> = attempts.iter().map(|attempt| Some(&attempt.as_ref().err()?.problem)).collect();
-        if self.habits.ignores_declared_types && problems.is_some_and(|problems| !problems.iter().all_equal()) {
-            return None;
-        }
-        let best = attempts.into_iter().find_or_first(Result::is_ok)?;
-        let is_only_described = self.typing.only_describes(&forms[0].def);
-        let best = best.map_err(|fault| match fault.proof {
-            Proof::Plain if is_only_described => Fault { proof: Proof::WasSound, ..fault },
-            _ => fault,
-        });
+        let best = forms.iter().map(|form| self.call_in_form(call, &callee, form)).find_or_first(Result::is_ok)?;
+        let best = match best {
+            Err(fault) if self.habits.ignores_declared_types => Err(self.at_run_time(fault, call, &callee, &forms[0])?),
+            best => best,
+        };
         match (best, callee.type_def()) {
             // The library's signatures say what types go in, and leave out rare parameters.
             (Err(fault), _) if forms[0].def.file.is_library() && !matches!(fault.proof, Proof::WasTyped(_)) => None,
@@ -42,6 +39,26 @@ impl Use<'_> {
             }
             (checked, _) => Some(checked),
         }
+    }
+
+    /// What is left of a fault where nothing enforces the declarations. `None` if the code that runs takes the call.
+    fn at_run_time(&self, fault: Fault, call: &Call, callee: &Value, form: &Form) -> Option<Fault> {
+        if form.def.signature().is_some_and(|signature| signature.is_overload) {
+            let runs = form.def.with(*form.def.facts().named(form.def.scope, &form.def.name).last()?);
+            let through = Some(Rc::new(form.through.clone()));
+            let forms = self.world.forms(&Value::Function(runs, through), &self.from)?;
+            let is_last_word =
+                |form: &&Form| !form.is_guessed && form.def.signature().is_some_and(|own| !own.is_overload);
+            self.call_in_form(call, callee, forms.first().filter(is_last_word)?).err()?;
+        }
+        // A class without a constructor may be given one by whatever it is passed to.
+        let is_open = form.def.as_type().is_some_and(|ty| ty.made == Made::ByConstructor);
+        let is_unsure = is_open || self.typing.only_describes(&form.def);
+        Some(if is_unsure && matches!(fault.proof, Proof::Plain) {
+            Fault { proof: Proof::WasSound, ..fault }
+        } else {
+            fault
+        })
     }
 
     fn guessed_call(&self, form: &Form, arguments: &Arguments) -> Option<Sound> {

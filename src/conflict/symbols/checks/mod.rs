@@ -21,7 +21,7 @@ mod verdict;
 
 pub use verdict::{Fault, Problem, Proof, Sound, Sweep, Verdict};
 
-use crate::lang::facts::{ExprId, ExprKind, Operator};
+use crate::lang::facts::{ExprId, ExprKind};
 use crate::lang::resolve::{ExprAt, Habits, ScopeAt, Typing, Value, World};
 
 /// One use in one tree.
@@ -47,7 +47,7 @@ pub fn check_use(world: &World, expr: &ExprAt) -> Verdict {
         ExprKind::Alike(one, other) => this.alike(*one, *other),
         ExprKind::Instance(of) => this.type_arguments(*of),
         ExprKind::Step(of, operator) => this.operator(*of, *operator),
-        ExprKind::Index(of, _) => this.operator(*of, Operator::Item),
+        ExprKind::Index(of, _) => this.index(*of),
         ExprKind::Unpack(of, count) => this.unpack(&this.value(*of), *count as usize),
         ExprKind::Exhaustive(variants) => this.exhaustive(variants),
         ExprKind::Implements(members, contract) => this.implements(&expr.with(*members), this.value(*contract)),

@@ -2,7 +2,7 @@
 
 use super::{Checked, Sound, Use};
 use crate::lang::facts::{ExprId, Operator};
-use crate::lang::resolve::{TUPLE, Value};
+use crate::lang::resolve::{TUPLE, Ty, Value};
 use crate::text::count;
 
 impl Use<'_> {
@@ -13,11 +13,22 @@ impl Use<'_> {
             Operator::Try => ty.is_distinct(grammar) && !self.world.has_operator(&of, operator),
             _ => ty.def().is_none() && grammar.promises.has(ty.name()),
         };
-        if !is_impossible {
-            return Some(Ok(Sound::typed()));
+        if is_impossible { self.misused(&of) } else { Some(Ok(Sound::typed())) }
+    }
+
+    pub(super) fn index(&self, of: ExprId) -> Checked {
+        let value = self.value(of);
+        let is_impossible = |ty: &Ty| ty.def().is_none() && self.expr.file.grammar().unindexed.has(ty.name());
+        if value.as_instance().is_some_and(is_impossible) {
+            self.misused(&value)
+        } else {
+            self.operator(of, Operator::Item)
         }
-        self.type_fault(&[&of], format!("it gives {}, and is used as if it gave something else", self.describe(&of)), 0)
-            .map(Err)
+    }
+
+    fn misused(&self, of: &Value) -> Checked {
+        let problem = format!("it gives {}, and is used as if it gave something else", self.describe(of));
+        self.type_fault(&[of], problem, 0).map(Err)
     }
 
     pub(super) fn unpack(&self, of: &Value, wanted: usize) -> Checked {

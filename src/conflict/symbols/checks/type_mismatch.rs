@@ -9,7 +9,11 @@ use crate::lang::resolve::{ExprAt, FUNCTION, OPTIONAL, TUPLE, Ty, UNION, Value};
 
 impl Use<'_> {
     pub(super) fn fits(&self, value: ExprId, expected: ExprId) -> Checked {
-        let value = Some(self.value(value)).filter(|value| *value != Value::Unknown)?;
+        let value = self.value(value);
+        // It has no type to compare, but shows that the use worked before the name became a function.
+        if value == Value::Unknown {
+            return Some(Ok(Sound::default()));
+        }
         // Where nothing enforces a declaration, only a literal's missing field is sure to matter.
         if self.habits.ignores_declared_types && value.ty().is_some() {
             return None;
@@ -20,6 +24,7 @@ impl Use<'_> {
     /// Returns the position if the types could be compared.
     pub(super) fn compare(&self, value: &Value, expected: &Value, position: usize) -> Result<Option<usize>, Fault> {
         let Some(wanted) = expected.as_instance().filter(|_| *value != Value::Unknown) else { return Ok(None) };
+        self.is_no_stray_function(value, expected)?;
         if let Err(mut fault) = self.has_parts_of(value, wanted, Others::None) {
             // A type without a name is known by the declaration in which it stands.
             fault.defs.retain(|def| !def.name.starts_with('{') || expected.origin().is_none());
@@ -31,6 +36,17 @@ impl Use<'_> {
             return self.type_fault(&[expected, value], problem, position).map_or(Ok(None), Err);
         }
         Ok(Some(position))
+    }
+
+    /// A variable that has become a function is still named without a call.
+    fn is_no_stray_function(&self, value: &Value, expected: &Value) -> Result<(), Fault> {
+        match (value, expected) {
+            (Value::Function(def, _), Value::Instance(wanted)) if self.typing.refuses_function(wanted) => {
+                let problem = format!("it is a function, and is used as {}", self.describe(expected));
+                Err(Fault::misfit(def, problem, Proof::WasSound))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn differs(&self, value: &Value, wanted: &Ty) -> bool {
@@ -130,8 +146,11 @@ impl Use<'_> {
 
     /// Two values that must have one type, pointers aside.
     pub(super) fn alike(&self, one: ExprId, other: ExprId) -> Checked {
-        let known = |id| Some(self.value(id).accessed(Access::Unsure)).filter(|value| value.ty().is_some());
-        let (other, one) = (known(other)?, known(one)?);
+        let [one, other] = [one, other].map(|id| self.value(id).accessed(Access::Unsure));
+        if one.ty().is_none() || other.ty().is_none() {
+            let checked = self.is_no_stray_function(&one, &other).and(self.is_no_stray_function(&other, &one));
+            return Some(checked.map(|()| Sound::default()));
+        }
         let differ = |a: &Value, b: &Value| b.as_instance().is_none_or(|b| self.differs(a, b));
         let is_plain = one.as_instance().is_some_and(|ty| !self.expr.file.grammar().wrappers.has(ty.name()));
         if !(is_plain && differ(&one, &other) && differ(&other, &one)) {

@@ -9,9 +9,9 @@ use crate::conflict::symbols::trees::Trees;
 use crate::conflict::{Finding, Kind, Severity, listed};
 use crate::error::Result;
 use crate::git::Oid;
-use crate::lang::facts::{DefKind, ExprId, ExprKind, Facts, ROOT};
-use crate::lang::occurrences;
+use crate::lang::facts::{DefKind, ExprId, ExprKind, Facts, ROOT, Span};
 use crate::lang::resolve::File;
+use crate::lang::{occurrences, whole_lines};
 
 pub fn findings(trees: &Trees, file: &Rc<File>) -> Result<Vec<Finding>> {
     let (combination, path, sources) = (trees.combination(), file.path.as_bstr(), trees.edits.sources);
@@ -19,16 +19,21 @@ pub fn findings(trees: &Trees, file: &Rc<File>) -> Result<Vec<Finding>> {
     if authors.len() < 2 {
         return Ok(Vec::new());
     }
+    let lines = file.text.split_str("\n").counts();
     let texts = authors.iter().filter_map(|&side| sources.text_at(combination.sides[side].tree, path)).collect_vec();
     let mut findings = Vec::new();
     for import in
         file.at(ROOT).defs().filter(|def| matches!(def.kind, DefKind::Import(_))).unique_by(|def| def.name.clone())
     {
-        let (name, count) = (&import.name, |text: &[u8]| occurrences(text, &import.name).count());
+        let name = &import.name;
         let is_unused = |tree: Oid| sources.whole_at(tree, path).is_some_and(|source| is_unused(&source.facts, name));
-        let merged_count = count(&file.text);
-        let has_fewer_than_each = texts.iter().all(|text| count(text) > merged_count);
-        if !has_fewer_than_each
+        // Each side must still have a use that the other took out.
+        let has_lost_line = |text: &[u8]| {
+            let own = occurrences(text, name).map(|at| whole_lines(text, Span::of(at..at))).dedup();
+            let own = own.map(|line| &text[line.range()]).counts();
+            own.iter().any(|(line, count)| lines.get(line).is_none_or(|kept| kept < count))
+        };
+        if !texts.iter().all(|text| has_lost_line(text))
             || !is_unused(combination.tree)
             || authors.iter().any(|&side| is_unused(combination.sides[side].tree))
         {

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::difference::{Difference, SourceChange};
-use super::effects::{Extent, Worlds};
+use super::effects::{Extent, Worlds, moved_members};
 use crate::conflict::symbols::edits::{Edits, blobs};
 use crate::conflict::symbols::files_at_once;
 use crate::git::Change;
@@ -50,7 +50,11 @@ pub struct ChangedNames {
 
 impl ChangedNames {
     pub fn of(edits: &Edits, difference: &Difference, extent: Extent) -> Self {
+        let summed_up: Vec<_> =
+            difference.sources.par_iter().map(|(change, language)| edits.sum_up(change, *language)).collect();
+        let moved = &moved_members(&summed_up);
         let worlds = || Worlds {
+            moved,
             old: edits.sources.world(difference.from),
             new: edits.sources.world(edits.combination.tree),
             extent,
@@ -62,9 +66,14 @@ impl ChangedNames {
         let chunks = difference.sources.par_chunks(files_at_once(difference.sources.len()));
         let (felt, homes): (Vec<_>, Vec<_>) = chunks.flat_map_iter(of_files).unzip();
         let mut names = Self::default();
-        felt.into_iter().flatten().for_each(|felt| _ = names.add(felt));
+        let both = worlds();
+        for (felt, (change, _)) in felt.into_iter().zip(&difference.sources) {
+            let world = if change.new.is_some() { &both.new } else { &both.old };
+            let narrowed = felt.into_iter().flat_map(|felt| extent.narrow(world, change.path.as_bstr(), felt));
+            narrowed.for_each(|felt| _ = names.add(felt));
+        }
         homes.into_iter().flatten().for_each(|home| _ = names.add_home(home));
-        difference.manifests.iter().for_each(|manifest| names.add_manifest(edits, &worlds(), manifest));
+        difference.manifests.iter().for_each(|manifest| names.add_manifest(edits, &both, manifest));
         names
     }
 

@@ -1,8 +1,9 @@
 //! Works out how far each change to a file can travel, by comparing the two trees.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
-use bstr::{BString, ByteSlice};
+use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -24,9 +25,9 @@ pub enum Extent {
 
 impl Extent {
     /// Limits what is felt anywhere to the packages that depend on the file's.
-    pub fn narrow(self, world: &World, file: &File, (name, place, effect): Felt) -> Vec<Felt> {
-        let is_wide = self == Self::Repository && place.is_empty();
-        let places = is_wide.then(|| file.rules().dependents(world, file.path.as_bstr())).flatten();
+    pub fn narrow(self, world: &World, path: &BStr, (name, place, effect): Felt) -> Vec<Felt> {
+        let language = lang::Language::of(path).filter(|_| self == Self::Repository && place.is_empty());
+        let places = language.and_then(|language| language.rules().dependents(world, path));
         places.as_deref().unwrap_or(&[place]).iter().map(|place| (name.clone(), place.clone(), effect)).collect()
     }
 }
@@ -35,6 +36,19 @@ pub struct Worlds<'a> {
     pub old: World<'a>,
     pub new: World<'a>,
     pub extent: Extent,
+    pub moved: &'a FxHashSet<(Name, u64)>,
+}
+
+/// The public members that the edits remove in one place and add unchanged in another, by path and head.
+pub fn moved_members(edits: &[Arc<Edit>]) -> FxHashSet<(Name, u64)> {
+    let members =
+        edits.iter().flat_map(|edit| &edit.symbols).filter(|symbol| symbol.role == Role::Member && symbol.is_public);
+    let [removed, added] = [ChangeKind::Removed, ChangeKind::Added].map(|change| {
+        FxHashSet::from_iter(
+            members.clone().filter(|symbol| symbol.change == change).map(|symbol| (symbol.path.clone(), symbol.head)),
+        )
+    });
+    &removed & &added
 }
 
 impl Worlds<'_> {
@@ -61,16 +75,22 @@ impl Worlds<'_> {
             if added.contains(def.facts().path_to(def.scope).join(&language.grammar().separator).as_str()) {
                 continue;
             }
+            // Whoever names the type is checked, and whoever does not still gets a value that has this member.
+            let has_left = |owner: DefAt| {
+                Self::find(&self.new, &owner).value().type_def().is_none_or(|now| now.file.path != owner.file.path)
+            };
+            let is_moved =
+                symbol.change == ChangeKind::Removed && self.moved.contains(&(symbol.path.clone(), symbol.head));
+            if is_moved && world.extended(&def.with(def.scope)).is_some_and(has_left) {
+                continue;
+            }
             felt.extend(self.felt_of_symbol(symbol, &def));
             if symbol.owner.is_some() {
-                felt.extend(felt_of_owner(world, symbol, &def, &added));
+                felt.extend(self.felt_of_owner(world, symbol, &def, &added));
             }
         }
         felt.extend(old.iter().filter(|_| new.is_some()).flat_map(|old| self.lost_names(old, edit)));
         felt.extend(self.module_names(change, *language));
-        if let Some((world, file)) = new.map(|file| (&self.new, file)).or(old.map(|file| (&self.old, file))) {
-            felt = felt.into_iter().flat_map(|felt| self.extent.narrow(world, &file, felt)).collect();
-        }
         (felt, homes)
     }
 
@@ -81,8 +101,7 @@ impl Worlds<'_> {
         };
         let needs_import = self.extent == Extent::Repository && symbol.role != Role::Member && effect < Effect::Aliases;
         let importers = needs_import.then(|| file.rules().importers(&self.new, path)).flatten();
-        let audience =
-            |(world, id): (&World, Option<DefId>)| Some(file.typing().audience(world, &world.file(path)?.at(id?)));
+        let audience = |(world, id): (&World, Option<DefId>)| Some(world.file(path)?.at(id?).audience(world));
         let versions = [&self.old, &self.new].into_iter().zip(symbol.most_visible);
         let places = importers.unwrap_or_else(|| versions.filter_map(audience).dedup().collect());
         let mut felt = places.iter().map(|place| (symbol.name.clone(), place.clone(), effect)).collect_vec();
@@ -91,6 +110,47 @@ impl Worlds<'_> {
             felt.push((file.language.module_name(path), BString::default(), effect));
         }
         felt
+    }
+
+    /// What the users of a member's type feel of a change to the member, without naming it.
+    fn felt_of_owner(&self, world: &World, symbol: &Symbol, member: &DefAt, added: &FxHashSet<&str>) -> Vec<Felt> {
+        let (scope, typing) = (member.with(member.scope), member.file.typing());
+        let Some(owner) = world.extended(&scope) else { return Vec::new() };
+        let effect =
+            if self.changes_what_fits(symbol, member, &owner) { Effect::Declarations } else { Effect::Aliases };
+        let mut felt = vec![(owner.name.clone(), owner.audience(world), effect)];
+        // A match that was exhaustive names every variant, perhaps without the enum's name. Any one of them finds it.
+        if member.as_type().is_some() && symbol.change == ChangeKind::Added {
+            let is_demanded =
+                |variant: &DefAt| variant.conditions == owner.conditions && !typing.may_omit(world, variant, &scope);
+            let older =
+                scope.defs().filter(|variant| is_demanded(variant) && !added.contains(variant.qualified().as_str()));
+            let rarest = older.max_by_key(|variant| variant.name.len());
+            felt.extend(rarest.map(|variant| (variant.name.clone(), owner.audience(world), Effect::Spelled)));
+        }
+        felt
+    }
+
+    /// Whether a change to a member may decide if some value fits a contract, where members decide that.
+    fn changes_what_fits(&self, symbol: &Symbol, member: &DefAt, owner: &DefAt) -> bool {
+        let (typing, habits) = (member.file.typing(), member.file.habits());
+        let is_optional = typing.as_field(member, owner).is_some_and(|(_, is_optional)| is_optional);
+        let demands_it = |path: &BString| {
+            let Some(file) = self.new.file(path.as_bstr()) else { return false };
+            let mut namesakes = file.facts.def_ids().map(|id| file.at(id)).filter(|def| def.name == member.name);
+            namesakes.any(|def| def.owner().is_some_and(|owner| owner.flavor() == Some(Flavor::Contract)))
+        };
+        match owner.flavor() {
+            _ if !habits.fits_by_members || symbol.change == ChangeKind::Added && is_optional => false,
+            // Where literals name their type, a field matters only if it brings or hides another type's methods.
+            Some(Flavor::Concrete) if member.as_field().is_some() && !habits.fits_literals => {
+                !member.facts()[member.scope].includes.is_empty()
+            }
+            Some(Flavor::Concrete) if self.extent == Extent::Repository => {
+                self.new.files.spelling(&member.name).iter().any(demands_it)
+            }
+            _ => true,
+        }
     }
 
     /// `None` for a new name that only its own file can have meant something else by.
@@ -121,10 +181,17 @@ impl Worlds<'_> {
     fn effect_between(&self, old: &Value, new: &Value) -> Effect {
         let is_gone = |def: &DefAt| !matches!(Self::find(&self.new, def).value().type_def(), Some(now) if now.file.path == def.file.path);
         let outline = |def: &DefAt| {
-            (def.name.clone(), def.flavor(), def.generics.len(), def.members().map(|members| members.includes.len()))
+            (
+                def.name.clone(),
+                def.flavor(),
+                def.generics.len(),
+                def.members().map(|members| {
+                    lang::hash(members.includes.iter().map(|&(base, _)| def.facts().last_name(base)).collect_vec())
+                }),
+            )
         };
         let is_same_type = old.type_def().zip(new.type_def()).is_some_and(|(old, new)| {
-            !new.file.habits().fits_by_members
+            !(new.file.habits().fits_by_members && new.flavor() == Some(Flavor::Contract))
                 && old.flavor().is_some()
                 && outline(old) == outline(new)
                 && (old.file.path == new.file.path || is_gone(old))
@@ -158,12 +225,15 @@ impl Worlds<'_> {
 
     /// The names that came through the star imports, bases and traits that an edit took away.
     fn lost_names(&self, file: &Rc<File>, edit: &Edit) -> Vec<Felt> {
-        let (world, facts, anywhere) = (&self.old, &file.facts, BString::default());
-        let includes = facts.scopes.iter().flat_map(|scope| scope.includes.iter().map(|(source, _)| *source));
-        let includes =
-            includes.filter(|&source| facts.last_name(source).is_some_and(|name| edit.lost_sources.contains(name)));
-        let mut lost = includes.map(|source| (world.value(&file.at(source)), &anywhere)).collect_vec();
-        lost.extend(edit.narrows_star.then(|| (Value::Module(Module::File(file.path.clone())), &anywhere)));
+        let (world, facts) = (&self.old, &file.facts);
+        let includes = facts.scope_ids().flat_map(|id| facts[id].includes.iter().map(move |include| (id, *include)));
+        let mut lost = includes
+            .filter(|&(_, (source, _))| facts.last_name(source).is_some_and(|name| edit.lost_sources.contains(name)))
+            .map(|(id, (source, seen))| {
+                (world.value(&file.at(source)), file.typing().audience(world, &file.at(id), seen))
+            })
+            .collect_vec();
+        lost.extend(edit.narrows_star.then(|| (Value::Module(Module::File(file.path.clone())), BString::default())));
         // A trait is imported for its methods.
         if file.habits().contracts == Contracts::ByBlock {
             let imports = edit
@@ -174,7 +244,7 @@ impl Worlds<'_> {
             lost.extend(
                 imported
                     .filter(|value| value.ty().and_then(|ty| ty.flavor()) == Some(Flavor::Contract))
-                    .map(|value| (value, &file.path)),
+                    .map(|value| (value, file.path.clone())),
             );
         }
         let names = |value: &Value| match world.instantiate(value.clone()).ty().filter(|ty| ty.def().is_none()) {
@@ -188,7 +258,7 @@ impl Worlds<'_> {
             None => world.names_in(value, &mut Vec::new()),
         };
         lost.iter()
-            .flat_map(|(value, place)| names(value).into_iter().map(|name| (name, (*place).clone(), Effect::Spelled)))
+            .flat_map(|(value, place)| names(value).into_iter().map(|name| (name, place.clone(), Effect::Spelled)))
             .collect()
     }
 
@@ -215,26 +285,6 @@ impl Worlds<'_> {
             .map(|word| (word.into(), BString::default(), Effect::Spelled))
             .collect()
     }
-}
-
-/// What the users of a member's type feel of a change to the member, without naming it.
-fn felt_of_owner(world: &World, symbol: &Symbol, member: &DefAt, added: &FxHashSet<&str>) -> Vec<Felt> {
-    let (scope, typing) = (member.with(member.scope), member.file.typing());
-    let Some(owner) = world.extended(&scope) else { return Vec::new() };
-    let is_optional = typing.as_field(member, &owner).is_some_and(|(_, is_optional)| is_optional);
-    let is_harmless = symbol.change == ChangeKind::Added && is_optional;
-    let effect = if typing.habits().fits_by_members && !is_harmless { Effect::Declarations } else { Effect::Aliases };
-    let mut felt = vec![(owner.name.clone(), typing.audience(world, &owner), effect)];
-    // A match that was exhaustive names every variant, perhaps without the enum's name. Any one of them finds it.
-    if member.as_type().is_some() && symbol.change == ChangeKind::Added {
-        let is_demanded =
-            |variant: &DefAt| variant.conditions == owner.conditions && !typing.may_omit(world, variant, &scope);
-        let older =
-            scope.defs().filter(|variant| is_demanded(variant) && !added.contains(variant.qualified().as_str()));
-        let rarest = older.max_by_key(|variant| variant.name.len());
-        felt.extend(rarest.map(|variant| (variant.name.clone(), typing.audience(world, &owner), Effect::Spelled)));
-    }
-    felt
 }
 
 /// What users can tell of the thing that an import leads to, wherever it has moved.

@@ -3,8 +3,9 @@
 use bstr::{BString, ByteSlice};
 use itertools::Itertools;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use super::changed_names::{ChangedNames, Effect, Felt, Home};
+use super::changed_names::{ChangedNames, Effect, Felt};
 use super::effects::Extent;
 use super::focus::{dependencies, spelled};
 use crate::conflict::symbols::edit::{Role, role};
@@ -12,7 +13,7 @@ use crate::conflict::symbols::files_at_once;
 use crate::conflict::symbols::search::Search;
 use crate::conflict::symbols::sources::{SourceFile, Sources};
 use crate::git::Oid;
-use crate::lang::facts::{DefKind, ExprId, ScopeId, ScopeKind};
+use crate::lang::facts::{DefKind, ExprId, Name, ScopeId, ScopeKind};
 use crate::lang::resolve::{DefAt, World};
 
 /// Adds the names that these files pass a change on under. Returns the offsets of the methods of changed types, which
@@ -24,7 +25,7 @@ pub fn through(
     extent: Extent,
     names: &mut ChangedNames,
 ) -> Vec<(BString, u32)> {
-    let (mut search, mut methods) = (Search::new(names.spreading()), Vec::new());
+    let (world, mut search, mut methods) = (sources.world(tree), Search::new(names.spreading()), Vec::new());
     while !search.is_empty() {
         let spreads = |file: &&SourceFile| {
             let path = file.path.as_bstr();
@@ -36,25 +37,32 @@ pub fn through(
         let chosen: Vec<_> = files.par_iter().filter(spreads).collect();
         let in_files = |files: &[&SourceFile]| {
             let world = sources.world(tree);
-            files.iter().map(|file| in_file(&world, file, extent, names)).collect_vec()
+            files.iter().map(|file| in_file(&world, file, names)).collect_vec()
         };
-        let (felt, inside): (Vec<_>, Vec<_>) =
-            chosen.par_chunks(files_at_once(chosen.len())).flat_map_iter(in_files).unzip();
-        methods.extend(inside.concat());
-        let is_news = |(felt, home): &(Felt, Option<Home>)| {
-            names.add(felt.clone()) | home.clone().is_some_and(|home| names.add_home(home))
-        };
-        search = Search::new(felt.concat().into_iter().filter(is_news).map(|((name, ..), _)| name).unique());
+        let passed: Vec<_> = chosen.par_chunks(files_at_once(chosen.len())).flat_map_iter(in_files).collect();
+        let mut news = FxHashSet::default();
+        for (file, PassedOn { felt, homes, methods: inside }) in chosen.iter().zip(passed) {
+            let narrowed = felt.into_iter().flat_map(|felt| extent.narrow(&world, file.path.as_bstr(), felt));
+            news.extend(narrowed.filter(|felt| names.add(felt.clone())).map(|(name, ..)| name));
+            news.extend(homes.into_iter().filter(|name| names.add_home((name.clone(), file.path.clone()))));
+            methods.extend(inside.into_iter().map(|at| (file.path.clone(), at)));
+        }
+        search = Search::new(news);
     }
     methods
 }
 
-fn in_file(
-    world: &World,
-    file: &SourceFile,
-    extent: Extent,
-    names: &ChangedNames,
-) -> (Vec<(Felt, Option<Home>)>, Vec<(BString, u32)>) {
+/// What one file makes of the changed names.
+#[derive(Default)]
+struct PassedOn {
+    felt: Vec<Felt>,
+    /// The names of its own declarations that have thereby changed.
+    homes: Vec<Name>,
+    /// The offsets of the methods of changed types.
+    methods: Vec<u32>,
+}
+
+fn in_file(world: &World, file: &SourceFile, names: &ChangedNames) -> PassedOn {
     let Some(file) = world.file(file.path.as_bstr()) else { return Default::default() };
     let (facts, path) = (&file.facts, file.path.as_bstr());
     let is_changed = |id: ExprId| names.is_reached_by(world, &file.at(id));
@@ -74,18 +82,17 @@ fn in_file(
         }
         _ => false,
     };
-    let (mut felt, mut methods) = (Vec::new(), Vec::new());
+    let (mut felt, mut homes, mut methods) = (Vec::new(), Vec::new(), Vec::new());
     let mut pass_on = |def: &DefAt, effect: Effect| {
         let is_anonymous = file.grammar().anonymous_exports.has(&def.name);
         let name = if is_anonymous { file.language.module_name(path) } else { def.name.clone() };
         // What an import stands for is known by its own home.
-        let home = (!matches!(def.kind, DefKind::Import(_))).then(|| (def.name.clone(), file.path.clone()));
-        let wide = (name, file.typing().audience(world, def), effect);
-        felt.extend(extent.narrow(world, &file, wide).into_iter().map(|felt| (felt, home.clone())));
+        homes.extend((!matches!(def.kind, DefKind::Import(_))).then(|| def.name.clone()));
+        felt.push((name, def.audience(world), effect));
     };
     for def in facts.def_ids().map(|id| file.at(id)) {
         if def.head_end < def.span.end && is_changed_type(def.scope) {
-            methods.push((file.path.clone(), def.at));
+            methods.push(def.at);
         }
         let own = match &def.kind {
             DefKind::Import(source) | DefKind::Alias(source) => effect(*source),
@@ -107,9 +114,10 @@ fn in_file(
             pass_on(&def, own);
         }
         // A literal of the owner holds a literal of the field's type.
-        if let Some(owner) = def.owner().filter(|_| def.as_field().is_some() && file.habits().fits_by_members) {
+        let holds_literals = def.as_field().is_some() && file.habits().fits_by_members && file.habits().fits_literals;
+        if let (Some(owner), true) = (def.owner(), holds_literals) {
             pass_on(&owner, Effect::Declarations);
         }
     }
-    (felt, methods)
+    PassedOn { felt, homes, methods }
 }
