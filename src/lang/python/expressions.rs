@@ -51,10 +51,29 @@ impl Reader<'_, '_> {
                 self.results.iter_mut().for_each(|results| results.push(value));
                 UNKNOWN
             }
-            Expr::ListComp(list) => self.comprehension(&list.generators, None, &list.elt),
-            Expr::SetComp(set) => self.comprehension(&set.generators, None, &set.elt),
-            Expr::Generator(items) => self.comprehension(&items.generators, None, &items.elt),
-            Expr::DictComp(pairs) => self.comprehension(&pairs.generators, pairs.key.as_deref(), &pairs.value),
+            Expr::BoolOp(either)
+                if let [value, Expr::List(empty)] = &either.values[..]
+                    && either.op.is_or()
+                    && empty.is_empty() =>
+            {
+                self.value(value)
+            }
+            Expr::ListComp(list) => {
+                let item = self.comprehension(&list.generators, None, &list.elt);
+                self.out.builtin(span(node), "list", [item])
+            }
+            Expr::SetComp(set) => {
+                let item = self.comprehension(&set.generators, None, &set.elt);
+                self.out.builtin(span(node), "set", [item])
+            }
+            Expr::Generator(items) => {
+                let item = self.comprehension(&items.generators, None, &items.elt);
+                self.out.builtin(span(node), "Iterator", [item])
+            }
+            Expr::DictComp(pairs) => {
+                let value = self.comprehension(&pairs.generators, pairs.key.as_deref(), &pairs.value);
+                self.out.builtin(span(node), "dict", [UNKNOWN, value])
+            }
             _ => {
                 visitor::walk_expr(self, node);
                 literal_type(node).map_or(UNKNOWN, |name| self.out.builtin(span(node), name, []))
@@ -118,6 +137,7 @@ impl Reader<'_, '_> {
         self.target(target, item);
     }
 
+    /// Returns a value like its items.
     fn comprehension(&mut self, clauses: &[Comprehension], key: Option<&Expr>, item: &Expr) -> ExprId {
         // The first iterable is read outside, where a class's names are still visible.
         let mut first = clauses.first().map(|clause| self.value(&clause.iter));
@@ -127,9 +147,10 @@ impl Reader<'_, '_> {
             self.loop_variable(&clause.target, iterated, clause.is_async);
             clause.ifs.iter().for_each(|test| _ = self.value(test));
         }
-        key.into_iter().chain([item]).for_each(|part| _ = self.value(part));
+        key.into_iter().for_each(|key| _ = self.value(key));
+        let item = self.value(item);
         self.out.place = outer;
-        UNKNOWN
+        item
     }
 }
 

@@ -29,6 +29,16 @@ impl Typing for Rust {
     }
 
     fn is_mismatch(&self, world: &World, value: &Ty, expected: &Ty, from: &ScopeAt) -> bool {
+        // Whatever a type stands for, it is not an `Option` of itself.
+        let wraps = |outer: &Ty, inner: &Ty| {
+            let is_it = |held: &Ty| {
+                held.head == inner.head && held.arguments == inner.arguments && held.flavor() != Some(Flavor::Parameter)
+            };
+            outer.is_outside("Option") && !inner.is_outside("Option") && outer.argument(0).ty().is_some_and(is_it)
+        };
+        if wraps(value, expected) || wraps(expected, value) {
+            return true;
+        }
         if !value.is_distinct(&GRAMMAR) || !expected.is_distinct(&GRAMMAR) {
             return is_foreign_for_own(value, expected) || is_iterator_for_list(value, expected);
         }

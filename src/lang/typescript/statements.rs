@@ -6,7 +6,7 @@ use oxc_span::GetSpan;
 
 use super::reader::{Enclosing, Reader};
 use super::variables::Binding;
-use crate::lang::facts::{Condition, DefKind, ExprId, Operator, ROOT, Repeat, ScopeKind, Space, UNKNOWN};
+use crate::lang::facts::{Condition, DefKind, ExprId, ExprKind, Operator, ROOT, Repeat, ScopeKind, Space, UNKNOWN};
 
 impl<'a> Visit<'a> for Reader<'_, '_> {
     fn visit_statement(&mut self, it: &Statement<'a>) {
@@ -191,8 +191,10 @@ impl Reader<'_, '_> {
         }
     }
 
-    pub fn unless_narrowed(&self, at: Span, value: ExprId) -> ExprId {
-        if self.tested.get(self.text(at)).is_some_and(|&until| at.start < until) { UNKNOWN } else { value }
+    pub fn unless_narrowed(&mut self, at: Span, value: ExprId) -> ExprId {
+        let is_narrowed = self.tested.get(self.text(at)).is_some_and(|&until| at.start < until);
+        // Unlike `UNKNOWN`, an expression of its own still has its members recorded.
+        if is_narrowed { self.out.expr(at, ExprKind::Unknown) } else { value }
     }
 
     fn namespace(&mut self, it: &TSNamespaceDeclaration) {

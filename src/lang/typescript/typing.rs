@@ -39,9 +39,10 @@ impl Typing for TypeScript {
             // A test may have narrowed the value to any one choice.
             _ if has_choices(value) => value.arguments.iter().all(|choice| differs(choice, expected)),
             _ if has_choices(expected) => expected.arguments.iter().all(is_refused_by),
+            (Head::Outside(own), Head::Outside(wanted)) if own == "Record" => is_primitive(wanted),
             // A string may have the members of an interface, but what is declared by an interface is no string.
             (Head::Def(def), Head::Outside(wanted)) if def.flavor() == Some(Flavor::Contract) => {
-                matches!(wanted.as_str(), "string" | "number" | "boolean" | "bigint")
+                is_primitive(wanted)
                     && world.known_lineage(def).is_some_and(|scopes| {
                         scopes.iter().all(|scope| !scope.open) && !world.required_in(&scopes).is_empty()
                     })
@@ -117,6 +118,10 @@ impl Typing for JavaScript {
     fn is_test(&self, path: &str) -> bool {
         TypeScript.is_test(path)
     }
+}
+
+fn is_primitive(name: &str) -> bool {
+    matches!(name, "string" | "number" | "boolean" | "bigint")
 }
 
 /// A class may extend `Array` or `Promise`.

@@ -94,7 +94,7 @@ impl Reader<'_, '_> {
     pub fn pattern(&mut self, it: &BindingPattern, value: ExprId, binding: Binding) -> Option<DefId> {
         let declared = if binding.is_declared { value } else { UNKNOWN };
         self.deeper(|this| {
-            let rest = match it {
+            let (rest, whole) = match it {
                 BindingPattern::BindingIdentifier(name) => {
                     let id = this.out.bind(&**name, value);
                     this.out.facts[id].scope = binding.scope;
@@ -118,7 +118,8 @@ impl Reader<'_, '_> {
                         let member = this.out.member(value, key.as_ref(), Space::Value);
                         this.pattern(&property.value, member, binding);
                     }
-                    &it.rest
+                    // The rest has no member that the whole lacks.
+                    (&it.rest, value)
                 }
                 BindingPattern::ArrayPattern(it) => {
                     for (position, element) in (0..).zip(&it.elements) {
@@ -126,10 +127,11 @@ impl Reader<'_, '_> {
                         let part = this.out.step(it.span, value, Operator::Position(position));
                         this.pattern(element, part, binding);
                     }
-                    &it.rest
+                    (&it.rest, UNKNOWN)
                 }
             };
-            rest.iter().for_each(|rest| _ = this.pattern(&rest.argument, UNKNOWN, binding));
+            rest.iter()
+                .for_each(|rest| _ = this.pattern(&rest.argument, whole, Binding { is_declared: false, ..binding }));
             None
         })
     }

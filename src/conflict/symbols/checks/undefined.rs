@@ -21,7 +21,9 @@ impl Use<'_> {
                     problem: Problem::Unreachable(problem.into()),
                     ..Fault::gone(name, Proof::WasSound)
                 }),
-                None => Ok(Sound { def: found.via, receiver, ..Sound::default() }),
+                None => {
+                    Ok(Sound { doubt: self.stand_in(name, &found, of), def: found.via, receiver, ..Sound::default() })
+                }
             },
             Lookup::Missing(absence) => {
                 let proof = match absence.unsure {
@@ -33,6 +35,20 @@ impl Use<'_> {
                 Err(Fault { defs: origin.into_iter().collect(), receiver, ..Fault::gone(name, proof) })
             }
         })
+    }
+
+    /// What was found may only stand in for what was meant: every type's `from`, or a definition for some builds.
+    fn stand_in(&self, name: &str, found: &Found, of: &Value) -> Option<Box<Fault>> {
+        let is_for_some_builds = |def: &DefAt| {
+            def.conditions.iter().any(|condition| matches!(condition, Condition::Flag(_)))
+                && def.facts().named(def.scope, name).len() == 1
+        };
+        let def = match &found.via {
+            Some(def) => Some(def).filter(|def| is_for_some_builds(def))?,
+            None => of.type_def().filter(|_| self.expr.file.grammar().universal.has(name))?,
+        };
+        Sound::doubting(Fault { defs: vec![def.clone()], ..Fault::gone(name, Proof::WasSound) }, name.into(), None)
+            .doubt
     }
 
     /// A member that the project's classes lack, and that only a base from a library could have.
