@@ -7,21 +7,24 @@ mod builder;
 pub mod facts;
 mod go;
 mod grammar;
+mod items;
 mod python;
 pub mod resolve;
 mod rust;
+mod text;
 mod tree_sitter;
 mod typescript;
 
-use std::ops::Range;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use bstr::{BStr, ByteSlice};
 
 use crate::paths::{file_name, folder_of};
-use facts::{Facts, Name, ScopeKind, Span};
+use facts::{Facts, Name, Span};
 use grammar::Grammar;
+pub use items::{parses, whole_items};
 use resolve::{Rules, Source, Typing};
+pub use text::{is_whole_word, is_word_byte, line_of, occurrences, whole_lines, words};
 
 /// Larger source files are generated, and get only the line check.
 pub const MAX_SOURCE_BYTES: usize = 4 << 20;
@@ -220,25 +223,6 @@ fn stem(path: &BStr) -> Name {
     file_name(path).split_str(".").next().unwrap_or_default().to_str_lossy().into()
 }
 
-pub fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
-}
-
-pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| c.is_ascii() && !is_word_byte(c as u8)).filter(|word| !word.is_empty())
-}
-
-/// Whether these bytes of the text are a whole word, and not part of a longer one.
-pub fn is_whole_word(text: &[u8], bytes: Range<usize>) -> bool {
-    let neighbours = [bytes.start.checked_sub(1), Some(bytes.end)];
-    !neighbours.into_iter().flatten().any(|at| text.get(at).is_some_and(|byte| is_word_byte(*byte)))
-}
-
-/// The offsets at which a whole word stands.
-pub fn occurrences<'a>(text: &'a [u8], word: &'a str) -> impl Iterator<Item = usize> {
-    text.find_iter(word).filter(move |&at| is_whole_word(text, at..at + word.len()))
-}
-
 /// The start, and all that can be reached from it.
 fn closure<T: Clone + Eq + std::hash::Hash, I: Iterator<Item = T>>(start: T, next: impl Fn(&T) -> I) -> Vec<T> {
     let (mut seen, mut pending) = (rustc_hash::FxHashSet::default(), vec![start]);
@@ -252,40 +236,4 @@ fn closure<T: Clone + Eq + std::hash::Hash, I: Iterator<Item = T>>(start: T, nex
 
 pub fn hash(value: impl std::hash::Hash) -> u64 {
     std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, value)
-}
-
-/// The lines that a span touches, without the last one's end.
-pub fn whole_lines(text: &[u8], span: Span) -> Span {
-    let [start, end] = [span.start, span.end].map(|offset| text.len().min(offset as usize));
-    let start = text[..start].rfind_byte(b'\n').map_or(0, |newline| newline + 1);
-    Span::of(start..text[end..].find_byte(b'\n').map_or(text.len(), |newline| end + newline))
-}
-
-/// The line that holds an offset, counted from 1.
-pub fn line_of(text: &[u8], offset: u32) -> u32 {
-    memchr::memchr_iter(b'\n', &text[..text.len().min(offset as usize)]).count() as u32 + 1
-}
-
-/// Whether the parser accepts the file. True for a file in no known language.
-pub fn parses(path: &BStr, text: &[u8]) -> bool {
-    let read = |language: Language| resolve::on_large_stack(|| language.read(text));
-    Language::of(path).is_none_or(|language| read(language).is_some_and(|facts| facts.syntax_error.is_none()))
-}
-
-/// The names that these lines define, if they hold only imports and whole definitions. Lines count from 0.
-pub fn whole_items(path: &BStr, text: &[u8], lines: Range<u32>) -> Option<Vec<String>> {
-    let (language, text) = (Language::of(path)?, text.to_str_lossy());
-    let facts =
-        resolve::on_large_stack(|| language.read(text.as_bytes())).filter(|facts| facts.syntax_error.is_none())?;
-    let start_of = |line: u32| text.split_inclusive('\n').take(line as usize).map(str::len).sum::<usize>();
-    let added = Span::of(start_of(lines.start)..start_of(lines.end));
-    let mut rest = text.as_bytes().to_vec();
-    let is_added = |item: &&Span| added.contains(item.start) && item.end <= added.end;
-    facts.items.iter().filter(is_added).for_each(|item| rest[item.range()].fill(b' '));
-    if !rest[added.range()].iter().all(|byte| byte.is_ascii_whitespace() || b";,".contains(byte)) {
-        return None;
-    }
-    let defined = facts.defs.iter().filter(|def| added.contains(def.at) && def.repeat != facts::Repeat::Freely);
-    let is_item = |def: &&facts::Def| !matches!(facts[def.scope].kind, ScopeKind::Local | ScopeKind::Keys);
-    Some(defined.filter(is_item).map(|def| facts.qualified(def, &language.grammar().separator)).collect())
 }

@@ -7,9 +7,9 @@ use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::edit::{ChangeKind, Edit, Symbol};
 use super::search::Search;
-use super::sources::{Memo, Sources};
+use super::sources::{Memo, Sources, blobs};
+use super::symbol_changes::{ChangeKind, Symbol, SymbolChanges};
 use crate::conflict::{Combination, Finding, Kind, Location, listed};
 use crate::git::{Blob, Change, Oid};
 use crate::lang::facts::Name;
@@ -36,16 +36,11 @@ pub struct Claim<'a> {
     pub symbol: Symbol,
 }
 
-/// The old and new blobs of a regular file.
-pub fn blobs(change: &Change) -> [Option<Oid>; 2] {
-    [change.old, change.new].map(|blob| blob.filter(|blob| blob.kind.is_file()).map(|blob| blob.id))
-}
-
 pub struct Edits<'a> {
     pub combination: &'a Combination<'a>,
     pub sources: &'a Sources<'a>,
     by_path: BTreeMap<&'a BStr, Vec<FileEdit<'a>>>,
-    summed_up: Memo<([Option<Oid>; 2], &'static str), Arc<Edit>>,
+    summed_up: Memo<([Option<Oid>; 2], &'static str), Arc<SymbolChanges>>,
     /// For a file's new path, its old ones.
     moves: OnceLock<BTreeMap<BString, Vec<BString>>>,
 }
@@ -75,7 +70,7 @@ impl<'a> Edits<'a> {
     }
 
     /// What a change does to the symbols that other files can see. Nothing, if a version cannot be read.
-    pub fn sum_up(&self, change: &Change, language: Language) -> Arc<Edit> {
+    pub fn sum_up(&self, change: &Change, language: Language) -> Arc<SymbolChanges> {
         self.summed_up
             .get_or((blobs(change), language.extension()), || Arc::new(sum_up(self.sources, change, language)))
     }
@@ -93,11 +88,9 @@ impl<'a> Edits<'a> {
 
     /// These sides' changes to symbols that have one of the names.
     pub fn claims_to(&self, sides: &[usize], names: &[Name]) -> Vec<Claim<'a>> {
-        let search = Search::new(names.iter().filter_map(|name| crate::lang::words(name).next()).map(Name::from));
-        let spells = |blob: Oid| self.sources.text(blob).is_some_and(|text| search.mentions(&text).next().is_some());
-        let edits = self.all().filter(|edit| sides.contains(&edit.side) && !search.is_empty()).collect_vec();
-        let edits: Vec<_> =
-            edits.into_par_iter().filter(|edit| blobs(edit.change).into_iter().rev().flatten().any(spells)).collect();
+        let search = Search::new(names.iter().cloned());
+        let edits = self.all().filter(|edit| sides.contains(&edit.side)).collect_vec();
+        let edits: Vec<_> = edits.into_par_iter().filter(|edit| self.sources.spells(edit.change, &search)).collect();
         let names: rustc_hash::FxHashSet<_> = names.iter().collect();
         self.claims(edits.into_iter()).into_iter().filter(|claim| names.contains(&claim.symbol.name)).collect()
     }
@@ -181,9 +174,9 @@ impl<'a> Edits<'a> {
     }
 }
 
-pub fn sum_up(sources: &Sources, change: &Change, language: Language) -> Edit {
+pub fn sum_up(sources: &Sources, change: &Change, language: Language) -> SymbolChanges {
     match blobs(change).map(|blob| blob.map(|blob| sources.summary(blob, language))) {
-        [Some(None), _] | [_, Some(None)] => Edit::default(),
-        [old, new] => Edit::between(language, old.flatten().as_ref(), new.flatten().as_ref()),
+        [Some(None), _] | [_, Some(None)] => SymbolChanges::default(),
+        [old, new] => SymbolChanges::between(language, old.flatten().as_ref(), new.flatten().as_ref()),
     }
 }

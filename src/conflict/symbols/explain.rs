@@ -5,9 +5,10 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::checks::Problem;
-use super::edit::{ChangeKind, Edit, Role, role};
-use super::edits::{Claim, Edits, FileEdit, blobs};
+use super::edits::{Claim, Edits, FileEdit};
 use super::proof::Breakage;
+use super::renames::{renamed_to, with_locals};
+use super::symbol_changes::{ChangeKind, Role, role};
 use super::trees::Trees;
 use crate::conflict::{Finding, Kind, Location, lines, listed};
 use crate::git::quote;
@@ -37,15 +38,6 @@ struct Cause {
     changers: Vec<usize>,
     /// Set if the symbol means something only in this file.
     file: Option<BString>,
-}
-
-/// A definition's name as other files would write it.
-pub fn full_name(def: &DefAt) -> String {
-    if def.facts().is_local(def) || def.facts()[def.scope].kind == ScopeKind::Keys {
-        return def.name.to_string();
-    }
-    let module = def.file.language.module_path(def.file.path.as_bstr());
-    module.iter().map(ToString::to_string).chain([def.qualified()]).join(&def.file.grammar().separator)
 }
 
 /// A definition's name in a sentence.
@@ -125,7 +117,7 @@ impl Breakage {
         let is_own_name = is_bare && def.as_ref().is_none_or(|def| def.facts().is_local(def));
         let cause = Cause {
             kind: if matches!(self.fault.problem, Problem::Misfit(_)) { Kind::Signature } else { Kind::Dangling },
-            symbol: def.as_ref().map_or_else(|| self.fault.name.to_string(), full_name),
+            symbol: def.as_ref().map_or_else(|| self.fault.name.to_string(), DefAt::full_name),
             changers: if changed_at.is_some() { changers } else { others },
             file: is_own_name.then(|| self.expr.file.path.clone()),
         };
@@ -202,7 +194,7 @@ impl Breakage {
                 edits.location(new, "moved it here")?,
             ));
         }
-        let [old_text, new_text] = texts(edits, gone.edit);
+        let [old_text, new_text] = edits.sources.texts(gone.edit.change);
         let was = line_of(&old_text, gone.symbol.at);
         let now = lines::follow(&lines::hunks(&old_text, &new_text), was - 1).unwrap_or_else(|near| near);
         let line = (now + 1).clamp(1, new_text.lines().count().max(1) as u32);
@@ -223,7 +215,7 @@ impl Breakage {
         let (last_word, changed) =
             (words(&self.fault.name).last()?, edits.all().filter(|edit| changers.contains(&edit.side)).collect_vec());
         let at = |edit: &FileEdit, word: &str, label: &str| {
-            let [text, _] = texts(edits, *edit);
+            let [text, _] = edits.sources.texts(edit.change);
             let line = occurrences(&text, word).next().map_or(1, |at| line_of(&text, at as u32));
             Location::new(edits.name(edit.side), edit.path(), &text, line, line, label)
         };
@@ -252,37 +244,6 @@ impl Breakage {
             ))
         })
     }
-}
-
-fn texts(edits: &Edits, edit: FileEdit) -> [std::sync::Arc<[u8]>; 2] {
-    blobs(edit.change).map(|blob| blob.and_then(|blob| edits.sources.text(blob)).unwrap_or_default())
-}
-
-/// An edit's claims, with those to what only one function sees.
-fn with_locals<'a>(edits: &Edits<'a>, edit: FileEdit<'a>) -> Vec<Claim<'a>> {
-    let [old, new] = blobs(edit.change).map(|blob| edits.sources.whole(blob?, edit.language));
-    Edit::between(edit.language, old.as_ref(), new.as_ref())
-        .symbols
-        .into_iter()
-        .map(|symbol| Claim { edit, symbol })
-        .collect()
-}
-
-/// The one definition of the same sort that took the place of a removed one.
-pub fn renamed_to<'a>(edits: &Edits<'a>, gone: &Claim<'a>) -> Option<Claim<'a>> {
-    let claims = match (gone.symbol.change, gone.symbol.role) {
-        (ChangeKind::Removed, Role::Local) => with_locals(edits, gone.edit),
-        (ChangeKind::Removed, Role::Item | Role::Member | Role::Variable) => edits.claims([gone.edit].into_iter()),
-        _ => return None,
-    };
-    let [old, new] = texts(edits, gone.edit);
-    let was = line_of(&old, gone.symbol.at) - 1;
-    let hunk = lines::hunks(&old, &new).into_iter().find(|hunk| hunk.before.contains(&was))?;
-    let owner = |claim: &Claim| claim.symbol.path.strip_suffix(claim.symbol.name.as_str()).map(str::to_owned);
-    let peers = claims.into_iter().filter(|claim| {
-        (claim.symbol.change, claim.symbol.role) == (ChangeKind::Added, gone.symbol.role) && owner(claim) == owner(gone)
-    });
-    peers.filter(|claim| hunk.after.contains(&(line_of(&new, claim.symbol.at) - 1))).exactly_one().ok()
 }
 
 /// Where a changer's version has a definition that it changed, or a part of it.

@@ -6,17 +6,19 @@
 mod cache;
 mod checks;
 mod choose;
-mod edit;
 mod edits;
 mod explain;
 #[cfg(test)]
 mod fuzz;
 mod proof;
+mod renames;
 mod samples;
 mod search;
 mod sources;
 mod survey;
 mod sweep;
+mod symbol_changes;
+mod tree_checks;
 mod trees;
 
 use std::time::{Duration, Instant};
@@ -27,11 +29,12 @@ use rayon::prelude::*;
 
 use checks::{Verdict, check_use};
 use choose::{Choice, Focus};
-pub use edit::ChangeKind;
 use edits::Edits;
 use explain::BrokenUse;
-use sources::Sources;
+use sources::{Sources, batches};
 pub use survey::{SymbolChange, changed, importers, imports};
+pub use symbol_changes::ChangeKind;
+use tree_checks::{redefinition, retired, same_symbol, star_clash, syntax, twin, unused};
 use trees::Trees;
 
 use super::{Combination, Finding, Limit, Unchecked};
@@ -86,18 +89,18 @@ fn check_family(edits: &Edits, deadline: Instant, checked: &mut Checked) -> Resu
             trees: Trees::new(edits, files),
             choice: &choice,
             deadline,
-            found: Found::default(),
+            found: Results::default(),
             rivals: Vec::new(),
             unresolved: Vec::new(),
         };
         files.iter().try_for_each(|(path, focus)| checker.check_file(path, focus))?;
-        let retired = checks::retired::breakages(&checker.trees, checker.unresolved)?;
+        let retired = retired::breakages(&checker.trees, checker.unresolved)?;
         checker.found.uses.extend(retired.into_iter().map(|breakage| breakage.explain(&checker.trees)));
         Ok(checker.found)
     };
     let (found, notes) = rayon::join(
-        || files.par_chunks(files_at_once(files.len())).map(check_files).collect::<Result<Vec<Found>>>(),
-        || checks::twin::findings(edits).map(|twins| [twins, checks::same_symbol::findings(edits)].concat()),
+        || batches(&files).map(check_files).collect::<Result<Vec<Results>>>(),
+        || twin::findings(edits).map(|twins| [twins, same_symbol::findings(edits)].concat()),
     );
     let mut uses = Vec::new();
     for found in found? {
@@ -106,17 +109,12 @@ fn check_family(edits: &Edits, deadline: Instant, checked: &mut Checked) -> Resu
         uses.extend(found.uses);
     }
     checked.findings.extend(explain::findings(edits, uses).into_iter().chain(notes?));
-    checked.findings.extend(checks::star_clash::findings(&Trees::new(edits, &[]), &choice.new_exports)?);
+    checked.findings.extend(star_clash::findings(&Trees::new(edits, &[]), &choice.new_exports)?);
     Ok(())
 }
 
-/// A thread drops the bodies and answers that it holds after this many files.
-fn files_at_once(files: usize) -> usize {
-    files.div_ceil(rayon::current_num_threads()).clamp(1, 160)
-}
-
 #[derive(Default)]
-struct Found {
+struct Results {
     findings: Vec<Finding>,
     uses: Vec<BrokenUse>,
     unchecked: Vec<Unchecked>,
@@ -127,7 +125,7 @@ struct Checker<'a> {
     trees: Trees<'a>,
     choice: &'a Choice,
     deadline: Instant,
-    found: Found,
+    found: Results,
     /// The definitions whose clash has been looked into.
     rivals: Vec<DefAt>,
     /// The uses of members on values of unknown type, in files that a side changed.
@@ -150,31 +148,34 @@ impl Checker<'_> {
                 sources.blob_at(trees.combination().tree, path.as_bstr()).filter(|&blob| sources.repo.contains(blob));
             return Ok(blob.map(|blob| if sources.is_too_large(blob) { Limit::Size } else { Limit::Nesting }));
         };
-        self.found.findings.extend(checks::syntax::finding(trees, &file)?);
-        self.found.findings.extend(checks::unused::findings(trees, &file)?);
+        self.found.findings.extend(syntax::finding(trees, &file)?);
+        self.found.findings.extend(unused::findings(trees, &file)?);
         for def in focus.defs(&file, &self.choice.names).into_iter().map(|id| file.at(id)) {
+            if self.rivals.iter().any(|seen| seen.name == def.name && seen.with(seen.scope) == def.with(def.scope)) {
+                continue;
+            }
             let rivals = if self.choice.contested.as_ref().is_none_or(|names| names.contains(&def.name)) {
                 world.rivals(&def)
             } else {
                 world.rivals_in_file(&def)
             };
-            if !rivals.is_empty() && !self.rivals.contains(&def) {
-                self.found.findings.extend(checks::redefinition::finding(trees, &def)?);
+            if !rivals.is_empty() {
+                self.found.findings.extend(redefinition::finding(trees, &def)?);
                 self.rivals.extend(rivals);
             }
         }
         let is_edited = !trees.edits.of_path(path.as_bstr()).is_empty();
         for expr in focus.exprs(&world, &file, &self.choice.names).into_iter().map(|id| file.at(id)) {
+            if Instant::now() >= self.deadline {
+                return Ok(Some(Limit::Time));
+            }
             let verdict = check_use(&world, &expr);
             if let (Verdict::Unknown, true) = (&verdict, is_edited) {
-                self.unresolved.extend(checks::retired::unresolved(&world, &expr).map(|member| (member, expr)));
+                self.unresolved.extend(retired::unresolved(&world, &expr).map(|member| (member, expr)));
             } else if let Some(fault) = verdict.fault_or_doubt() {
-                if Instant::now() >= self.deadline {
-                    return Ok(Some(Limit::Time));
-                }
                 self.found.uses.extend(proof::prove(trees, expr, fault)?.map(|breakage| breakage.explain(trees)));
             }
         }
-        Ok(world.take_gave_up().then_some(Limit::Lookups))
+        Ok(trees.take_gave_up().then_some(Limit::Lookups))
     }
 }

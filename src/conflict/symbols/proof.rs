@@ -7,11 +7,11 @@ use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
 
 use super::checks::{Fault, Problem, Proof, Sound, Verdict, check_use};
-use super::edit::ChangeKind;
 use super::edits::FileEdit;
-use super::explain::renamed_to;
+use super::renames::renamed_to;
 use super::samples::is_sample;
 use super::sweep;
+use super::symbol_changes::ChangeKind;
 use super::trees::Trees;
 use crate::conflict::Standard;
 use crate::error::Result;
@@ -199,8 +199,7 @@ impl Inquiry<'_, '_> {
     /// A definition as another tree has it.
     fn same_def(&self, world: &World, def: &DefAt) -> Option<DefAt> {
         let file = self.trees.counterpart(world, def.file.path.as_bstr())?;
-        let mut defs = file.facts.def_ids().map(|id| file.at(id));
-        defs.find(|other| other.name == def.name && other.qualified() == def.qualified())
+        file.defs_named(&def.name).find(|other| other.qualified() == def.qualified())
     }
 
     /// Whether a side put the missing name where it may serve the use without any lookup leading there.
@@ -216,9 +215,9 @@ impl Inquiry<'_, '_> {
             .iter()
             .filter(|claim| claim.symbol.change == ChangeKind::Added)
             .filter_map(|claim| merged.file(claim.edit.path()));
-        let mut defs =
-            homes.flat_map(|file| file.facts.def_ids().map(move |id| file.at(id))).filter(|def| def.name == *name);
-        defs.any(|def| self.expr.file.rules().may_supply(&merged, &def, self.expr))
+        homes
+            .into_iter()
+            .any(|file| file.defs_named(name).any(|def| self.expr.file.rules().may_supply(&merged, &def, self.expr)))
     }
 
     /// Whether a fault needs no tree in which the use worked: a member wrote it, and it plainly cannot work.
@@ -252,7 +251,7 @@ impl Inquiry<'_, '_> {
             && merged.files.spelling(name).iter().any(sets)
     }
 
-    /// Whether another side rewrote what the use reaches in a language with types, so that no tree can have compared them.
+    /// Whether another side gave the used module types, as by turning `http.js` into `http.ts`. No tree has compared them.
     fn is_newly_declared(&self) -> bool {
         let (edits, Some(def)) = (self.trees.edits, self.fault.defs.first()) else { return false };
         let module = |path: &BStr| def.file.language.module_path(path);
@@ -272,8 +271,7 @@ impl Inquiry<'_, '_> {
     fn has_fault_like_it(&self, tree: Oid) -> bool {
         let (sources, name) = (self.trees.edits.sources, self.expr.facts().last_name(self.expr.id));
         let Some(path) = self.trees.edits.path_in(tree, self.expr.file.path.as_bstr()) else { return false };
-        let world =
-            sources.world_with(tree, |other, blob, language| (other == path).then(|| sources.whole(blob, language))?);
+        let world = sources.world_with_whole(tree, [path.clone()].into_iter().collect());
         let Some(file) = world.file(path.as_bstr()) else { return false };
         file.facts.expr_ids().any(|id| file.facts.last_name(id) == name && check_use(&world, &file.at(id)).is_broken())
     }

@@ -1,9 +1,10 @@
 //! Finds where names stand in a text, which is far cheaper than parsing it.
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use itertools::Itertools;
 
 use crate::lang::facts::Name;
-use crate::lang::is_whole_word;
+use crate::lang::{is_whole_word, words};
 
 pub struct Search {
     names: Vec<Name>,
@@ -11,8 +12,10 @@ pub struct Search {
 }
 
 impl Search {
+    /// A name such as `From<Id>` is found by its first word.
     pub fn new(names: impl IntoIterator<Item = Name>) -> Self {
-        let names: Vec<Name> = names.into_iter().filter(|name| !name.is_empty()).collect();
+        let names: Vec<Name> =
+            names.into_iter().filter_map(|name| words(&name).next().map(Name::from)).unique().collect();
         let finder =
             AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(names.iter().map(Name::as_str));
         Self { finder: finder.expect("names are short"), names }

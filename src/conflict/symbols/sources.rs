@@ -5,11 +5,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use bstr::{BStr, BString, ByteSlice};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cache::Cache;
+use super::search::Search;
 use crate::error::Result;
-use crate::git::{EntryKind, Oid, Repo};
+use crate::git::{Change, EntryKind, Oid, Repo};
 use crate::lang::facts::Span;
 use crate::lang::resolve::{Files, Source, World};
 use crate::lang::{Language, MAX_SOURCE_BYTES, occurrences};
@@ -30,6 +31,16 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
         let slot = self.0.lock().expect("nothing panics under the lock").entry(key).or_default().clone();
         slot.get_or_init(compute).clone()
     }
+}
+
+/// The old and new blobs of a regular file.
+pub fn blobs(change: &Change) -> [Option<Oid>; 2] {
+    [change.old, change.new].map(|blob| blob.filter(|blob| blob.kind.is_file()).map(|blob| blob.id))
+}
+
+/// Shares files out among the threads. A thread drops the bodies and answers that it holds after each batch.
+pub fn batches<T: Sync>(files: &[T]) -> rayon::slice::Chunks<'_, T> {
+    files.par_chunks(files.len().div_ceil(rayon::current_num_threads()).clamp(1, 160))
 }
 
 #[derive(Clone)]
@@ -83,6 +94,17 @@ impl<'a> Sources<'a> {
 
     pub fn text(&self, blob: Oid) -> Option<Arc<[u8]>> {
         self.utf8(blob).map(Arc::from)
+    }
+
+    /// The old and the new text of a change. One that is not there is empty.
+    pub fn texts(&self, change: &Change) -> [Arc<[u8]>; 2] {
+        blobs(change).map(|blob| blob.and_then(|blob| self.text(blob)).unwrap_or_default())
+    }
+
+    /// Whether either version of a changed file has one of the names.
+    pub fn spells(&self, change: &Change, names: &Search) -> bool {
+        let spells = |blob| self.text(blob).is_some_and(|text| names.mentions(&text).next().is_some());
+        !names.is_empty() && blobs(change).into_iter().rev().flatten().any(spells)
     }
 
     /// A file with the bodies of the wanted functions.
@@ -147,6 +169,11 @@ impl<'a> Sources<'a> {
     /// A tree in which every file is a summary.
     pub fn world(&self, tree: Oid) -> World<'_> {
         self.world_with(tree, |_, _, _| None)
+    }
+
+    /// A tree in which these files are read whole.
+    pub fn world_with_whole(&self, tree: Oid, paths: FxHashSet<BString>) -> World<'_> {
+        self.world_with(tree, move |path, blob, language| paths.contains(path).then(|| self.whole(blob, language))?)
     }
 
     /// A tree in which `detailed` may give more of a file than its summary.

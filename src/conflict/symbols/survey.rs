@@ -5,10 +5,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::edit::{ChangeKind, Role, Symbol};
 use super::edits::sum_up;
 use super::search::Search;
-use super::sources::{SourceFile, Sources};
+use super::sources::{SourceFile, Sources, batches};
+use super::symbol_changes::{ChangeKind, Role, Symbol};
 use crate::error::Result;
 use crate::git::{Change, Oid, Repo};
 use crate::lang::Language;
@@ -83,7 +83,7 @@ fn edges(sources: &Sources, tree: Oid, files: &[BString], modules: Option<&Searc
         });
         batch.iter().flat_map(|path| used_by(&world, path).into_iter().map(|used| (path.clone(), used))).collect_vec()
     };
-    files.par_chunks(super::files_at_once(files.len())).flat_map_iter(of_batch).collect()
+    batches(files).flat_map_iter(of_batch).collect()
 }
 
 fn used_by(world: &World, path: &BString) -> Vec<BString> {

@@ -3,12 +3,11 @@
 //! If `api` dropped a function's keyword, took it out of its callers and left it in none, the keyword no longer works.
 
 use bstr::ByteSlice;
-use rustc_hash::FxHashSet;
 
 use super::checks::{Fault, Proof, Sweep, check_use};
-use super::edit::{ChangeKind, Symbol};
-use super::edits::{Edits, FileEdit, blobs};
-use super::sources::Sources;
+use super::edits::{Edits, FileEdit};
+use super::sources::{Sources, blobs};
+use super::symbol_changes::{ChangeKind, Symbol};
 use super::trees::Trees;
 use crate::conflict::lines;
 use crate::error::Result;
@@ -44,8 +43,8 @@ pub fn is_swept(trees: &Trees, fault: &Fault) -> Result<bool> {
 }
 
 fn rewrites_a_use(edits: &Edits, edit: FileEdit, Sweep { word, .. }: &Sweep) -> bool {
-    let [Some(old), Some(new)] = blobs(edit.change) else { return false };
-    let [old_text, new_text] = [old, new].map(|blob| edits.sources.text(blob).unwrap_or_default());
+    let [Some(old), Some(_)] = blobs(edit.change) else { return false };
+    let [old_text, new_text] = edits.sources.texts(edit.change);
     let source = occurrences(&old_text, word).next().and_then(|_| edits.sources.whole(old, edit.language));
     source.is_some_and(|source| {
         let hunks = lines::hunks(&old_text, &new_text);
@@ -70,9 +69,7 @@ fn has_use_like(edits: &Edits, tree: Oid, fault: &Fault, Sweep { word, .. }: &Sw
 /// Every expression in a tree that spells a word or ends in it.
 pub fn uses_of<'a>(sources: &'a Sources, tree: Oid, word: &str) -> Result<(World<'a>, Vec<ExprAt>)> {
     let paths = sources.spelling(tree, word)?;
-    let whole: FxHashSet<_> = paths.iter().cloned().collect();
-    let world = sources
-        .world_with(tree, move |path, blob, language| whole.contains(path).then(|| sources.whole(blob, language))?);
+    let world = sources.world_with_whole(tree, paths.iter().cloned().collect());
     let files = paths.iter().filter_map(|path| world.file(path.as_bstr()));
     let spells =
         |expr: &ExprAt| expr.facts().last_name(expr.id) == Some(word) || expr.kind.names().any(|name| name == word);

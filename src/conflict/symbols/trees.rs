@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use bstr::{BStr, BString, ByteSlice};
-use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::choose::Focus;
@@ -58,8 +57,11 @@ impl Bodies<'_> {
     }
 }
 
-/// A hash of each expression of a file, and the expressions that have each hash.
+/// A hash of each expression of a file, and the expressions that have each hash, in the order of the text.
 type Shapes = (Vec<u64>, FxHashMap<u64, Vec<ExprId>>);
+
+/// Of the uses that have one shape, only so many on either side of an offset are compared.
+const MAX_ALIKE: usize = 64;
 
 impl<'a> Trees<'a> {
     pub fn new(edits: &'a Edits<'a>, chosen: &[(&'a BString, &'a Focus)]) -> Self {
@@ -87,6 +89,11 @@ impl<'a> Trees<'a> {
         self.world(self.combination().tree)
     }
 
+    /// Whether a lookup in any tree was given up for being too long, since this was last asked.
+    pub fn take_gave_up(&self) -> bool {
+        self.worlds.borrow().values().filter(|world| world.take_gave_up()).count() > 0
+    }
+
     /// The file in another tree that became this one.
     pub fn counterpart(&self, world: &World, path: &BStr) -> Option<Rc<File>> {
         world
@@ -98,25 +105,26 @@ impl<'a> Trees<'a> {
     pub fn same_use(&self, world: &World, expr: &ExprAt) -> Vec<ExprAt> {
         let Some(file) = self.counterpart(world, expr.file.path.as_bstr()) else { return Vec::new() };
         let (shape, shapes) = (shapes_of(&self.merged(), &expr.file).0[expr.id.0 as usize], shapes_of(world, &file));
-        let alike = shapes
-            .1
-            .get(&shape)
-            .into_iter()
-            .flatten()
-            .map(|&id| file.at(id))
-            .filter(|same| same.trust != Trust::Exempt);
+        let mut alike = shapes.1.get(&shape).map_or(&[][..], Vec::as_slice);
+        let line = || {
+            let hunks: Rc<[lines::Hunk]> =
+                world.remember(&expr.file.path, || lines::hunks(&expr.file.text, &file.text).into());
+            lines::follow(&hunks, expr.line() - 1)
+        };
+        if alike.len() > 2 * MAX_ALIKE {
+            let line = line().unwrap_or_else(|near| near);
+            let middle = alike.partition_point(|&id| file.at(id).line() - 1 < line);
+            alike = &alike[middle.saturating_sub(MAX_ALIKE)..alike.len().min(middle + MAX_ALIKE)];
+        }
+        let alike = alike.iter().map(|&id| file.at(id)).filter(|same| same.trust != Trust::Exempt);
         let place = expr.facts().path_to(expr.scope);
-        let (here, elsewhere): (Vec<_>, Vec<_>) = alike.partition(|same| file.facts.path_to(same.scope) == place);
-        if !here.is_empty() || elsewhere.is_empty() {
+        let (here, mut elsewhere): (Vec<_>, Vec<_>) = alike.partition(|same| file.facts.path_to(same.scope) == place);
+        if !here.is_empty() {
             return here;
         }
         // The definition around it may have been renamed or split.
-        let hunks: Rc<[lines::Hunk]> =
-            world.remember(&expr.file.path, || lines::hunks(&expr.file.text, &file.text).into());
-        let line = lines::follow(&hunks, expr.line() - 1).ok();
-        let is_on_line =
-            |same: &ExprAt| file.line_at(same.at) == expr.file.line_at(expr.at) && Some(same.line() - 1) == line;
-        elsewhere.into_iter().filter(is_on_line).collect_vec()
+        elsewhere.retain(|same| file.line_at(same.at) == expr.file.line_at(expr.at) && Ok(same.line() - 1) == line());
+        elsewhere
     }
 
     /// A line of a side's version of a file, or of the base's.
@@ -131,6 +139,7 @@ fn shapes_of(world: &World, file: &File) -> Rc<Shapes> {
     world.remember(&file.path, || {
         let (shapes, mut by_shape) = (file.facts.shapes(), FxHashMap::<_, Vec<_>>::default());
         file.facts.expr_ids().for_each(|id| by_shape.entry(shapes[id.0 as usize]).or_default().push(id));
+        by_shape.values_mut().for_each(|alike| alike.sort_by_key(|&id| file.facts[id].at));
         Rc::new((shapes, by_shape))
     })
 }

@@ -142,7 +142,7 @@ impl Facts {
     pub fn named(&self, scope: ScopeId, name: &str) -> &[DefId] {
         let defs = self.defs_in(scope);
         let rest = &defs[defs.partition_point(|&id| self[id].name.as_str() < name)..];
-        &rest[..rest.iter().take_while(|&&id| self[id].name == name).count()]
+        &rest[..rest.partition_point(|&id| self[id].name == name)]
     }
 
     /// A scope and those around it, from the inside out.
@@ -183,8 +183,22 @@ impl Facts {
 
     /// A hash of each expression that survives edits around it and to its arguments.
     pub fn shapes(&self) -> Vec<u64> {
+        self.hashes(|expr| expr.kind.operands().take(if matches!(expr.kind, ExprKind::Alike(..)) { 2 } else { 1 }))
+    }
+
+    /// A hash of each expression that changes with whatever in the file decides its type.
+    pub fn outlines(&self) -> Vec<u64> {
+        self.hashes(|expr| {
+            let named = if let ExprKind::Name(name, _) = &expr.kind { self.nearest(expr.scope, name) } else { &[] };
+            let local = named.first().map(|&def| &self[def]).filter(|def| self.is_local(def)).and_then(Def::source);
+            let is_data = matches!(expr.kind, ExprKind::Call(_) | ExprKind::Literal(..) | ExprKind::List(_));
+            expr.kind.operands().take(if is_data { 1 } else { usize::MAX }).chain(local)
+        })
+    }
+
+    fn hashes<'a, I: Iterator<Item = ExprId>>(&'a self, parts: impl Fn(&'a Expr) -> I) -> Vec<u64> {
         let mut shapes: Vec<u64> = Vec::with_capacity(self.exprs.len());
-        for Expr { kind, .. } in &self.exprs {
+        for expr @ Expr { kind, .. } in &self.exprs {
             let name = match kind {
                 ExprKind::Name(name, _) | ExprKind::Import(name) | ExprKind::Builtin(name, _) => name,
                 ExprKind::Member(_, name, _) => name,
@@ -192,8 +206,7 @@ impl Facts {
                 ExprKind::Implements(members, _) => self.scope_name(*members).unwrap_or_default(),
                 _ => "",
             };
-            let operands = kind.operands().take(if matches!(kind, ExprKind::Alike(..)) { 2 } else { 1 });
-            let operands = operands.fold(0, |sum, operand| super::hash((sum, shapes[operand.0 as usize])));
+            let operands = parts(expr).fold(0, |sum, part| super::hash((sum, shapes.get(part.0 as usize))));
             let operator = if let ExprKind::Step(_, operator) = kind { Some(operator) } else { None };
             shapes.push(super::hash((std::mem::discriminant(kind), name, operator, operands)));
         }

@@ -72,6 +72,8 @@ impl Answers {
         self.steps.set(if depth == 0 { 0 } else { self.steps.get() + 1 });
         if depth > MAX_DEPTH || self.steps.get() > MAX_STEPS {
             self.gave_up.set(true);
+            // The questions on the way may well have an answer when they are asked by themselves.
+            circle(&0);
             return Some(Lookup::Unknown);
         }
         let (outer_circle, first_inner) = (self.circled.replace(usize::MAX), self.provisional.borrow().len());

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::generics::Bindings;
-use super::names::Search;
+use super::names::Wanted;
 use super::{Ancestor, DefAt, ExprAt, Lookup, ScopeAt, Slot, TUPLE, Ty, Value, World, bind};
 use crate::lang::facts::{Arguments, ExprId, ExprKind, Flavor, Made, Name, Param, Receiver, Space, Style, UNKNOWN};
 
@@ -71,7 +71,7 @@ impl World<'_> {
 
     /// A value of the type that a slot takes.
     pub fn expected(&self, slot: &Slot, through: &Value) -> Value {
-        self.specialise(&self.value(&slot.def.with(slot.declared)), &slot.def, through).from(Some(&slot.def))
+        self.specialise(&self.value(&slot.def.with(slot.declared)), &slot.def, through).declared_by(Some(&slot.def))
     }
 
     fn constructors(&self, ty: &Ty, from: &ScopeAt) -> Option<Vec<Form>> {
@@ -94,8 +94,8 @@ impl World<'_> {
                 Ancestor::Outside(base) if !def.file.grammar().members.get(base.as_str())?.has(name) => continue,
                 _ => return None,
             };
-            let search = Search { name, space: Space::Value, from };
-            match (self.inherited(std::slice::from_ref(ancestor), &instance, &search), class.as_type()?.made) {
+            let wanted = Wanted { name, space: Space::Value, from };
+            match (self.inherited(std::slice::from_ref(ancestor), &instance, &wanted), class.as_type()?.made) {
                 (_, Made::Unknown) => return None,
                 (Lookup::Found(found), _) => {
                     return self.forms(Some(&found.value).filter(|it| it.ty().is_none())?, from);
@@ -147,7 +147,7 @@ impl World<'_> {
                 .function_bound(callee)
                 .and_then(|function| function.ty()?.arguments.last().cloned())
                 .unwrap_or_default()
-                .from(callee.origin());
+                .declared_by(callee.origin());
         };
         if forms.len() > 1 {
             let is_mismatch = |form: &Form, (position, slot): &(usize, &Slot)| {
@@ -166,7 +166,7 @@ impl World<'_> {
             let result = bindings.apply_through(&declared, form.through.ty());
             match result.origin() {
                 Some(_) if form.def.file.is_library() => result,
-                _ => result.from(form.through.origin()).from(Some(&form.def)),
+                _ => result.declared_by(form.through.origin()).declared_by(Some(&form.def)),
             }
         };
         forms.iter().map(result).all_equal_value().unwrap_or_default()
@@ -177,7 +177,7 @@ impl World<'_> {
         let Some(def) = ty.def() else {
             return if self.described(ty.name()).is_some() { Value::Instance(ty.clone()) } else { Value::Unknown };
         };
-        let mut instance = self.instantiate(Value::Type(ty.clone())).from(Some(def));
+        let mut instance = self.instantiate(Value::Type(ty.clone())).declared_by(Some(def));
         if let Value::Instance(made) = &mut instance
             && let Some(class) =
                 made.def().filter(|class| made.arguments.is_empty() && !class.generics.is_empty()).cloned()

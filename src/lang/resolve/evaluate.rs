@@ -14,7 +14,7 @@ impl World<'_> {
     pub(super) fn evaluate(&self, expr: &ExprAt) -> Value {
         let value = |id: &ExprId| self.value(&expr.with(*id));
         let written = |name: &str, arguments: Vec<Value>| {
-            Value::Instance(Ty { written: Some(expr.clone()), ..Ty::new(Head::Outside(name.into()), arguments) })
+            Value::Instance(Ty { literal: Some(expr.clone()), ..Ty::new(Head::Outside(name.into()), arguments) })
         };
         let grammar = expr.file.grammar();
         match &expr.kind {
@@ -69,16 +69,16 @@ impl World<'_> {
             DefKind::FileModule(_) => def.file.rules().file_module(self, def),
             DefKind::Function(_) => Value::Function(def.clone(), None),
             DefKind::Type(definition) if definition.made == Made::ByName && space == Space::Value => {
-                self.instantiate(named()).from(Some(def))
+                self.instantiate(named()).declared_by(Some(def))
             }
             DefKind::Type(_) => named(),
             DefKind::Variable(variable) => {
                 let mut value = self.value(&def.with(variable.value));
                 // What a variable starts with is not all that it may come to hold.
                 if let (Value::Instance(ty), false) = (&mut value, variable.declared) {
-                    ty.written = None;
+                    ty.literal = None;
                 }
-                value.from(Some(def).filter(|def| !def.facts().is_local(def)))
+                value.declared_by(Some(def).filter(|def| !def.facts().is_local(def)))
             }
         }
     }
@@ -93,7 +93,7 @@ impl World<'_> {
         match ty.def().map(|def| (def, &def.kind)) {
             Some((alias, DefKind::Alias(target))) => Bindings::of(alias, &ty).apply(&self.value(&alias.with(*target))),
             Some((variant, _)) if variant.flavor() == Some(Flavor::Variant) => match variant.owner() {
-                Some(owner) => Value::Instance(Ty::new(Head::Def(owner), [])).from(Some(variant)),
+                Some(owner) => Value::Instance(Ty::new(Head::Def(owner), [])).declared_by(Some(variant)),
                 None => Value::Unknown,
             },
             _ => Value::Instance(ty),
@@ -134,7 +134,7 @@ impl World<'_> {
         match members.map(|members| self.defined_in(&members, field, &at.with(at.scope))).as_deref() {
             Some([def]) => {
                 let bindings = subject.ty().and_then(|ty| Some(Bindings::of(ty.def()?, ty))).unwrap_or_default();
-                bindings.apply(&self.value_of(def, Space::Field)).from(Some(def))
+                bindings.apply(&self.value_of(def, Space::Field)).declared_by(Some(def))
             }
             _ => Value::Unknown,
         }

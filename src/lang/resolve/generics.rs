@@ -45,7 +45,7 @@ impl Bindings {
         let Value::Instance(ty) = declared else { return declared.clone() };
         let given = match as_parameter(declared) {
             _ if ty.name() == "Self" => {
-                through.map(|own| Value::Instance(Ty { access: Access::Owned, written: None, ..own.clone() }))
+                through.map(|own| Value::Instance(Ty { access: Access::Owned, literal: None, ..own.clone() }))
             }
             Some(parameter) => self.get(parameter).cloned(),
             None => {
@@ -100,7 +100,7 @@ impl World<'_> {
                     self.unify(&self.value(&scope.with(target)), &Value::Instance(ty.clone()), &mut bindings);
                 }
                 let parent =
-                    bindings.apply(&self.instantiate(self.value(&scope.with(source)))).from(ty.origin.as_ref());
+                    bindings.apply(&self.instantiate(self.value(&scope.with(source)))).declared_by(ty.origin.as_ref());
                 self.as_base(parent.ty()?, base, depth + 1)
             })
         })
@@ -112,7 +112,7 @@ impl World<'_> {
         if let Some(parameter) = as_parameter(declared) {
             if bindings.get(parameter).is_none() {
                 let access = if wanted.access == Access::Owned { ty.access } else { Access::Unsure };
-                bindings.0.push((parameter.clone(), Value::Instance(Ty { access, written: None, ..ty.clone() })));
+                bindings.0.push((parameter.clone(), Value::Instance(Ty { access, literal: None, ..ty.clone() })));
                 // `F: Fn(A) -> R` says what `R` is.
                 self.function_bound(declared).into_iter().for_each(|bound| self.unify(&bound, given, bindings));
             }

@@ -3,7 +3,7 @@
 //! That file is written in the language itself, and read by its reader. A type whose name is a keyword ends in `_`
 //! there, and the members of `Any_` hold for every type. Operators are methods: see `Operator::method`.
 
-use super::names::Search;
+use super::names::Wanted;
 use super::{Ancestor, DefAt, Head, Ty, Value, World};
 use crate::lang::facts::{Name, ROOT, Space};
 
@@ -59,11 +59,11 @@ impl World<'_> {
     }
 
     fn library_method(&self, def: &DefAt, owner: &Value, name: &Name) -> Option<Value> {
-        let (lineage, search) =
-            (self.near_lineage(def, &def.file), Search { name, space: Space::Value, from: &def.with(ROOT) });
+        let (lineage, wanted) =
+            (self.near_lineage(def, &def.file), Wanted { name, space: Space::Value, from: &def.with(ROOT) });
         lineage.iter().enumerate().find_map(|(position, ancestor)| match ancestor {
             Ancestor::Scope(scope) if !scope.facts().named(scope.id, name).is_empty() => {
-                Some(self.inherited(&lineage[position..], owner, &search).value())
+                Some(self.inherited(&lineage[position..], owner, &wanted).value())
             }
             Ancestor::Outside(base) => self.library_method(&self.described(base)?, owner, name),
             _ => None,

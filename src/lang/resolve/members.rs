@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::names::Search;
+use super::names::Wanted;
 use super::{Ancestor, DefAt, ExprAt, Found, Head, Lookup, ScopeAt, TUPLE, Ty, UNION, Value, World};
 use crate::lang::facts::{DefKind, ExprKind, Name, ScopeKind, Space};
 
@@ -13,11 +13,11 @@ const MAX_CHAIN: usize = 24;
 
 impl World<'_> {
     pub fn member(&self, of: &Value, name: &Name, space: Space, from: &ScopeAt) -> Lookup {
-        let search = Search { name, space, from };
+        let wanted = Wanted { name, space, from };
         let lookup = match of {
-            Value::Module(module) => self.module_member(module, &search),
-            Value::Type(_) | Value::Instance(_) => self.type_member(of, &search, 0),
-            Value::Outside(..) => Self::supplied(of, &search),
+            Value::Module(module) => self.module_member(module, &wanted),
+            Value::Type(_) | Value::Instance(_) => self.type_member(of, &wanted, 0),
+            Value::Outside(..) => Self::supplied(of, &wanted),
             Value::Literal(literal) => self.literal_member(literal, name),
             _ => Lookup::Unknown,
         };
@@ -27,7 +27,7 @@ impl World<'_> {
     /// A member that a type of the project has itself or inherits, without what it passes on.
     pub fn own_member(&self, of: &Value, name: &Name, space: Space, from: &ScopeAt) -> Lookup {
         of.type_def()
-            .map_or(Lookup::Unknown, |def| self.inherited(&self.lineage(def), of, &Search { name, space, from }))
+            .map_or(Lookup::Unknown, |def| self.inherited(&self.lineage(def), of, &Wanted { name, space, from }))
     }
 
     /// A member of the bases of the class that has these members.
@@ -37,69 +37,69 @@ impl World<'_> {
         // A mixin's `super()` is whatever its users put after it.
         let otherwise =
             if class.file.grammar().universal.has(name) { Lookup::Unknown } else { Lookup::perhaps_missing() };
-        self.inherited(&self.lineage(&class)[1..], &instance, &Search { name, space, from }).or_else(|| otherwise)
+        self.inherited(&self.lineage(&class)[1..], &instance, &Wanted { name, space, from }).or_else(|| otherwise)
     }
 
-    fn type_member(&self, of: &Value, search: &Search, depth: usize) -> Lookup {
+    fn type_member(&self, of: &Value, wanted: &Wanted, depth: usize) -> Lookup {
         let Some(ty) = of.ty().filter(|_| depth < MAX_CHAIN) else { return Lookup::Unknown };
-        let Head::Def(def) = &ty.head else { return self.outside_member(of, ty, search, depth) };
+        let Head::Def(def) = &ty.head else { return self.outside_member(of, ty, wanted, depth) };
         if let DefKind::Alias(_) = def.kind {
             let target = self.instantiate(of.clone()).ty().cloned();
-            return target.map_or(Lookup::Unknown, |target| self.type_member(&Value::Type(target), search, depth + 1));
+            return target.map_or(Lookup::Unknown, |target| self.type_member(&Value::Type(target), wanted, depth + 1));
         }
         // Most members are defined beside their type, which saves looking through other files.
         // A base's member is no answer yet if another file may give the type its own.
         let is_own = |via: &DefAt| self.extended(&via.with(via.scope)).as_ref() == Some(def);
-        if let Lookup::Found(found) = self.inherited(&self.near_lineage(def, &search.from.file), of, search)
+        if let Lookup::Found(found) = self.inherited(&self.near_lineage(def, &wanted.from.file), of, wanted)
             && (!def.file.habits().inherits_extensions || found.via.as_ref().is_some_and(is_own))
         {
             return Lookup::Found(found);
         }
-        if def.file.grammar().universal.has(search.name) {
-            return Self::supplied(of, search);
+        if def.file.grammar().universal.has(wanted.name) {
+            return Self::supplied(of, wanted);
         }
-        let mut definers = self.files_of(def, Some((search.name, search.from)));
-        definers.push(search.from.file.clone());
+        let mut definers = self.files_of(def, Some((wanted.name, wanted.from)));
+        definers.push(wanted.from.file.clone());
         if let found @ Lookup::Found(Found { hidden: false, .. }) =
-            self.inherited(&self.lineage_in(def, &definers), of, search)
+            self.inherited(&self.lineage_in(def, &definers), of, wanted)
         {
             return found;
         }
         let typing = def.file.typing();
         let passed_on = || {
             typing
-                .passes_to(self, of, search.from)
-                .map_or_else(Lookup::missing, |inner| self.type_member(&inner, search, depth + 1))
+                .passes_to(self, of, wanted.from)
+                .map_or_else(Lookup::missing, |inner| self.type_member(&inner, wanted, depth + 1))
         };
-        self.inherited(&self.lineage(def), of, search)
-            .or_else(|| typing.absent_member(self, def, search.name, search.space))
+        self.inherited(&self.lineage(def), of, wanted)
+            .or_else(|| typing.absent_member(self, def, wanted.name, wanted.space))
             .or_else(passed_on)
     }
 
     /// Looks through the places from which `of` gets members, nearest first.
-    pub(super) fn inherited(&self, lineage: &[Ancestor], of: &Value, search: &Search) -> Lookup {
-        let (grammar, typing) = (search.from.file.grammar(), search.from.file.typing());
+    pub(super) fn inherited(&self, lineage: &[Ancestor], of: &Value, wanted: &Wanted) -> Lookup {
+        let (grammar, typing) = (wanted.from.file.grammar(), wanted.from.file.typing());
         let mut hidden = None;
         let lookup = lineage.iter().enumerate().fold(Lookup::missing(), |lookup, (position, ancestor)| {
             lookup.or_else(|| match ancestor {
                 Ancestor::Scope(scope) => {
-                    match self.choose(self.with_peers(scope, &lineage[position + 1..], search), search) {
+                    match self.choose(self.with_peers(scope, &lineage[position + 1..], wanted), wanted) {
                         // A member that the user may not see makes way for a later one.
                         Lookup::Found(found) if found.hidden => {
                             hidden.get_or_insert(self.received(found, of));
                             Lookup::missing()
                         }
                         Lookup::Found(found) => Lookup::Found(self.received(found, of)),
-                        _ => Lookup::not_in(scope).unless_dynamic(scope, search.name),
+                        _ => Lookup::not_in(scope).unless_dynamic(scope, wanted.name),
                     }
                 }
-                _ if search.space == Space::Field => Lookup::missing(),
+                _ if wanted.space == Space::Field => Lookup::missing(),
                 Ancestor::Outside(base) => match grammar.members.get(base.as_str()) {
-                    Some(members) if members.has(search.name) => Self::supplied(of, search),
+                    Some(members) if members.has(wanted.name) => Self::supplied(of, wanted),
                     Some(_) => Lookup::missing(),
-                    None => typing.in_unread_base(Some(base), search.name),
+                    None => typing.in_unread_base(Some(base), wanted.name),
                 },
-                Ancestor::Unknown => typing.in_unread_base(None, search.name),
+                Ancestor::Unknown => typing.in_unread_base(None, wanted.name),
             })
         });
         match (lookup, hidden) {
@@ -109,8 +109,8 @@ impl World<'_> {
     }
 
     /// A scope's definitions of a name. Extensions rank alike: two that have it are for different builds or arguments.
-    fn with_peers(&self, scope: &ScopeAt, later: &[Ancestor], search: &Search) -> Vec<DefAt> {
-        let mut defs = self.defined_in(scope, search.name, search.from);
+    fn with_peers(&self, scope: &ScopeAt, later: &[Ancestor], wanted: &Wanted) -> Vec<DefAt> {
+        let mut defs = self.defined_in(scope, wanted.name, wanted.from);
         let rank = |scope: &ScopeAt| {
             matches!(scope.kind, ScopeKind::Extension(_)).then(|| (scope.includes.is_empty(), self.extended(scope)))
         };
@@ -119,7 +119,7 @@ impl World<'_> {
                 if let Ancestor::Scope(other) = other
                     && rank(other).as_ref() == Some(&own_rank)
                 {
-                    defs.extend(self.defined_in(other, search.name, search.from));
+                    defs.extend(self.defined_in(other, wanted.name, wanted.from));
                 }
             }
         }
@@ -127,8 +127,8 @@ impl World<'_> {
     }
 
     /// A member from outside the project.
-    fn supplied(of: &Value, search: &Search) -> Lookup {
-        Lookup::of(Value::Outside(search.name.clone(), Some(Rc::new(of.clone()))))
+    fn supplied(of: &Value, wanted: &Wanted) -> Lookup {
+        Lookup::of(Value::Outside(wanted.name.clone(), Some(Rc::new(of.clone()))))
     }
 
     /// Ties a member to the value through which it was reached.
@@ -139,39 +139,39 @@ impl World<'_> {
             (Value::Overloads(defs, None), Some(via)) if via.signature().is_some() => Value::Overloads(defs, through()),
             // A function kept in a class may or may not be given the instance.
             (Value::Function(..) | Value::Overloads(..), _) => Value::Unknown,
-            (value @ Value::Instance(_), Some(via)) => self.specialise(&value, via, of).from(Some(via)),
+            (value @ Value::Instance(_), Some(via)) => self.specialise(&value, via, of).declared_by(Some(via)),
             (value, _) => value,
         };
         found
     }
 
-    fn outside_member(&self, of: &Value, ty: &Ty, search: &Search, depth: usize) -> Lookup {
-        let grammar = search.from.file.grammar();
+    fn outside_member(&self, of: &Value, ty: &Ty, wanted: &Wanted, depth: usize) -> Lookup {
+        let grammar = wanted.from.file.grammar();
         if ty.is_outside(TUPLE)
-            && let Ok(index) = search.name.parse()
+            && let Ok(index) = wanted.name.parse()
         {
             return Lookup::of(ty.argument(index));
         }
         if ty.is_outside(UNION) {
-            return self.union_member(ty, search, depth);
+            return self.union_member(ty, wanted, depth);
         }
         let members = grammar.members.get(ty.name());
-        let is_own = members.is_some_and(|members| members.has(search.name)) || grammar.universal.has(search.name);
-        let is_all_known = members.is_some() || search.space == Space::Field || grammar.unwrappers.has(search.name);
-        if is_own && search.space != Space::Field || of.as_instance().is_none() {
-            Self::supplied(of, search)
+        let is_own = members.is_some_and(|members| members.has(wanted.name)) || grammar.universal.has(wanted.name);
+        let is_all_known = members.is_some() || wanted.space == Space::Field || grammar.unwrappers.has(wanted.name);
+        if is_own && wanted.space != Space::Field || of.as_instance().is_none() {
+            Self::supplied(of, wanted)
         } else if grammar.wrappers.has(ty.name()) {
-            self.type_member(&ty.argument(0), search, depth + 1)
+            self.type_member(&ty.argument(0), wanted, depth + 1)
         } else if ty.is_distinct(grammar) && is_all_known {
             Lookup::perhaps_missing()
         } else {
-            Self::supplied(of, search)
+            Self::supplied(of, wanted)
         }
     }
 
     /// A test may have narrowed the value to any one choice, so a member is missing only if all lack it.
-    fn union_member(&self, union: &Ty, search: &Search, depth: usize) -> Lookup {
-        let answers = union.arguments.iter().map(|choice| self.type_member(choice, search, depth + 1)).collect_vec();
+    fn union_member(&self, union: &Ty, wanted: &Wanted, depth: usize) -> Lookup {
+        let answers = union.arguments.iter().map(|choice| self.type_member(choice, wanted, depth + 1)).collect_vec();
         let found =
             answers.iter().filter_map(|answer| if let Lookup::Found(found) = answer { Some(found) } else { None });
         let is_sure = answers.iter().all(|answer| !matches!(answer, Lookup::Unknown));

@@ -145,6 +145,11 @@ pub trait Rules: Sync {
         None
     }
 
+    /// The words, other than its own name, by which a manifest lets imports name a module.
+    fn module_aliases(&self, _world: &World, _module: &BStr) -> Vec<Name> {
+        Vec::new()
+    }
+
     /// The names that a manifest lets code use.
     fn dependencies(&self, _world: &World, _manifest: &BStr) -> Vec<Name> {
         Vec::new()

@@ -10,11 +10,13 @@ use super::{DefAt, ExprAt, File, Found, Lookup, Module, NOTHING, ScopeAt, Value,
 use crate::lang::Language;
 use crate::lang::facts::{DefKind, ExprKind, Name, ROOT, ScopeKind, Space, Variable, Visibility};
 
+/// Further definitions of one name in one scope add nothing but time.
+const MAX_NAMESAKES: usize = 200;
 /// A variable that is assigned more often than this has no one type.
 const MAX_ASSIGNMENTS: usize = 6;
 
 /// One search for one name.
-pub(super) struct Search<'a> {
+pub(super) struct Wanted<'a> {
     pub name: &'a Name,
     pub space: Space,
     pub from: &'a ScopeAt,
@@ -33,7 +35,7 @@ impl World<'_> {
     fn reach_unless_circular(&self, expr: &ExprAt, space: Space) -> Option<Lookup> {
         self.answers.get_or(Question::Expr(Rc::as_ptr(&expr.file), expr.id, space), || {
             let from = &expr.with(expr.scope);
-            match &expr.kind {
+            let lookup = match &expr.kind {
                 ExprKind::Name(name, _) => self.lookup(from, name, space),
                 ExprKind::Member(of, name, _) if let ExprKind::Super(members) = expr.facts()[*of].kind => {
                     self.base_member(&expr.with(members), name, space, from)
@@ -41,19 +43,25 @@ impl World<'_> {
                 ExprKind::Member(of, name, _) => self.member(&self.value(&expr.with(*of)), name, space, from),
                 ExprKind::Import(specifier) => expr.file.rules().import(self, from, specifier),
                 _ => Lookup::of(self.evaluate(expr)),
+            };
+            match lookup {
+                Lookup::Found(found) if found.value.is_huge() => {
+                    Lookup::Found(Found { value: Value::Unknown, ..found })
+                }
+                lookup => lookup,
             }
         })
     }
 
     /// A bare name, by the scopes around its use.
     pub fn lookup(&self, from: &ScopeAt, name: &Name, space: Space) -> Lookup {
-        let (search, rules) = (Search { name, space, from }, from.file.rules());
+        let (wanted, rules) = (Wanted { name, space, from }, from.file.rules());
         let mut reach = Lookup::missing();
         // In a library's signatures, a type is known by its name, as it is everywhere else.
         let scopes = from.facts().enclosing(from.id).filter(|&id| id != ROOT || !from.file.is_library());
         for scope in scopes.map(|id| from.with(id)) {
             if rules.searches(&scope, from) {
-                reach = reach.or_else(|| self.find(&scope, &search));
+                reach = reach.or_else(|| self.find(&scope, &wanted));
             }
             if !matches!(reach, Lookup::Missing(_)) || scope.kind == ScopeKind::Module && !rules.modules_nest() {
                 break;
@@ -70,19 +78,19 @@ impl World<'_> {
         }
     }
 
-    pub(super) fn module_member(&self, module: &Module, search: &Search) -> Lookup {
+    pub(super) fn module_member(&self, module: &Module, wanted: &Wanted) -> Lookup {
         let path = match module {
-            Module::Inline(scope) if scope.id != scope.facts().exports => return self.find(scope, search),
+            Module::Inline(scope) if scope.id != scope.facts().exports => return self.find(scope, wanted),
             Module::Inline(top) => top.file.path.as_bstr(),
             Module::File(path) => path.as_bstr(),
         };
         let own = match self.file(path) {
-            Some(file) => self.find(&file.at(file.facts.exports), search),
+            Some(file) => self.find(&file.at(file.facts.exports), wanted),
             None if self.files.is_file(path) => Lookup::Unknown,
             None => Lookup::missing(),
         };
         if let Lookup::Found(Found { value: Value::Unknown, .. }) | Lookup::Missing(_) | Lookup::Unknown = own {
-            let submodule = Language::of(path).and_then(|language| language.rules().submodule(self, path, search.name));
+            let submodule = Language::of(path).and_then(|language| language.rules().submodule(self, path, wanted.name));
             match (submodule, &own) {
                 (Some(found @ Lookup::Found(_)), Lookup::Missing(_) | Lookup::Unknown) => return found,
                 (Some(other), _) => return own.or_else(|| other),
@@ -93,31 +101,31 @@ impl World<'_> {
     }
 
     /// Looks in one module or block: its own definitions, the other files of its package, then its star imports.
-    fn find(&self, scope: &ScopeAt, search: &Search) -> Lookup {
-        let own = self.choose(self.defined_in(scope, search.name, search.from), search);
-        own.or_else(|| self.through_stars(scope, search))
+    fn find(&self, scope: &ScopeAt, wanted: &Wanted) -> Lookup {
+        let own = self.choose(self.defined_in(scope, wanted.name, wanted.from), wanted);
+        own.or_else(|| self.through_stars(scope, wanted))
             .or_else(|| Lookup::not_in(scope))
-            .unless_dynamic(scope, search.name)
+            .unless_dynamic(scope, wanted.name)
     }
 
-    fn through_stars(&self, scope: &ScopeAt, search: &Search) -> Lookup {
+    fn through_stars(&self, scope: &ScopeAt, wanted: &Wanted) -> Lookup {
         if scope.kind == ScopeKind::Members || scope.includes.is_empty() {
             return Lookup::missing();
         }
         let bit = |visibility: Visibility| 1u8 << visibility as u8;
         let (mut asked, mut visible) = (0, 0);
         for &(_, level) in &scope.includes {
-            if asked & bit(level) == 0 && scope.file.rules().sees(self, level, scope, search.from) {
+            if asked & bit(level) == 0 && scope.file.rules().sees(self, level, scope, wanted.from) {
                 visible |= bit(level);
             }
             asked |= bit(level);
         }
-        let question = Question::Stars(Rc::as_ptr(&scope.file), scope.id, search.name.clone(), search.space, visible);
+        let question = Question::Stars(Rc::as_ptr(&scope.file), scope.id, wanted.name.clone(), wanted.space, visible);
         let answer = self.answers.get_or(question, || {
-            // Stars do not shadow each other, so one that cannot be read does not cast doubt on another's name.
+            // Where stars may shadow each other the last wins. One that cannot be read hardly ever does.
             let (mut lookup, mut unread) = (Lookup::missing(), false);
-            for &(source, _) in scope.includes.iter().filter(|(_, level)| visible & bit(*level) != 0) {
-                match self.through_star(&scope.with(source), search.name, search.space) {
+            for &(source, _) in scope.includes.iter().rev().filter(|(_, level)| visible & bit(*level) != 0) {
+                match self.through_star(&scope.with(source), wanted.name, wanted.space) {
                     found @ Lookup::Found(_) => return found,
                     Lookup::Unknown => unread = true,
                     missing => lookup = lookup.or_else(|| missing),
@@ -129,7 +137,7 @@ impl World<'_> {
             Some(Lookup::Found(found)) => {
                 // A star passes a name on, and makes it no more public than it is.
                 let hidden = found.via.as_ref().is_some_and(|via| {
-                    via.facts().named(via.scope, &via.name).iter().all(|&id| !self.is_visible(&via.with(id), search))
+                    via.facts().named(via.scope, &via.name).iter().all(|&id| !self.is_visible(&via.with(id), wanted))
                 });
                 Lookup::Found(Found { hidden, ..found })
             }
@@ -137,20 +145,20 @@ impl World<'_> {
         }
     }
 
-    fn is_visible(&self, def: &DefAt, search: &Search) -> bool {
-        def.file.rules().sees(self, def.visibility, &def.with(def.scope), search.from)
+    fn is_visible(&self, def: &DefAt, wanted: &Wanted) -> bool {
+        def.file.rules().sees(self, def.visibility, &def.with(def.scope), wanted.from)
     }
 
     /// What one star import gives for a name.
     pub fn through_star(&self, source: &ExprAt, name: &Name, space: Space) -> Lookup {
-        let search = Search { name, space, from: &source.with(source.scope) };
+        let wanted = Wanted { name, space, from: &source.with(source.scope) };
         let Some(module) = self.reach_unless_circular(source, source.kind.space()) else { return Lookup::missing() };
         let withholds = |file: Rc<File>| !file.rules().is_starred(&file.facts, name);
         let lookup = match module.value() {
             Value::Module(Module::File(path)) if self.file(path.as_bstr()).is_some_and(withholds) => Lookup::missing(),
-            Value::Module(module) => self.module_member(&module, &search),
+            Value::Module(module) => self.module_member(&module, &wanted),
             Value::Type(ty) if let Some(variants) = ty.def().and_then(DefAt::members) => {
-                self.choose(self.defined_in(&variants, name, search.from), &search)
+                self.choose(self.defined_in(&variants, name, wanted.from), &wanted)
             }
             _ => source.file.rules().in_unread_star(self, source, name),
         };
@@ -179,20 +187,22 @@ impl World<'_> {
             files.extend(others.iter().filter_map(|path| self.file(path.as_bstr())));
             files.retain(|file| file.facts.package == scope.facts().package);
         }
-        let defs = files.iter().flat_map(|file| file.facts.named(scope.id, name).iter().map(|&id| file.at(id)));
+        let defs = files
+            .iter()
+            .flat_map(|file| file.facts.named(scope.id, name).iter().take(MAX_NAMESAKES).map(|&id| file.at(id)));
         defs.filter(|def| def.visibility != Visibility::File || def.file.path == from.file.path).collect()
     }
 
     /// What a name means that has these definitions in one scope.
-    pub(super) fn choose(&self, defs: Vec<DefAt>, search: &Search) -> Lookup {
+    pub(super) fn choose(&self, defs: Vec<DefAt>, wanted: &Wanted) -> Lookup {
         // Minified code assigns to one variable hundreds of times, and each value leads back to it.
         let is_plain = |def: &DefAt| matches!(def.kind, DefKind::Variable(Variable { declared: false, .. }));
-        if defs.len() > MAX_ASSIGNMENTS && defs[0].space.meets(search.space) && defs.iter().all(is_plain) {
+        if defs.len() > MAX_ASSIGNMENTS && defs[0].space.meets(wanted.space) && defs.iter().all(is_plain) {
             return Lookup::Found(Found { via: Some(defs[0].clone()), ..Found::default() });
         }
         let mut meanings: Vec<(DefAt, Value)> =
-            defs.into_iter().filter_map(|def| self.meaning(&def, search.space).map(|value| (def, value))).collect();
-        let hidden = !meanings.iter().any(|(def, _)| self.is_visible(def, search));
+            defs.into_iter().filter_map(|def| self.meaning(&def, wanted.space).map(|value| (def, value))).collect();
+        let hidden = !meanings.iter().any(|(def, _)| self.is_visible(def, wanted));
         let Some(via) = meanings.first().map(|(def, _)| def.clone()) else { return Lookup::missing() };
         // A member keeps its declared type whatever is assigned to it, and `None` is what it has before that.
         let is_declared = |def: &DefAt| matches!(def.kind, DefKind::Variable(Variable { declared: true, .. }));

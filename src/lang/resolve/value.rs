@@ -4,9 +4,10 @@ use std::ops::{Deref, Index};
 use std::rc::Rc;
 
 use bstr::BString;
+use itertools::Itertools;
 
 use super::{File, World};
-use crate::lang::facts::{Access, DefId, ExprId, ExprKind, Facts, Flavor, Name, ScopeId};
+use crate::lang::facts::{Access, DefId, ExprId, ExprKind, Facts, Flavor, Name, ScopeId, ScopeKind};
 use crate::lang::grammar::Grammar;
 
 /// A scope, definition or expression, together with its file.
@@ -75,6 +76,15 @@ impl DefAt {
         self.facts().qualified(self, &self.file.grammar().separator)
     }
 
+    /// Its name as other files would write it.
+    pub fn full_name(&self) -> String {
+        if matches!(self.facts()[self.scope].kind, ScopeKind::Local | ScopeKind::Keys) {
+            return self.name.to_string();
+        }
+        let module = self.file.language.module_path(self.file.path.as_ref());
+        module.iter().map(ToString::to_string).chain([self.qualified()]).join(&self.file.grammar().separator)
+    }
+
     /// A value of the type that it defines.
     pub fn instance(&self) -> Value {
         Value::Instance(Ty::new(Head::Def(self.clone()), []))
@@ -137,7 +147,7 @@ pub struct Ty {
     /// The function or field whose declaration gave a value this type.
     pub origin: Option<DefAt>,
     /// The string, list or closure that the value was written as.
-    pub written: Option<ExprAt>,
+    pub literal: Option<ExprAt>,
 }
 
 /// The built-in types that every language has under one name.
@@ -164,7 +174,7 @@ impl PartialEq for Ty {
 
 impl Ty {
     pub fn new(head: Head, arguments: impl IntoIterator<Item = Value>) -> Self {
-        Self { head, arguments: arguments.into_iter().collect(), access: Access::Owned, origin: None, written: None }
+        Self { head, arguments: arguments.into_iter().collect(), access: Access::Owned, origin: None, literal: None }
     }
 
     pub fn def(&self) -> Option<&DefAt> {
@@ -196,12 +206,12 @@ impl Ty {
 
     /// The exact string that this is.
     pub fn text(&self) -> Option<&Name> {
-        if let ExprKind::Text(text) = &self.written.as_ref()?.kind { Some(text) } else { None }
+        if let ExprKind::Text(text) = &self.literal.as_ref()?.kind { Some(text) } else { None }
     }
 
     /// A type argument, which has the same origin.
     pub fn argument(&self, index: usize) -> Value {
-        self.arguments.get(index).cloned().unwrap_or_default().from(self.origin.as_ref())
+        self.arguments.get(index).cloned().unwrap_or_default().declared_by(self.origin.as_ref())
     }
 }
 
@@ -233,6 +243,15 @@ impl Value {
         values.filter_map(|value| if let Self::Outside(name, _) = value { Some(name.as_str()) } else { None })
     }
 
+    /// Whether it is made of more types than any that people write. Aliases can double one with every line.
+    pub(super) fn is_huge(&self) -> bool {
+        fn fits(value: &Value, room: &mut usize) -> bool {
+            *room = room.saturating_sub(1);
+            *room > 0 && value.ty().is_none_or(|ty| ty.arguments.iter().all(|argument| fits(argument, room)))
+        }
+        !fits(self, &mut 500)
+    }
+
     /// The definition that this is, or that gave it its type.
     pub fn origin(&self) -> Option<&DefAt> {
         match self {
@@ -245,7 +264,7 @@ impl Value {
     }
 
     #[must_use]
-    pub fn from(mut self, origin: Option<&DefAt>) -> Self {
+    pub fn declared_by(mut self, origin: Option<&DefAt>) -> Self {
         if let (Self::Instance(ty), Some(origin)) = (&mut self, origin.filter(|def| !def.file.is_library())) {
             ty.origin = Some(origin.clone());
         }

@@ -9,7 +9,7 @@ use bstr::{BStr, BString, ByteSlice};
 use rustc_hash::FxHashMap;
 
 use super::answers::Answers;
-use super::{At, Habits, Rules, Typing};
+use super::{At, DefAt, Habits, Rules, Typing};
 use crate::lang::Language;
 use crate::lang::facts::{Facts, Span};
 use crate::lang::grammar::Grammar;
@@ -46,6 +46,11 @@ impl File {
         At { file: self.clone(), id }
     }
 
+    /// Its definitions of a name, in any scope.
+    pub fn defs_named(self: &Rc<Self>, name: &str) -> impl Iterator<Item = DefAt> {
+        self.facts.def_ids().filter(move |&id| self.facts[id].name == name).map(|id| self.at(id))
+    }
+
     pub fn rules(&self) -> &'static dyn Rules {
         self.language.rules()
     }
@@ -80,11 +85,13 @@ pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     POOL.install(work)
 }
 
+type ByKey = FxHashMap<Vec<u8>, Box<dyn Any>>;
+
 /// One tree, as one family of languages sees it.
 pub struct World<'a> {
     pub files: Box<dyn Files + 'a>,
     read: RefCell<FxHashMap<BString, Option<Rc<File>>>>,
-    remembered: RefCell<FxHashMap<TypeId, FxHashMap<Vec<u8>, Box<dyn Any>>>>,
+    remembered: RefCell<FxHashMap<TypeId, ByKey>>,
     pub(super) library: Rc<File>,
     pub(super) answers: Answers,
 }
@@ -125,6 +132,7 @@ impl<'a> World<'a> {
     }
 
     /// Works out once something that a language's rules derive from the tree, such as a parsed manifest.
+    /// Callers that ask for the same type must differ in their keys.
     pub fn remember<T: Clone + 'static>(&self, key: &[u8], compute: impl FnOnce() -> T) -> T {
         let sort = TypeId::of::<T>();
         if let Some(known) = self.remembered.borrow().get(&sort).and_then(|known| known.get(key)?.downcast_ref::<T>()) {

@@ -11,7 +11,7 @@ use super::macros::{MACRO_USE, evaluates_arguments, names_defined};
 use super::manifest::Package;
 use super::tokens::{Token, inside, kind_at, lex, squeezed};
 use super::{GRAMMAR, modules, search};
-use crate::lang::facts::{DefKind, ExprId, ExprKind, Facts, Name, ROOT, ScopeKind, Span};
+use crate::lang::facts::{DefKind, ExprId, ExprKind, Facts, Name, ROOT, ScopeKind, Space, Span};
 use crate::lang::resolve::{Before, ExprAt, File, Lookup, ScopeAt, Value, World};
 use crate::lang::{hash, occurrences};
 
@@ -161,8 +161,11 @@ pub fn may_define(
         || is_new && (is_given || is_opaque)
 }
 
-/// False for an argument of a project's macro that only spells its arguments.
+/// False for an argument of a project's macro that only spells its arguments, and for a type that a macro is given.
 pub fn is_use(world: &World, expr: &ExprAt) -> bool {
+    if expr.kind.space() == Space::Value && matches!(world.reach_in(expr, Space::Type), Lookup::Found(_)) {
+        return false;
+    }
     calls(world, &expr.file).iter().filter(|call| call.arguments.contains(expr.at)).all(|call| {
         let definitions = definitions(world, &expr.file, call);
         definitions.is_empty() || definitions.iter().any(|definition| definition.evaluates_arguments)

@@ -134,7 +134,9 @@ impl Reader<'_, '_> {
         for argument in node.list(ARG_LIST) {
             partial |= Attributes::of(argument).has("cfg");
             let is_closure = argument.kind() == CLOSURE_EXPR;
-            values.push(if is_closure { self.closure(argument, callee, &values) } else { self.visit(argument) });
+            let value = if is_closure { self.closure(argument, callee, &values) } else { self.visit(argument) };
+            // After an argument that only some builds give, no position is sure.
+            values.extend((!partial).then_some(value));
         }
         self.note_filling(node, &values);
         let given = values.into_iter().map(|value| (None, value)).collect();

@@ -58,6 +58,11 @@ impl Reader<'_, '_> {
 
     fn named_item(&mut self, node: Node, name: Node, attributes: &Attributes) -> (DefId, Space) {
         match node.kind() {
+            FN if attributes.has("proc_macro") || attributes.has("proc_macro_attribute") => {
+                let id = self.function(node, name, attributes);
+                self.out.facts[id].kind = DefKind::Opaque;
+                (id, Space::Macro)
+            }
             FN => (self.function(node, name, attributes), Space::Value),
             STRUCT | UNION | ENUM => self.data_type(node, name, attributes),
             TRAIT => (self.contract(node, name), Space::Type),
@@ -243,8 +248,8 @@ impl Reader<'_, '_> {
         let def = &mut self.out.facts[id];
         def.visibility = visibility;
         def.space = if is_module { Space::Type } else { Space::Any };
-        // `use name;` may make a macro importable.
-        if def.name == "_" || prefix.is_none() && matches!(node.tokens(), [only] if only.kind == IDENT) {
+        // `use name;` and `use name as other;` may make a macro importable.
+        if def.name == "_" || prefix.is_none() && matches!(path.tokens(), [only] if only.kind == IDENT) {
             (def.repeat, def.space) = (Repeat::Freely, Space::Any);
         }
     }

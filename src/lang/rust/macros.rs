@@ -151,7 +151,7 @@ impl Reader<'_, '_> {
     }
 
     fn macro_name(&mut self, path: Node) {
-        match last_name(path).filter(|_| path.text() == "crate" || !path.has(PATH)) {
+        match last_name(path).filter(|_| !path.has(PATH)) {
             Some(name) if GRAMMAR.expression_macros.has(name.text()) => {}
             Some(name) => _ = self.guessed(|reader| reader.out.name(name, Space::Macro)),
             None => _ = self.guessed(|reader| reader.path(path, Space::Macro)),

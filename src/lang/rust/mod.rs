@@ -69,6 +69,8 @@ impl Rules for Rust {
     fn import(&self, world: &World, from: &ScopeAt, specifier: &str) -> Lookup {
         let module =
             |scope: Option<ScopeAt>| scope.map_or(Lookup::Unknown, |at| Lookup::of(Value::Module(Module::Inline(at))));
+        let is_macro =
+            || from.facts().nearest(from.id, specifier).iter().any(|&def| from.facts()[def].space == Space::Macro);
         let mut chain = modules::chain(world, from);
         match specifier.split_once(' ') {
             // The compiler's own crates are in no manifest.
@@ -89,7 +91,10 @@ impl Rules for Rust {
                 let root = modules::crate_root(world, from);
                 root.map_or(Lookup::Unknown, |root| world.lookup(&root, &specifier.into(), Space::Type))
             }
-            _ => world.lookup(from, &specifier.into(), Space::Type),
+            _ => match world.lookup(from, &specifier.into(), Space::Type) {
+                Lookup::Missing(_) if is_macro() => Lookup::of(Value::Unknown),
+                lookup => lookup,
+            },
         }
     }
 

@@ -79,6 +79,22 @@ impl Rules for TypeScript {
         def.conditions.contains(&Condition::Ambient) || locate::is_declaration_file(&def.file.path)
     }
 
+    fn module_aliases(&self, world: &World, module: &bstr::BStr) -> Vec<Name> {
+        let package = crate::paths::ancestors(module).find_map(|folder| workspace::manifest(world, folder));
+        let paths = locate::compiler_option(world, module, "paths").unwrap_or_default();
+        let tables = [
+            Some(&paths),
+            package.as_ref().map(|package| &package["imports"]),
+            package.as_ref().map(|package| &package["exports"]),
+        ];
+        let keys = tables.into_iter().flatten().filter_map(|table| table.as_object()).flat_map(|table| table.keys());
+        let names = keys
+            .map(String::as_str)
+            .filter(|key| !key.contains('*'))
+            .chain(package.as_ref().and_then(|package| package["name"].as_str()));
+        names.filter_map(|name| super::words(name).last()).map(Name::from).collect()
+    }
+
     fn is_starred(&self, _facts: &Facts, name: &str) -> bool {
         name != DEFAULT
     }

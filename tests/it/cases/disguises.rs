@@ -25,6 +25,11 @@ fn adding_unrelated_files_changes_no_verdict() {
     assert_same_verdicts(3, add_unrelated_files);
 }
 
+#[test]
+fn renaming_an_unrelated_function_changes_no_verdict() {
+    assert_same_verdicts(4, rename_unrelated_function);
+}
+
 /// Tries a few of each language's cases, or as many as `SAMPLE` says.
 fn assert_same_verdicts(seed: u64, disguise: Disguise) {
     let size = std::env::var("SAMPLE").map_or(15, |size| size.parse().unwrap());
@@ -112,6 +117,14 @@ fn add_unrelated_files(case: &mut Case, _random: &mut Rng) -> &'static str {
     case.versions().for_each(|files| files.extend(project.clone()));
     let (_, files) = &mut case.branches[2];
     files.extend((0..5).map(|number| format!("added{number}")).flat_map(|name| unrelated_sources(&name, &name)));
+    ""
+}
+
+/// When both sides alter declarations, the code to check is chosen in another way.
+fn rename_unrelated_function(case: &mut Case, random: &mut Rng) -> &'static str {
+    add_unrelated_files(case, random);
+    case.versions().for_each(|files| files.extend(unrelated_sources("renamed", "before")));
+    case.branches[2].1.extend(unrelated_sources("renamed", "after"));
     ""
 }
 

@@ -49,7 +49,7 @@ impl Use<'_> {
         self.arguments(literal, def, &slots, &Value::Instance(wanted.clone()), &fields).map(drop)
     }
 
-    /// The fields that spreading a value gives for certain, or may give if it is whole. `None` if they are not known.
+    /// The fields that `...value` gives. A `Partial<T>` gives none for certain. `None` if they are not known.
     fn surely_copied(&self, source: &Value) -> Option<Vec<Name>> {
         let ty = source.as_instance()?;
         match ty.def() {

@@ -1,4 +1,4 @@
-//! One file for each kind of check. Most judge one use in one tree; the others look at whole files.
+//! One file for each kind of check. Each judges one use in one tree.
 
 mod awaiting;
 mod call;
@@ -7,16 +7,9 @@ mod implementation;
 mod literal;
 mod operator;
 mod overriding;
-pub mod redefinition;
-pub mod retired;
-pub mod same_symbol;
-pub mod star_clash;
-pub mod syntax;
-pub mod twin;
 mod type_arguments;
 mod type_mismatch;
 mod undefined;
-pub mod unused;
 mod verdict;
 
 pub use verdict::{Fault, Problem, Proof, Sound, Sweep, Verdict};

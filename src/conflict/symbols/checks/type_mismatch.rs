@@ -83,7 +83,7 @@ impl Use<'_> {
                 fields.given.iter().try_for_each(|(_, field)| part(&written(literal, field), wanted.argument(1)))
             }
             Value::Literal(literal) => self.literal_as(literal, wanted, others),
-            Value::Instance(ty) => match (&ty.written, wanted.def()) {
+            Value::Instance(ty) => match (&ty.literal, wanted.def()) {
                 (Some(list), None)
                     if let ExprKind::List(items) = &list.kind
                         && ty.head == wanted.head =>

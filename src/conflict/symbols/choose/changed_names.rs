@@ -1,25 +1,18 @@
 //! The names whose meaning a difference may have changed, and where that can be felt.
 
 use bstr::{BStr, BString, ByteSlice};
-use itertools::Itertools;
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::difference::{Difference, SourceChange};
-use super::effects::{Extent, Worlds, moved_members};
-use crate::conflict::symbols::edits::{Edits, blobs};
-use crate::conflict::symbols::files_at_once;
-use crate::git::Change;
 use crate::lang::facts::Name;
 use crate::lang::resolve::{DefAt, ExprAt, Found, Lookup, Value, World};
 use crate::lang::{self, words};
-use crate::paths::{ancestors, folder_of};
+use crate::paths::ancestors;
 
 /// How far a change to a name can travel. Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effect {
-    /// It is a new member, which matters to the subclasses that define it too.
-    Overridable,
+    /// It matters only to other definitions of the name, such as a subclass's.
+    Definitions,
     /// It matters where it is spelled.
     Spelled,
     /// The same, and code that worked may have needed it.
@@ -49,52 +42,6 @@ pub struct ChangedNames {
 }
 
 impl ChangedNames {
-    pub fn of(edits: &Edits, difference: &Difference, extent: Extent) -> Self {
-        let summed_up: Vec<_> =
-            difference.sources.par_iter().map(|(change, language)| edits.sum_up(change, *language)).collect();
-        let moved = &moved_members(&summed_up);
-        let worlds = || Worlds {
-            moved,
-            old: edits.sources.world(difference.from),
-            new: edits.sources.world(edits.combination.tree),
-            extent,
-        };
-        let of_files = |changes: &[SourceChange]| {
-            let worlds = worlds();
-            changes.iter().map(|change| worlds.felt_of(change, &edits.sum_up(&change.0, change.1))).collect_vec()
-        };
-        let chunks = difference.sources.par_chunks(files_at_once(difference.sources.len()));
-        let (felt, homes): (Vec<_>, Vec<_>) = chunks.flat_map_iter(of_files).unzip();
-        let mut names = Self::default();
-        let both = worlds();
-        for (felt, (change, _)) in felt.into_iter().zip(&difference.sources) {
-            let world = if change.new.is_some() { &both.new } else { &both.old };
-            let narrowed = felt.into_iter().flat_map(|felt| extent.narrow(world, change.path.as_bstr(), felt));
-            narrowed.for_each(|felt| _ = names.add(felt));
-        }
-        homes.into_iter().flatten().for_each(|home| _ = names.add_home(home));
-        difference.manifests.iter().for_each(|manifest| names.add_manifest(edits, &both, manifest));
-        names
-    }
-
-    fn add_manifest(&mut self, edits: &Edits, worlds: &Worlds, change: &Change) {
-        let (family, path) = (edits.sources.family, change.path.as_bstr());
-        let [old, new] = [&worlds.old, &worlds.new].map(|world| family.rules().dependencies(world, path));
-        old.into_iter()
-            .filter(|name| !new.contains(name))
-            .for_each(|name| _ = self.add((name, folder_of(path).into(), Effect::Spelled)));
-        let [old, new] = blobs(change)
-            .map(|blob| family.module_map(path, &blob.and_then(|blob| edits.sources.text(blob)).unwrap_or_default()));
-        if old != new {
-            self.remaps_modules = true;
-            family
-                .grammar()
-                .import_words
-                .iter()
-                .for_each(|word| _ = self.add((word.into(), BString::default(), Effect::Spelled)));
-        }
-    }
-
     /// Returns whether this is news.
     pub fn add(&mut self, (name, place, effect): Felt) -> bool {
         let Some(word) = words(&name).next().filter(|word| *word != "_") else { return false };

@@ -6,14 +6,14 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::conflict::lines;
-use crate::conflict::symbols::edit::{ChangeKind, Role, Symbol};
-use crate::conflict::symbols::edits::{Edits, blobs};
+use crate::conflict::symbols::edits::Edits;
 use crate::conflict::symbols::search::Search;
-use crate::conflict::symbols::sources::{SourceFile, Sources};
+use crate::conflict::symbols::sources::{SourceFile, Sources, blobs};
+use crate::conflict::symbols::symbol_changes::{ChangeKind, Role, Symbol};
 use crate::error::Result;
 use crate::git::{Change, Oid};
+use crate::lang::Language;
 use crate::lang::facts::{Name, Span};
-use crate::lang::{Language, words};
 
 pub type SourceChange = (Change, Language);
 
@@ -26,7 +26,7 @@ pub struct Difference {
 }
 
 impl Difference {
-    pub fn from(edits: &Edits, from: Oid) -> Result<Self> {
+    pub fn since(edits: &Edits, from: Oid) -> Result<Self> {
         let (changes, sources) = (edits.sources.repo.changes(from, edits.combination.tree)?, edits.sources);
         let manifests = changes
             .iter()
@@ -66,15 +66,8 @@ impl Difference {
 
     /// Its additions, removals and reshapings of declarations that have one of the names.
     pub fn changes_to(&self, edits: &Edits, names: &[Name]) -> Vec<Symbol> {
-        let (search, names) = (
-            Search::new(names.iter().filter_map(|name| words(name).next()).map(Name::from)),
-            FxHashSet::from_iter(names),
-        );
-        let spells = |blob| edits.sources.text(blob).is_some_and(|text| search.mentions(&text).next().is_some());
-        let candidates = self
-            .sources
-            .par_iter()
-            .filter(|(change, _)| !search.is_empty() && blobs(change).into_iter().flatten().any(spells));
+        let (search, names) = (Search::new(names.iter().cloned()), FxHashSet::from_iter(names));
+        let candidates = self.sources.par_iter().filter(|(change, _)| edits.sources.spells(change, &search));
         candidates
             .flat_map_iter(|file| sum_up_file(edits, file))
             .filter(|symbol| names.contains(&symbol.name))
@@ -99,9 +92,7 @@ fn sum_up_file(edits: &Edits, (change, language): &SourceChange) -> Vec<Symbol> 
 
 /// The stretches of the new version that the old one lacks. A deletion leaves an empty one.
 pub fn written(sources: &Sources, change: &Change) -> Option<Vec<Span>> {
-    let [old, new] = blobs(change);
-    let (old, new) =
-        (old.and_then(|old| sources.text(old)).unwrap_or_default(), sources.text(new?).unwrap_or_default());
+    let [old, new] = change.new.map(|_| sources.texts(change))?;
     let ends = new.lines_with_terminator().scan(0, |end, line| {
         *end += line.len() as u32;
         Some(*end)

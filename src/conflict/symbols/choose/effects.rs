@@ -1,22 +1,24 @@
 //! Works out how far each change to a file can travel, by comparing the two trees.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::changed_names::{Effect, Felt, Home};
-use super::difference::SourceChange;
-use crate::conflict::symbols::edit::{ChangeKind, Edit, Role, Symbol};
+use super::changed_names::{ChangedNames, Effect, Felt, Home};
+use super::difference::{Difference, SourceChange};
+use crate::conflict::symbols::edits::Edits;
+use crate::conflict::symbols::sources::batches;
+use crate::conflict::symbols::symbol_changes::{ChangeKind, Role, Symbol, SymbolChanges};
 use crate::git::Change;
 use crate::lang::facts::{DefId, DefKind, Flavor, Name, ScopeId, ScopeKind, Space};
 use crate::lang::resolve::{Contracts, DefAt, File, Lookup, Module, Value, World};
 use crate::lang::{self, words};
 use crate::paths::{ancestors, file_name, folder_of};
 
-/// What is going to be searched. Narrowing an effect takes work, which pays only if that is much.
+/// What is going to be searched. Only before a search of the repository is it worth finding out who can feel a change.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
     EditedFiles,
@@ -32,27 +34,80 @@ impl Extent {
     }
 }
 
-pub struct Worlds<'a> {
-    pub old: World<'a>,
-    pub new: World<'a>,
-    pub extent: Extent,
-    pub moved: &'a FxHashSet<(Name, u64)>,
+/// The names that a difference changes by itself, before they spread.
+pub fn changed_names(edits: &Edits, difference: &Difference, extent: Extent) -> ChangedNames {
+    let moves = &Moves::of(&difference.symbols(edits));
+    let (sources, merged) = (edits.sources, edits.combination.tree);
+    let worlds = || Worlds { old: sources.world(difference.from), new: sources.world(merged), extent, moves };
+    let of_files = |changes: &[SourceChange]| {
+        let worlds = worlds();
+        changes.iter().map(|change| worlds.felt_of(change, &edits.sum_up(&change.0, change.1))).collect_vec()
+    };
+    let found: Vec<_> = batches(&difference.sources).flat_map_iter(of_files).collect();
+    let (mut names, worlds) = (ChangedNames::default(), worlds());
+    for ((felt, homes), (change, _)) in found.into_iter().zip(&difference.sources) {
+        let world = if change.new.is_some() { &worlds.new } else { &worlds.old };
+        let narrowed = felt.into_iter().flat_map(|felt| extent.narrow(world, change.path.as_bstr(), felt));
+        narrowed.for_each(|felt| _ = names.add(felt));
+        homes.into_iter().for_each(|home| _ = names.add_home(home));
+    }
+    for change in &difference.manifests {
+        let (family, path) = (sources.family, change.path.as_bstr());
+        let [old, new] = [&worlds.old, &worlds.new].map(|world| family.rules().dependencies(world, path));
+        let dropped = old.into_iter().filter(|name| !new.contains(name));
+        dropped.for_each(|name| _ = names.add((name, folder_of(path).into(), Effect::Spelled)));
+        if !sources.texts(change).iter().map(|text| family.module_map(path, text)).all_equal() {
+            names.remaps_modules = true;
+            let words = family.grammar().import_words.iter();
+            words.for_each(|word| _ = names.add((word.into(), BString::default(), Effect::Spelled)));
+        }
+    }
+    names
 }
 
-/// The public members that the edits remove in one place and add unchanged in another, by path and head.
-pub fn moved_members(edits: &[Arc<Edit>]) -> FxHashSet<(Name, u64)> {
-    let members =
-        edits.iter().flat_map(|edit| &edit.symbols).filter(|symbol| symbol.role == Role::Member && symbol.is_public);
-    let [removed, added] = [ChangeKind::Removed, ChangeKind::Added].map(|change| {
-        FxHashSet::from_iter(
-            members.clone().filter(|symbol| symbol.change == change).map(|symbol| (symbol.path.clone(), symbol.head)),
-        )
-    });
-    &removed & &added
+/// What a module exports without a name, its importers name as they please. They are found by how they spell the module.
+pub fn ways_to_import(world: &World, def: &DefAt, effect: Effect) -> Vec<Felt> {
+    let (file, path) = (&def.file, def.file.path.as_bstr());
+    if !file.grammar().anonymous_exports.has(&def.name) {
+        return Vec::new();
+    }
+    let names = file.rules().module_aliases(world, path).into_iter().chain([file.language.module_name(path)]);
+    let relative = file.grammar().import_words.iter().filter(|_| file.language.is_index(path));
+    let relative = relative.map(|word| (word.into(), folder_of(path).into(), effect));
+    names.map(|name| (name, BString::default(), effect)).chain(relative).collect()
+}
+
+/// What a difference removes in one place and adds in another.
+struct Moves {
+    /// The public members that it adds, by path and head.
+    added_members: FxHashSet<(Name, u64)>,
+    /// Where each item that it removes was.
+    removed_items: FxHashMap<Name, (BString, DefId)>,
+}
+
+impl Moves {
+    fn of(symbols: &[(&SourceChange, Symbol)]) -> Self {
+        let with = |change| symbols.iter().filter(move |(_, symbol)| symbol.change == change);
+        let members = with(ChangeKind::Added).filter(|(_, symbol)| symbol.role == Role::Member && symbol.is_public);
+        let items = with(ChangeKind::Removed).filter(|(_, symbol)| matches!(symbol.role, Role::Item | Role::Variable));
+        Self {
+            added_members: members.map(|(_, symbol)| (symbol.path.clone(), symbol.head)).collect(),
+            removed_items: items
+                .map(|(file, symbol)| (symbol.path.clone(), (file.0.path.clone(), symbol.def)))
+                .collect(),
+        }
+    }
+}
+
+struct Worlds<'a> {
+    old: World<'a>,
+    new: World<'a>,
+    extent: Extent,
+    moves: &'a Moves,
 }
 
 impl Worlds<'_> {
-    pub fn felt_of(&self, (change, language): &SourceChange, edit: &Edit) -> (Vec<Felt>, Vec<Home>) {
+    fn felt_of(&self, (change, language): &SourceChange, edit: &SymbolChanges) -> (Vec<Felt>, Vec<Home>) {
         let path = change.path.as_bstr();
         let (old, new) = (self.old.file(path), self.new.file(path));
         let added: FxHashSet<&str> = edit
@@ -75,13 +130,10 @@ impl Worlds<'_> {
             if added.contains(def.facts().path_to(def.scope).join(&language.grammar().separator).as_str()) {
                 continue;
             }
-            // Whoever names the type is checked, and whoever does not still gets a value that has this member.
-            let has_left = |owner: DefAt| {
-                Self::find(&self.new, &owner).value().type_def().is_none_or(|now| now.file.path != owner.file.path)
-            };
-            let is_moved =
-                symbol.change == ChangeKind::Removed && self.moved.contains(&(symbol.path.clone(), symbol.head));
-            if is_moved && world.extended(&def.with(def.scope)).is_some_and(has_left) {
+            // A member that moved with its type is still there for every value of that type.
+            let is_moved = symbol.change == ChangeKind::Removed
+                && self.moves.added_members.contains(&(symbol.path.clone(), symbol.head));
+            if is_moved && world.extended(&def.with(def.scope)).is_some_and(|owner| self.has_left(&owner)) {
                 continue;
             }
             felt.extend(self.felt_of_symbol(symbol, &def));
@@ -104,12 +156,8 @@ impl Worlds<'_> {
         let audience = |(world, id): (&World, Option<DefId>)| Some(world.file(path)?.at(id?).audience(world));
         let versions = [&self.old, &self.new].into_iter().zip(symbol.most_visible);
         let places = importers.unwrap_or_else(|| versions.filter_map(audience).dedup().collect());
-        let mut felt = places.iter().map(|place| (symbol.name.clone(), place.clone(), effect)).collect_vec();
-        // What a module exports without a name, its importers name as they please.
-        if file.grammar().anonymous_exports.has(&symbol.name) {
-            felt.push((file.language.module_name(path), BString::default(), effect));
-        }
-        felt
+        let felt = places.iter().map(|place| (symbol.name.clone(), place.clone(), effect));
+        felt.chain(ways_to_import(&self.new, def, effect)).collect()
     }
 
     /// What the users of a member's type feel of a change to the member, without naming it.
@@ -125,22 +173,24 @@ impl Worlds<'_> {
                 |variant: &DefAt| variant.conditions == owner.conditions && !typing.may_omit(world, variant, &scope);
             let older =
                 scope.defs().filter(|variant| is_demanded(variant) && !added.contains(variant.qualified().as_str()));
-            let rarest = older.max_by_key(|variant| variant.name.len());
-            felt.extend(rarest.map(|variant| (variant.name.clone(), owner.audience(world), Effect::Spelled)));
+            let longest = older.max_by_key(|variant| variant.name.len());
+            felt.extend(longest.map(|variant| (variant.name.clone(), owner.audience(world), Effect::Spelled)));
         }
         felt
     }
 
-    /// Whether a change to a member may decide if some value fits a contract, where members decide that.
+    /// Whether a change to a member matters wherever its owner's values go, as when it decides if they fit a contract.
     fn changes_what_fits(&self, symbol: &Symbol, member: &DefAt, owner: &DefAt) -> bool {
         let (typing, habits) = (member.file.typing(), member.file.habits());
         let is_optional = typing.as_field(member, owner).is_some_and(|(_, is_optional)| is_optional);
         let demands_it = |path: &BString| {
             let Some(file) = self.new.file(path.as_bstr()) else { return false };
-            let mut namesakes = file.facts.def_ids().map(|id| file.at(id)).filter(|def| def.name == member.name);
-            namesakes.any(|def| def.owner().is_some_and(|owner| owner.flavor() == Some(Flavor::Contract)))
+            file.defs_named(&member.name)
+                .any(|def| def.owner().is_some_and(|owner| owner.flavor() == Some(Flavor::Contract)))
         };
         match owner.flavor() {
+            // An associated type, such as the one to which a type passes on, is part of what its values are.
+            _ if matches!(member.kind, DefKind::Alias(_)) => true,
             _ if !habits.fits_by_members || symbol.change == ChangeKind::Added && is_optional => false,
             // Where literals name their type, a field matters only if it brings or hides another type's methods.
             Some(Flavor::Concrete) if member.as_field().is_some() && !habits.fits_literals => {
@@ -157,19 +207,30 @@ impl Worlds<'_> {
     fn effect_of(&self, symbol: &Symbol, def: &DefAt) -> Option<Effect> {
         let may_clash = def.file.rules().can_clash_elsewhere(def.facts(), def);
         match (symbol.change, symbol.role) {
-            (ChangeKind::Removed, _) if def.space == Space::Key => Some(Effect::Overridable),
+            (ChangeKind::Removed, _) if def.space == Space::Key => Some(Effect::Definitions),
             (ChangeKind::Removed, Role::Import) => Some(Effect::Spelled),
             (ChangeKind::Removed, _) => Some(Effect::Removed),
+            (ChangeKind::Added, Role::Item | Role::Variable)
+                if let Some((path, id)) = self.moves.removed_items.get(&symbol.path)
+                    && let Some(effect) = self.effect_of_move(&self.old.file(path.as_bstr())?.at(*id), def) =>
+            {
+                Some(effect)
+            }
             (ChangeKind::Added, _)
                 if self.extent == Extent::EditedFiles && (may_clash || symbol.role == Role::Member) =>
             {
                 Some(Effect::Spelled)
             }
             (ChangeKind::Added, _) if self.shadows(def) => Some(Effect::Spelled),
-            (ChangeKind::Added, role) => (role == Role::Member).then_some(Effect::Overridable),
+            (ChangeKind::Added, role) => (role == Role::Member).then_some(Effect::Definitions),
             (_, Role::Import) => {
-                let [old, new] = [&self.old, &self.new].map(|world| Self::find(world, def).value());
-                Some(if outline(&old) == outline(&new) { Effect::Overridable } else { self.effect_between(&old, &new) })
+                let old = self.old.file(def.file.path.as_bstr()).zip(symbol.most_visible[0]);
+                let is_as_visible = old.is_some_and(|(file, id)| file.facts[id].visibility == def.visibility);
+                self.effect_of_move(def, def).or(Some(if is_as_visible {
+                    Effect::Definitions
+                } else {
+                    Effect::Removed
+                }))
             }
             _ if matches!(def.kind, DefKind::Function(_) | DefKind::Variable(_)) => Some(Effect::Aliases),
             _ if def.as_type().is_none() => Some(Effect::Declarations),
@@ -177,27 +238,32 @@ impl Worlds<'_> {
         }
     }
 
-    /// A type's values matter wherever they go if it has become another type, or if its members say what it is.
+    /// The effect of a name's leading to another definition than it did, or to a changed one.
     fn effect_between(&self, old: &Value, new: &Value) -> Effect {
-        let is_gone = |def: &DefAt| !matches!(Self::find(&self.new, def).value().type_def(), Some(now) if now.file.path == def.file.path);
-        let outline = |def: &DefAt| {
-            (
-                def.name.clone(),
-                def.flavor(),
-                def.generics.len(),
-                def.members().map(|members| {
-                    lang::hash(members.includes.iter().map(|&(base, _)| def.facts().last_name(base)).collect_vec())
-                }),
-            )
-        };
+        let has_bases = |def: &DefAt| def.members().is_some_and(|members| !members.includes.is_empty());
         let is_same_type = old.type_def().zip(new.type_def()).is_some_and(|(old, new)| {
-            !(new.file.habits().fits_by_members && new.flavor() == Some(Flavor::Contract))
+            let sort = |def: &DefAt| (def.name.clone(), def.flavor(), def.generics.len());
+            let keeps_bases = old.head() == new.head() || !has_bases(old) && !has_bases(new);
+            let is_nominal = !new.file.habits().fits_by_members || new.flavor() != Some(Flavor::Contract);
+            sort(old) == sort(new)
                 && old.flavor().is_some()
-                && outline(old) == outline(new)
-                && (old.file.path == new.file.path || is_gone(old))
+                && keeps_bases
+                && is_nominal
+                && (old.file.path == new.file.path || self.has_left(old))
         });
         let is_function = |value: &Value| matches!(value, Value::Function(..) | Value::Overloads(..));
         if is_same_type || is_function(old) && is_function(new) { Effect::Aliases } else { Effect::Declarations }
+    }
+
+    /// The effect of a name's leading elsewhere, if users can tell the two definitions apart.
+    fn effect_of_move(&self, old: &DefAt, new: &DefAt) -> Option<Effect> {
+        let (old, new) = (Self::find(&self.old, old).value(), Self::find(&self.new, new).value());
+        (outline(&old) != outline(&new)).then(|| self.effect_between(&old, &new))
+    }
+
+    /// Whether a type of the old tree is no longer defined in its file.
+    fn has_left(&self, old: &DefAt) -> bool {
+        Self::find(&self.new, old).value().type_def().is_none_or(|now| now.file.path != old.file.path)
     }
 
     fn shadows(&self, def: &DefAt) -> bool {
@@ -208,13 +274,14 @@ impl Worlds<'_> {
     /// What another tree has under a definition's name, in the module or type that holds it.
     fn find(world: &World, def: &DefAt) -> Lookup {
         let Some(file) = world.file(def.file.path.as_bstr()) else { return Lookup::Unknown };
-        let (facts, path) = (&file.facts, def.facts().path_to(def.scope));
-        let is_same = |id: &ScopeId| {
-            facts[*id].kind != ScopeKind::Local
-                && facts.scope_name(*id) == path.last().copied()
-                && facts.path_to(*id) == path
+        let scopes: Rc<FxHashMap<u64, ScopeId>> = world.remember(&file.path, || {
+            let ids =
+                file.facts.scope_ids().filter(|&id| !matches!(file.facts[id].kind, ScopeKind::Local | ScopeKind::Keys));
+            Rc::new(ids.map(|id| (lang::hash(file.facts.path_to(id)), id)).unique_by(|(path, _)| *path).collect())
+        });
+        let Some(scope) = scopes.get(&lang::hash(def.facts().path_to(def.scope))).map(|&id| file.at(id)) else {
+            return Lookup::Unknown;
         };
-        let Some(scope) = facts.scope_ids().find(is_same).map(|id| file.at(id)) else { return Lookup::Unknown };
         match world.extended(&scope) {
             Some(owner) => world.member(&owner.instance(), &def.name, def.space, &scope),
             None => world.lookup(&scope, &def.name, def.space).or_else(|| {
@@ -224,7 +291,7 @@ impl Worlds<'_> {
     }
 
     /// The names that came through the star imports, bases and traits that an edit took away.
-    fn lost_names(&self, file: &Rc<File>, edit: &Edit) -> Vec<Felt> {
+    fn lost_names(&self, file: &Rc<File>, edit: &SymbolChanges) -> Vec<Felt> {
         let (world, facts) = (&self.old, &file.facts);
         let includes = facts.scope_ids().flat_map(|id| facts[id].includes.iter().map(move |include| (id, *include)));
         let mut lost = includes

@@ -16,7 +16,7 @@ pub struct Focus {
 }
 
 impl Focus {
-    /// A deletion counts at either end of the span too.
+    /// A deletion counts at either end of the span too. One that starts at its end may hide an earlier stretch.
     fn is_written(&self, span: Span) -> bool {
         let started = &self.written[..self.written.partition_point(|written| written.start <= span.end)];
         started.iter().rev().take(2).any(|written| written.end > span.start || written.start >= span.start)
@@ -36,7 +36,10 @@ impl Focus {
             let body =
                 facts.bodies.get(facts.bodies.partition_point(|body| body.end <= at)).filter(|body| body.contains(at));
             let is_remapped = names.remaps_modules && matches!(facts[id].kind, ExprKind::Import(_));
-            is_remapped || self.is_written(*body.unwrap_or(&Span { start: at, end: at }))
+            // Outside a body, nothing says where a call or literal ends.
+            let has_parts = matches!(facts[id].kind, ExprKind::Call(_) | ExprKind::Literal(..) | ExprKind::Fits(..));
+            let own = Span { start: at, end: if has_parts { u32::MAX } else { at } };
+            is_remapped || self.is_written(*body.unwrap_or(&own))
         };
         let is_namesake = |expr: &ExprAt| match &expr.kind {
             ExprKind::Name(name, _) | ExprKind::Member(_, name, _) => {
@@ -85,17 +88,23 @@ pub fn dependencies(facts: &Facts, own: impl Fn(ExprId) -> Option<Effect>) -> Ve
     if effects.iter().all(Option::is_none) {
         return effects;
     }
-    let named = |id: ExprId| {
-        if let ExprKind::Name(name, _) = &facts[id].kind { facts.nearest(facts[id].scope, name) } else { &[] }
-    };
+    // All definitions of one name in one scope are one further node, that of the first.
+    let first_def = effects.len();
+    effects.resize(first_def + facts.defs.len(), None);
     let mut users = vec![Vec::new(); effects.len()];
+    let node_of = |defs: &[DefId]| Some(first_def + defs.first()?.0 as usize);
     for id in facts.expr_ids() {
-        let sources = named(id).iter().filter_map(|&def| facts[def].source());
-        facts[id].kind.operands().chain(sources).for_each(|used| users[used.0 as usize].push(id));
+        let named =
+            if let ExprKind::Name(name, _) = &facts[id].kind { facts.nearest(facts[id].scope, name) } else { &[] };
+        let used = facts[id].kind.operands().map(|operand| operand.0 as usize).chain(node_of(named));
+        used.for_each(|used| users[used].push(id.0 as usize));
+    }
+    for (def, source) in facts.defs.iter().filter_map(|def| Some((def, def.source()?))) {
+        users[source.0 as usize].extend(node_of(facts.named(def.scope, &def.name)));
     }
     let mut pending: Vec<usize> = (0..effects.len()).filter(|&index| effects[index].is_some()).collect();
     while let Some(index) = pending.pop() {
-        for user in users[index].iter().map(|user| user.0 as usize) {
+        for user in users[index].iter().copied() {
             if effects[user] < effects[index] {
                 effects[user] = effects[index];
                 pending.push(user);

@@ -19,16 +19,17 @@ use rustc_hash::FxHashSet;
 pub use changed_names::ChangedNames;
 use changed_names::Effect;
 use difference::{Difference, SourceChange};
-use effects::Extent;
+use effects::{Extent, changed_names};
 pub use focus::Focus;
 
-use super::edit::{ChangeKind, Role, Symbol};
 use super::edits::{Edits, FileEdit};
 use super::search::Search;
 use super::sources::SourceFile;
+use super::symbol_changes::{ChangeKind, Role, Symbol};
 use crate::conflict::Standard;
 use crate::error::Result;
 use crate::lang::facts::{Name, Span};
+use crate::lang::resolve::{Module, Value};
 
 #[derive(Default)]
 pub struct Choice {
@@ -47,14 +48,14 @@ impl Choice {
             (file.path.clone(), Focus { written: vec![Span::of(0..u32::MAX as usize)], ..Focus::default() })
         };
         let files = edits.sources.files(edits.combination.tree)?.iter().map(whole).collect();
-        let new_exports = new_exports(edits, &Difference::from(edits, edits.combination.base_tree)?);
+        let new_exports = new_exports(edits, &Difference::since(edits, edits.combination.base_tree)?);
         Ok(Self { files, new_exports, ..Self::default() })
     }
 
     pub fn of(edits: &Edits) -> Result<Self> {
         let (combination, mut choice) = (edits.combination, Self::default());
         if let (Standard::EachSide, [one, other]) = (combination.standard, combination.sides) {
-            let mut both = [Difference::from(edits, one.tree)?, Difference::from(edits, other.tree)?];
+            let mut both = [Difference::since(edits, one.tree)?, Difference::since(edits, other.tree)?];
             both.sort_by_key(Difference::len);
             choice.take_where_two_meet(edits, &both[0], &both[1])?;
         } else {
@@ -63,7 +64,7 @@ impl Choice {
             let differences: Vec<_> = combination
                 .excused_trees(&largest)?
                 .into_iter()
-                .map(|tree| Difference::from(edits, tree))
+                .map(|tree| Difference::since(edits, tree))
                 .try_collect()?;
             let nearest = differences.into_iter().min_by_key(Difference::len).expect("the base is excused");
             choice.take_all_affected(edits, &nearest)?;
@@ -79,8 +80,8 @@ impl Choice {
     /// What the difference wrote, and whatever names something that it changed, anywhere.
     fn take_all_affected(&mut self, edits: &Edits, difference: &Difference) -> Result<()> {
         self.take_written(edits, &difference.sources);
+        self.names = changed_names(edits, difference, Extent::Repository);
         self.new_exports = new_exports(edits, difference);
-        self.names = ChangedNames::of(edits, difference, Extent::Repository);
         if !self.names.is_empty() {
             let files = edits.sources.files(edits.combination.tree)?;
             let inside =
@@ -96,8 +97,13 @@ impl Choice {
         if small.len() == 0 {
             return Ok(());
         }
+        let gains_star = |difference: &Difference| {
+            let mut indexes =
+                difference.sources.iter().filter(|(change, language)| language.is_index(change.path.as_bstr()));
+            indexes.any(|(change, language)| edits.sum_up(change, *language).gains_star)
+        };
         let names_of = |difference: &Difference| {
-            let mut names = ChangedNames::of(edits, difference, Extent::EditedFiles);
+            let mut names = changed_names(edits, difference, Extent::EditedFiles);
             let inside = spread::through(
                 edits.sources,
                 edits.combination.tree,
@@ -113,7 +119,7 @@ impl Choice {
         }
         let own = small.symbols(edits).into_iter().map(|(_, symbol)| symbol).collect_vec();
         let contested = large.changes_to(edits, &own.iter().map(|symbol| symbol.name.clone()).collect_vec());
-        // One side may have dropped an import in favour of a star's name, which the other took away.
+        // If `a` drops an import because a star gives the name too, and `b` drops that name, untouched code breaks.
         let lost: FxHashSet<_> =
             own.iter().filter(|symbol| symbol.change == ChangeKind::Removed).map(|symbol| &symbol.name).collect();
         if contested.iter().any(|symbol| {
@@ -142,7 +148,9 @@ impl Choice {
             self.take_written(edits, &large.sources);
         }
         self.new_exports = new_exports(edits, small);
-        self.new_exports.retain(|(_, name)| contested.contains(name));
+        if !self.new_exports.is_empty() && !gains_star(small) && !gains_star(large) {
+            self.new_exports.retain(|(_, name)| contested.contains(name));
+        }
         self.names = names;
         self.take_mentions(edits, &[small.files(), large.files()].concat(), None, inside);
         if let Some(large_names) = large_names {
@@ -181,7 +189,7 @@ impl Choice {
                 .filter_map(|(name, at)| Some((names.effect(name, file.path.as_bstr())?, at)))
                 .collect_vec();
             let in_bodies =
-                mentions.iter().filter(|(effect, _)| *effect > Effect::Overridable).map(|(_, at)| *at).collect_vec();
+                mentions.iter().filter(|(effect, _)| *effect > Effect::Definitions).map(|(_, at)| *at).collect_vec();
             (!mentions.is_empty()).then(|| (file.path.clone(), in_bodies))
         };
         let found: Vec<_> =
@@ -194,17 +202,21 @@ impl Choice {
     }
 }
 
+/// The names that modules have come to export, by a definition or a star, where two stars may not give one name.
 fn new_exports(edits: &Edits, difference: &Difference) -> Vec<(BString, Name)> {
-    let is_new_export = |((_, language), symbol): &(&SourceChange, Symbol)| {
-        language.typing().habits().stars_clash
-            && symbol.change == ChangeKind::Added
-            && symbol.is_public
-            && symbol.role != Role::Member
-    };
-    difference
-        .symbols(edits)
-        .into_iter()
-        .filter(is_new_export)
-        .map(|((change, _), symbol)| (change.path.clone(), symbol.name))
-        .collect()
+    let (world, mut exports) = (edits.sources.world(edits.combination.tree), Vec::new());
+    for (change, language) in difference.sources.iter().filter(|(_, language)| language.typing().habits().stars_clash) {
+        let changes = edits.sum_up(change, *language);
+        let is_new = |symbol: &&Symbol| {
+            symbol.change == ChangeKind::Added && symbol.is_public && !matches!(symbol.role, Role::Member | Role::Local)
+        };
+        exports.extend(changes.symbols.iter().filter(is_new).map(|symbol| (change.path.clone(), symbol.name.clone())));
+        let Some(file) = changes.gains_star.then(|| world.file(change.path.as_bstr())).flatten() else { continue };
+        for module in file.facts[file.facts.exports].includes.iter().map(|&(star, _)| world.value(&file.at(star))) {
+            if let Value::Module(Module::File(path)) = &module {
+                exports.extend(world.names_in(&module, &mut Vec::new()).into_iter().map(|name| (path.clone(), name)));
+            }
+        }
+    }
+    exports
 }

@@ -6,12 +6,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::changed_names::{ChangedNames, Effect, Felt};
-use super::effects::Extent;
+use super::effects::{Extent, ways_to_import};
 use super::focus::{dependencies, spelled};
-use crate::conflict::symbols::edit::{Role, role};
-use crate::conflict::symbols::files_at_once;
 use crate::conflict::symbols::search::Search;
-use crate::conflict::symbols::sources::{SourceFile, Sources};
+use crate::conflict::symbols::sources::{SourceFile, Sources, batches};
+use crate::conflict::symbols::symbol_changes::{Role, role};
 use crate::git::Oid;
 use crate::lang::facts::{DefKind, ExprId, Name, ScopeId, ScopeKind};
 use crate::lang::resolve::{DefAt, World};
@@ -39,7 +38,7 @@ pub fn through(
             let world = sources.world(tree);
             files.iter().map(|file| in_file(&world, file, names)).collect_vec()
         };
-        let passed: Vec<_> = chosen.par_chunks(files_at_once(chosen.len())).flat_map_iter(in_files).collect();
+        let passed: Vec<_> = batches(&chosen).flat_map_iter(in_files).collect();
         let mut news = FxHashSet::default();
         for (file, PassedOn { felt, homes, methods: inside }) in chosen.iter().zip(passed) {
             let narrowed = felt.into_iter().flat_map(|felt| extent.narrow(&world, file.path.as_bstr(), felt));
@@ -84,11 +83,10 @@ fn in_file(world: &World, file: &SourceFile, names: &ChangedNames) -> PassedOn {
     };
     let (mut felt, mut homes, mut methods) = (Vec::new(), Vec::new(), Vec::new());
     let mut pass_on = |def: &DefAt, effect: Effect| {
-        let is_anonymous = file.grammar().anonymous_exports.has(&def.name);
-        let name = if is_anonymous { file.language.module_name(path) } else { def.name.clone() };
         // What an import stands for is known by its own home.
         homes.extend((!matches!(def.kind, DefKind::Import(_))).then(|| def.name.clone()));
-        felt.push((name, def.audience(world), effect));
+        felt.push((def.name.clone(), def.audience(world), effect));
+        felt.extend(ways_to_import(world, def, effect));
     };
     for def in facts.def_ids().map(|id| file.at(id)) {
         if def.head_end < def.span.end && is_changed_type(def.scope) {
@@ -113,7 +111,7 @@ fn in_file(world: &World, file: &SourceFile, names: &ChangedNames) -> PassedOn {
         if role(facts, &def) != Role::Local {
             pass_on(&def, own);
         }
-        // A literal of the owner holds a literal of the field's type.
+        // `{ box: { size: 1 } }` must fit the type of `box` too, so the field's owner has changed.
         let holds_literals = def.as_field().is_some() && file.habits().fits_by_members && file.habits().fits_literals;
         if let (Some(owner), true) = (def.owner(), holds_literals) {
             pass_on(&owner, Effect::Declarations);

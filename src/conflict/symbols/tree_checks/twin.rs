@@ -3,8 +3,8 @@
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use crate::conflict::symbols::edit::{ChangeKind, Role};
 use crate::conflict::symbols::edits::{Claim, Edits};
+use crate::conflict::symbols::symbol_changes::{ChangeKind, Role};
 use crate::conflict::{Finding, Kind};
 use crate::error::Result;
 use crate::lang::facts::{DefKind, Name, ScopeKind};

@@ -52,15 +52,17 @@ pub struct Symbol {
 }
 
 #[derive(Default)]
-pub struct Edit {
+pub struct SymbolChanges {
     pub symbols: Vec<Symbol>,
     /// The last name of each star import, base or trait that no longer brings in its members.
     pub lost_sources: BTreeSet<Name>,
+    /// The file has a star export that it lacked.
+    pub gains_star: bool,
     /// A star import of this file now takes fewer of its names.
     pub narrows_star: bool,
 }
 
-impl Edit {
+impl SymbolChanges {
     /// A version is `None` if the file is not there.
     pub fn between(language: Language, old: Option<&Source>, new: Option<&Source>) -> Self {
         let [old_versions, new_versions] =
@@ -82,6 +84,7 @@ impl Edit {
         Self {
             symbols: symbols.collect(),
             lost_sources: old_sources.difference(&new_sources).map(|(_, name)| Name::from(*name)).collect(),
+            gains_star: new_sources.difference(&old_sources).any(|((path, ..), _)| path.is_empty()),
             narrows_star: old
                 .zip(new)
                 .is_some_and(|(old, new)| old.facts.starred.is_none() && new.facts.starred.is_some()),
@@ -100,7 +103,7 @@ struct Version {
 
 /// By qualified name, and by whether that is local.
 fn versions(language: Language, Source { text, facts }: &Source) -> BTreeMap<(String, bool), Version> {
-    let (shapes, mut versions) = (facts.shapes(), BTreeMap::<_, Version>::new());
+    let (shapes, mut versions) = (facts.outlines(), BTreeMap::<_, Version>::new());
     let slice = |start: u32, end: u32| text.get(start as usize..end as usize).unwrap_or_default();
     for (id, def) in facts.def_ids().zip(&facts.defs) {
         let is_local = role(facts, def) == Role::Local;
@@ -116,6 +119,7 @@ fn versions(language: Language, Source { text, facts }: &Source) -> BTreeMap<(St
         let has_body = is_text && matches!(def.kind, DefKind::Function(_) | DefKind::Variable(_));
         let version = versions.entry((facts.qualified(def, &language.grammar().separator), is_local)).or_default();
         version.head = lang::hash((version.head, written, source, field, signature, flags, def.visibility));
+        version.head = lang::hash((version.head, &facts.package, &facts.conditions));
         version.body = lang::hash((version.body, has_body.then(|| slice(def.head_end, def.span.end))));
         version.defs.push(id);
         version.most_visible = version.most_visible.into_iter().chain([(def.visibility as u8, id)]).min();
@@ -168,16 +172,21 @@ fn shapes_its_owner(language: Language, member: &Def, change: ChangeKind) -> boo
     let is_demanded =
         member.signature().is_some_and(|signature| signature.required) || member.name == language.grammar().constructor;
     let meets_a_contract = member.space == Space::Key
+        || matches!(member.kind, DefKind::Alias(_))
         || language.typing().habits().fits_by_members && member.visibility != Visibility::Private;
     is_part || is_demanded || meets_a_contract && change != ChangeKind::Added
 }
 
-/// What each scope includes.
-fn includes(facts: &Facts) -> BTreeSet<((Vec<&str>, u8), &str)> {
+/// The path to a scope, and the visibility and outline of something that it includes.
+type Include<'a> = (Vec<&'a str>, u8, u64);
+
+/// What each scope includes, with its last name.
+fn includes(facts: &Facts) -> BTreeSet<(Include<'_>, &str)> {
+    let outlines = &facts.outlines();
     let of_scope = |id: ScopeId| {
         let includes = facts[id].includes.iter();
         includes.filter_map(move |&(source, visibility)| {
-            Some(((facts.path_to(id), visibility as u8), facts.last_name(source)?))
+            Some(((facts.path_to(id), visibility as u8, outlines[source.0 as usize]), facts.last_name(source)?))
         })
     };
     facts.scope_ids().flat_map(of_scope).collect()

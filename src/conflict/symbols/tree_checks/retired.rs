@@ -8,22 +8,38 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::conflict::symbols::edit::{Role, role};
-use crate::conflict::symbols::edits::{Edits, FileEdit, blobs};
+use crate::conflict::symbols::edits::{Edits, FileEdit};
 use crate::conflict::symbols::proof::{self, Breakage};
 use crate::conflict::symbols::search::Search;
 use crate::conflict::symbols::sweep::uses_of;
+use crate::conflict::symbols::symbol_changes::{Role, role};
 use crate::conflict::symbols::trees::Trees;
 use crate::error::Result;
-use crate::lang::facts::{ExprKind, Name, Space, Trust};
+use crate::lang::facts::{DefKind, ExprKind, Name, Space, Trust};
 use crate::lang::occurrences;
-use crate::lang::resolve::{DefAt, ExprAt, Found, Lookup, World};
+use crate::lang::resolve::{DefAt, ExprAt, Found, Lookup, Value, World};
 
 /// The member that an expression names, if nothing says where that is.
 pub fn unresolved(world: &World, expr: &ExprAt) -> Option<(Name, Space)> {
     let ExprKind::Member(_, name, space) = &expr.kind else { return None };
     let is_unresolved = expr.trust == Trust::Sure && matches!(world.reach(expr), Lookup::Unknown);
     (is_unresolved && !expr.facts().may_set(name)).then(|| (name.clone(), *space))
+}
+
+/// Whether a value comes out of a library, as `sqlite3.connect(path).execute(query)` does.
+fn is_from_outside(world: &World, expr: &ExprAt) -> bool {
+    let source = |expr: &ExprAt| match world.reach(expr) {
+        Lookup::Found(Found { via: Some(def), .. }) if matches!(def.kind, DefKind::Variable(_)) => {
+            Some(def.with(def.source()?))
+        }
+        _ => Some(expr.with(expr.kind.operands().next()?)),
+    };
+    // The bound ends a circle of variables.
+    let mut values = std::iter::successors(source(expr), source).take(64).map(|step| world.value(&step));
+    values.find(|value| *value != Value::Unknown).is_some_and(|value| match value {
+        Value::Outside(..) => true,
+        value => value.ty().is_some_and(|ty| ty.def().is_none()),
+    })
 }
 
 pub fn breakages(trees: &Trees, uses: Vec<((Name, Space), ExprAt)>) -> Result<Vec<Breakage>> {
@@ -35,8 +51,11 @@ pub fn breakages(trees: &Trees, uses: Vec<((Name, Space), ExprAt)>) -> Result<Ve
         let writes_all = || uses.values().flatten().all(|expr| edits.authors(expr.file.path.as_bstr()) == [side]);
         let fading = if writes_all() { FxHashSet::default() } else { fading(edits, side, &search) };
         for ((name, space), exprs) in uses.iter().filter(|((name, _), _)| fading.contains(name)) {
-            if let Some(old) = retired(trees, side, name, *space, &exprs[0])? {
-                found.extend(exprs.iter().map(|expr| proof::of_removed(trees, expr.clone(), old.clone(), side)));
+            for in_file in exprs.chunk_by(|one, other| one.file.path == other.file.path) {
+                let old = retired(trees, side, name, *space, &in_file[0])?;
+                found.extend(
+                    in_file.iter().filter_map(|expr| Some(proof::of_removed(trees, expr.clone(), old.clone()?, side))),
+                );
             }
         }
     }
@@ -47,8 +66,7 @@ pub fn breakages(trees: &Trees, uses: Vec<((Name, Space), ExprAt)>) -> Result<Ve
 /// The names that some file of a side spells less often than it did.
 fn fading(edits: &Edits, side: usize, search: &Search) -> FxHashSet<Name> {
     let in_file = |edit: &FileEdit| {
-        let [old, new] =
-            blobs(edit.change).map(|blob| blob.and_then(|blob| edits.sources.text(blob)).unwrap_or_default());
+        let [old, new] = edits.sources.texts(edit.change);
         let [before, after] = differing(&old, &new).map(|text| search.mentions(text).map(|(name, _)| name).counts());
         let fewer = before.into_iter().filter(|(name, count)| after.get(name).is_none_or(|now| now < count));
         fewer.map(|(name, _)| name.clone()).collect_vec()
@@ -69,9 +87,7 @@ fn retired(trees: &Trees, side: usize, name: &Name, space: Space, user: &ExprAt)
     let (edits, sides) = (trees.edits, trees.combination().sides);
     let members = |world: &World, path: &[u8]| {
         let Some(file) = world.file(path.as_bstr()) else { return Vec::new() };
-        let defs = file.facts.def_ids().map(|id| file.at(id));
-        defs.filter(|def| def.name == *name && def.space.meets(space) && role(def.facts(), def) != Role::Local)
-            .collect()
+        file.defs_named(name).filter(|def| def.space.meets(space) && role(def.facts(), def) == Role::Member).collect()
     };
     let (start, merged) = (trees.world(sides[side].start_tree), trees.merged());
     let is_usable =
@@ -87,7 +103,7 @@ fn retired(trees: &Trees, side: usize, name: &Name, space: Space, user: &ExprAt)
         .all()
         .filter(|edit| edit.side == side && spells(edit) && is_lost(edit))
         .flat_map(|edit| members(&start, edit.path()));
-    let Some(old) = old.find(|def| role(def.facts(), def) == Role::Member) else { return Ok(None) };
+    let Some(old) = old.next() else { return Ok(None) };
     let is_defined = |path: &bstr::BString| {
         members(&merged, path).iter().any(is_usable)
             || merged.file(path.as_bstr()).is_none_or(|file| file.facts.may_set(name))
@@ -99,6 +115,10 @@ fn retired(trees: &Trees, side: usize, name: &Name, space: Space, user: &ExprAt)
         |expr: &&ExprAt| matches!(&expr.kind, ExprKind::Member(_, other, within) if other == name && *within == space);
     let (after, uses) = uses_of(edits.sources, sides[side].tree, name)?;
     if !uses.iter().filter(is_same).all(|expr| matches!(after.reach(expr), Lookup::Found(Found { via: Some(_), .. }))) {
+        return Ok(None);
+    }
+    let (world, uses) = uses_of(edits.sources, trees.combination().tree, name)?;
+    if uses.iter().filter(is_same).any(|expr| is_from_outside(&world, expr)) {
         return Ok(None);
     }
     let (before, uses) = uses_of(edits.sources, sides[side].start_tree, name)?;

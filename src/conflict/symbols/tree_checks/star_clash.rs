@@ -28,7 +28,9 @@ pub fn findings(trees: &Trees, new_exports: &[(BString, Name)]) -> Result<Vec<Fi
     let exporters =
         sources.files(tree)?.par_iter().filter_map(exported).collect::<Vec<_>>().concat().into_iter().counts();
     let doubled = new_exports.iter().filter(|(_, name)| exporters.get(name) > Some(&1));
-    doubled.map(|(module, name)| above(trees, module.as_bstr(), name)).flatten_ok().collect()
+    let found: Vec<Finding> =
+        doubled.map(|(module, name)| above(trees, module.as_bstr(), name)).flatten_ok().try_collect()?;
+    Ok(found.into_iter().unique_by(|finding| finding.message.clone()).collect())
 }
 
 /// Climbs from a module through those that pass the name on.
@@ -46,7 +48,11 @@ fn above(trees: &Trees, module: &BStr, name: &Name) -> Result<Vec<Finding>> {
                 modules.push(path);
                 continue;
             }
-            let authors = clashing.iter().flat_map(|def| trees.edits.authors(def.file.path.as_bstr())).collect_vec();
+            let authors = clashing
+                .iter()
+                .flat_map(|def| trees.edits.authors(def.file.path.as_bstr()))
+                .chain(trees.edits.authors(path.as_bstr()))
+                .collect_vec();
             if clashing.len() < 2
                 || combination.excused_trees(&authors)?.into_iter().any(|tree| suppliers(tree).len() > 1)
             {

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::conflict::symbols::edit::{ChangeKind, Role};
 use crate::conflict::symbols::edits::{Claim, Edits};
+use crate::conflict::symbols::symbol_changes::{ChangeKind, Role};
 use crate::conflict::{Finding, Kind};
 
 pub fn findings(edits: &Edits) -> Vec<Finding> {

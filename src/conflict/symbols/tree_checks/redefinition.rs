@@ -3,7 +3,6 @@
 use bstr::{BStr, ByteSlice};
 use itertools::Itertools;
 
-use crate::conflict::symbols::explain::full_name;
 use crate::conflict::symbols::samples::is_sample;
 use crate::conflict::symbols::trees::Trees;
 use crate::conflict::{Finding, Kind, Location, listed};
@@ -41,7 +40,7 @@ pub fn finding(trees: &Trees, def: &DefAt) -> Result<Option<Finding>> {
     };
     let places = blamed.iter().flat_map(|&side| name.places(side, &clashing));
     let finding = Finding::new(Kind::Redefinition, last.file.path.clone(), names, message)
-        .symbol(full_name(last))
+        .symbol(last.full_name())
         .at_each(places);
     Ok(Some(finding.caused_by(sets.into_iter().map(|set| combination.names(set)).collect())))
 }
@@ -56,8 +55,9 @@ struct Defined<'a, 'w> {
 impl Defined<'_, '_> {
     fn namesakes(&self, world: &World, path: &BStr) -> Vec<DefAt> {
         let Some(file) = self.trees.counterpart(world, path) else { return Vec::new() };
-        let named = file.facts.def_ids().filter(|&id| file.facts[id].name == self.def.name).map(|id| file.at(id));
-        named.filter(|def| path != self.def.file.path || def.qualified() == self.qualified).collect()
+        file.defs_named(&self.def.name)
+            .filter(|def| path != self.def.file.path || def.qualified() == self.qualified)
+            .collect()
     }
 
     /// Its definitions that have rivals, with those rivals.
