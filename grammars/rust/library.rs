@@ -44,6 +44,19 @@ impl String {
     fn trim(&self) -> &str;
     fn to_owned(&self) -> String;
 }
+struct Path;
+impl Path {
+    fn new<S>(path: S) -> &Path;
+    fn join<S>(&self, path: S) -> PathBuf;
+    fn to_path_buf(&self) -> PathBuf;
+}
+struct PathBuf;
+impl PathBuf {
+    fn new() -> PathBuf;
+    fn from<S>(path: S) -> PathBuf;
+    fn join<S>(&self, path: S) -> PathBuf;
+    fn as_path(&self) -> &Path;
+}
 
 trait Maybe<T>: Operand {
     fn op_try(self) -> T;
@@ -81,6 +94,7 @@ impl<T, E> Maybe<T> for Result<T, E> {
     fn unwrap_err(self) -> &E;
     fn expect_err(self, message: &str) -> &E;
     fn ok(self) -> Option<T>;
+    fn err(self) -> Option<E>;
     fn as_ref<X>(&self) -> Result<&T, X>;
     fn as_mut<X>(&self) -> Result<&T, X>;
     fn map<U>(self, f: fn(&T) -> U) -> Result<&U, E>;

@@ -24,7 +24,7 @@ impl DependencyOrder {
         let unlanded =
             |name: &String| if state.ledger.landing_of(name).is_some() { None } else { state.position(name) };
         let needs = |(own, member): (usize, &MemberState)| {
-            let needed = member.spec.depends_on.iter().filter_map(unlanded);
+            let needed = member.dependencies().filter_map(unlanded);
             needed.map(|at| carriers.get(&at).copied().unwrap_or(at)).filter(|&at| at != own).collect()
         };
         let baseline = |member: &MemberState| {

@@ -4,12 +4,13 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Observer;
+use super::order::DependencyOrder;
 use super::retry::{can_retry, cannot_retry};
 use super::session::Session;
 use crate::error::{Error, Result};
 use crate::fanout;
 use crate::git::{Repo, quote};
-use crate::store::{Event, MemberState, Order, Phase, Run};
+use crate::store::{Event, MemberState, Order, Phase, Run, Standing, State};
 
 /// A member's worktree in a person's hands.
 #[derive(Debug, Serialize)]
@@ -34,7 +35,8 @@ pub fn resolve(repo: &Repo, run: &Run, key: &str, observer: &mut dyn Observer) -
             return Err(cannot_retry(&session.state, member));
         }
         session.require_free_branch(member)?;
-        let order = Order { resolve: true, ..session.order_for(member)? };
+        let order =
+            Order { resolve: true, builds_on: held_rivals(&session.state, member), ..session.order_for(member)? };
         session.submit(vec![Event::Queued { member: name.clone(), order }])?;
     }
     drop(session);
@@ -44,6 +46,26 @@ pub fn resolve(repo: &Repo, run: &Run, key: &str, observer: &mut dyn Observer) -
         state.member(&name).is_ok_and(ready)
     })?;
     resolving(repo, state.member(&name)?)
+}
+
+/// The members whose lines conflict with this one's and that cannot land without it, so that no baseline has them.
+fn held_rivals(state: &State, member: &MemberState) -> Vec<String> {
+    let Standing::Held(why, judgement) = state.ledger.standing(member) else { return Vec::new() };
+    let order = DependencyOrder::of(state, &Default::default());
+    let needs_it = |name: &str| {
+        state
+            .position(name)
+            .zip(state.position(member.name()))
+            .is_some_and(|(other, own)| order.needs(other).contains(&own))
+    };
+    let reasons = judgement.findings_about(member.name()).filter(|finding| why.finding() == Some(&finding.id));
+    let conflicts = reasons
+        .filter(|finding| finding.kind.is_textual() && !finding.waiting.iter().any(|name| name == member.name()));
+    let rivals = conflicts.flat_map(|finding| {
+        let places = finding.locations.iter().filter(|place| place.file == finding.file);
+        places.map(|place| place.member.clone()).filter(|name| finding.waiting.contains(name))
+    });
+    rivals.filter(|name| !needs_it(name)).unique().collect()
 }
 
 fn resolving(repo: &Repo, member: &MemberState) -> Result<Resolving> {

@@ -112,8 +112,19 @@ impl<'a> Merger<'a> {
     pub fn analyse(mut self) -> Result<Analysis> {
         let all = Combination::new(Request { sides: &self.merged, ..self.request }, self.analysis.tree);
         let files = self.trail.files(&all)?;
-        let (Checked { findings, unchecked }, beyond) =
-            (check_tree(&all, &files, &self.trail)?, self.beyond_text_conflicts()?);
+        let Checked { mut findings, unchecked } = check_tree(&all, &files, &self.trail)?;
+        let mut beyond = self.beyond_text_conflicts()?;
+        // In `collect`, a use that a side which is left out would mend is no fault of its own.
+        if !self.left_out.is_empty() && self.request.standard == Standard::Snapshot {
+            let remains = |one: &Finding| {
+                beyond.findings.iter().any(|other| (one.kind, &one.symbol) == (other.kind, &other.symbol))
+            };
+            findings.retain(|finding| !matches!(finding.kind, Kind::Dangling | Kind::Signature) || remains(finding));
+        }
+        let is_left_out = |name: &String| self.left_out.iter().any(|side| side.name == *name);
+        beyond
+            .findings
+            .retain(|finding| finding.severity == Severity::Error && finding.modified_by.iter().any(is_left_out));
         let unchecked =
             unchecked.into_iter().chain(beyond.unchecked).unique_by(|skipped| skipped.file.clone()).collect_vec();
         let is_skipped = |path: &BString| unchecked.iter().any(|skipped| skipped.file == *path);
@@ -125,7 +136,7 @@ impl<'a> Merger<'a> {
         Ok(self.finish())
     }
 
-    /// What the sides that were left out would break, whichever way their conflicts are resolved.
+    /// What all the sides would break, whichever way their conflicts are resolved.
     fn beyond_text_conflicts(&self) -> Result<Checked> {
         if self.left_out.is_empty() {
             return Ok(Checked::default());
@@ -144,7 +155,7 @@ impl<'a> Merger<'a> {
         Ok(checked)
     }
 
-    /// The errors of the sides that were left out, if all their conflicts are settled in one way.
+    /// The findings of all the sides, if their conflicts are settled in one way.
     fn check_settled(&self, settle: Settle) -> Result<Checked> {
         let Request { repo, base_tree: mut tree, union, .. } = self.request;
         let mut trail = Trail::default();
@@ -154,12 +165,7 @@ impl<'a> Merger<'a> {
             trail.record(Step { tree, ..step });
         }
         let all = Combination::new(Request { sides: &self.added, ..self.request }, tree).settling(settle);
-        let mut checked = check_tree(&all, &trail.files(&all)?, &trail)?;
-        let is_left_out = |name: &String| self.left_out.iter().any(|side| side.name == *name);
-        checked
-            .findings
-            .retain(|finding| finding.severity == Severity::Error && finding.modified_by.iter().any(is_left_out));
-        Ok(checked)
+        check_tree(&all, &trail.files(&all)?, &trail)
     }
 }
 

@@ -50,6 +50,11 @@ impl Severity {
 }
 
 impl Kind {
+    /// Whether git itself would stop at it.
+    pub fn is_textual(self) -> bool {
+        matches!(self, Self::Overlap | Self::Tree)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Overlap => "overlap",

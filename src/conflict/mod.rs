@@ -10,6 +10,7 @@ mod files;
 mod finding;
 mod lines;
 mod merge;
+mod samples;
 pub mod symbols;
 
 pub use analysis::{Analysis, analyse, merge};

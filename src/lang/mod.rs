@@ -24,7 +24,7 @@ use facts::{Facts, Name, Span};
 use grammar::Grammar;
 pub use items::{parses, whole_items};
 use resolve::{Rules, Source, Typing};
-pub use text::{is_whole_word, is_word_byte, line_of, occurrences, whole_lines, words};
+pub use text::{is_quoted, is_whole_word, is_word_byte, line_of, occurrences, whole_lines, words};
 
 /// Larger source files are generated, and get only the line check.
 pub const MAX_SOURCE_BYTES: usize = 4 << 20;

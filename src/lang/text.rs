@@ -25,6 +25,11 @@ pub fn occurrences<'a>(text: &'a [u8], word: &'a str) -> impl Iterator<Item = us
     text.find_iter(word).filter(move |&at| is_whole_word(text, at..at + word.len()))
 }
 
+/// Whether a string starts with the word.
+pub fn is_quoted(text: &[u8], word: &str) -> bool {
+    occurrences(text, word).any(|at| matches!(text[..at].last(), Some(b'"' | b'\'')))
+}
+
 /// The lines that a span touches, without the last one's end.
 pub fn whole_lines(text: &[u8], span: Span) -> Span {
     let [start, end] = [span.start, span.end].map(|offset| text.len().min(offset as usize));

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::conflict::check::Check;
-use crate::conflict::{Finding, Kind, Severity, listed};
+use crate::conflict::{Finding, Severity, listed};
 use crate::git::quote_for_terminal;
 
 /// In each set of sides that has the fault, the last is the one to adapt, and it can once it has the others' work.
@@ -34,7 +34,7 @@ pub fn merge_steps(check: &Check, finding: &Finding) -> Vec<String> {
 
 /// What is left to do once these sides are together.
 fn task(check: &Check, finding: &Finding, sides: &[&String]) -> String {
-    if matches!(finding.kind, Kind::Overlap | Kind::Tree) && check.tree.is_none() {
+    if finding.kind.is_textual() && check.tree.is_none() {
         return "resolve the conflict".to_owned();
     }
     // If `api` renames what `web` and `cli` call, `api` is in both sets, and the files to mend are the callers'.

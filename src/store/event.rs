@@ -89,6 +89,9 @@ pub struct Order {
     pub baseline: Option<Oid>,
     /// The members whose work the baseline holds.
     pub includes: Vec<String>,
+    /// Held members whose work is merged in as if this one depended on them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub builds_on: Vec<String>,
     /// Why there is another attempt, for the brief.
     pub reason: Option<String>,
     /// A person does this attempt, and gets the earlier edits even where they conflict.

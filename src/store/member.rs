@@ -155,6 +155,11 @@ impl MemberState {
         self.outcomes().map(|outcome| outcome.tokens).sum()
     }
 
+    /// The members that its current attempt cannot land without.
+    pub fn dependencies(&self) -> impl Iterator<Item = &String> {
+        self.spec.depends_on.iter().chain(&self.current().order.builds_on)
+    }
+
     /// The newest work of any attempt.
     pub fn last_work(&self) -> Option<&Work> {
         self.attempts.iter().rev().find_map(Attempt::work)

@@ -30,7 +30,7 @@ pub struct Candidates<'a> {
 }
 
 pub fn is_textual(finding: &Finding) -> bool {
-    matches!(finding.kind, Kind::Overlap | Kind::Tree) && finding.severity == Severity::Error
+    finding.kind.is_textual() && finding.severity == Severity::Error
 }
 
 impl<'a> Candidates<'a> {

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::candidates::Candidates;
 use super::draft::Draft;
+use crate::collect::order::Members;
 use crate::conflict::{Analysis, Finding, Kind, Severity, listed};
 use crate::error::Result;
 use crate::store::HoldReason;
@@ -24,8 +25,7 @@ pub fn reported(candidates: &mut Candidates, draft: &mut Draft) -> Result<Vec<Fi
     let about_held = checks
         .flat_map(|analysis| &analysis.findings)
         .filter(|finding| !candidates.involved(finding).is_subset(&draft.kept));
-    let follows =
-        |finding: &Finding| first.merged_all() && !at_first.contains(&finding.id) && finding.severity > Severity::Note;
+    let follows = |finding: &Finding| !at_first.contains(&finding.id) && finding.severity > Severity::Note;
     let (knock_ons, causes): (Vec<_>, Vec<_>) = about_held.unique_by(|finding| &finding.id).cloned().partition(follows);
     findings.extend(causes);
     for mut knock_on in knock_ons {
@@ -55,13 +55,16 @@ fn cause_of(
     if !is_about_use(knock_on) || knock_on.causes().iter().any(|sides| sides.len() > 1) {
         return Ok(None);
     }
-    for (&member, why) in &draft.held {
-        let Some(cause) =
-            findings.iter().position(|finding| why.finding() == Some(&finding.id) && is_about_use(finding))
-        else {
-            continue;
-        };
-        let together = &(&draft.kept | &candidates.involved(knock_on)) | &[member].into();
+    let holds = |(&member, why): (&usize, &HoldReason)| {
+        let cause = findings.iter().position(|finding| why.finding() == Some(&finding.id) && is_about_use(finding))?;
+        Some((cause, Members::from([member])))
+    };
+    // Members whose lines conflict may need each other.
+    let conflicts = findings.iter().enumerate().filter(|(_, finding)| finding.kind.is_textual());
+    let conflicts = conflicts.map(|(cause, finding)| (cause, candidates.involved(finding)));
+    let suspects = draft.held.iter().filter_map(holds).chain(conflicts).collect_vec();
+    for (cause, members) in suspects {
+        let together = &(&draft.kept | &candidates.involved(knock_on)) | &members;
         if !candidates.analysis(&together)?.findings.iter().any(|finding| {
             (finding.kind, &finding.symbol) == (knock_on.kind, &knock_on.symbol) && finding.id != findings[cause].id
         }) {
@@ -75,9 +78,21 @@ fn absorb(candidates: &Candidates, draft: &mut Draft, cause: &mut Finding, knock
     for why in draft.held.values_mut().filter(|why| why.finding() == Some(&knock_on.id)) {
         *why = HoldReason::Finding { finding: cause.id.clone() };
     }
-    let waiting = knock_on.modified_by.iter().filter(|name| !cause.modified_by.contains(name)).cloned().collect_vec();
-    cause.modified_by.extend(waiting.clone());
+    // A conflict in the text is for the side that was left out to mend, which comes last.
+    let at_fault =
+        if cause.kind.is_textual() { &cause.modified_by[cause.modified_by.len() - 1..] } else { &cause.modified_by };
+    let waiting = knock_on
+        .modified_by
+        .iter()
+        .filter(|name| !at_fault.contains(name) && !cause.waiting.contains(name))
+        .cloned()
+        .collect_vec();
+    let joining = waiting.iter().filter(|name| !cause.modified_by.contains(name)).cloned().collect_vec();
+    cause.modified_by.splice(..0, joining);
     cause.waiting.extend(waiting);
+    if cause.kind.is_textual() {
+        return;
+    }
     cause.modified_by.sort_by_key(|name| candidates.state.position(name));
     let is_new = |place: &&_| !cause.locations.contains(place);
     cause.locations.extend(knock_on.locations.iter().filter(is_new).cloned().collect_vec());

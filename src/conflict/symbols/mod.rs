@@ -12,7 +12,6 @@ mod explain;
 mod fuzz;
 mod proof;
 mod renames;
-mod samples;
 mod search;
 mod sources;
 mod survey;
@@ -108,6 +107,7 @@ fn check_family(edits: &Edits, deadline: Instant, checked: &mut Checked) -> Resu
         checked.unchecked.extend(found.unchecked);
         uses.extend(found.uses);
     }
+    redefinition::drop_parts(&mut checked.findings);
     checked.findings.extend(explain::findings(edits, uses).into_iter().chain(notes?));
     checked.findings.extend(star_clash::findings(&Trees::new(edits, &[]), &choice.new_exports)?);
     Ok(())

@@ -9,16 +9,18 @@ use itertools::Itertools;
 use super::checks::{Fault, Problem, Proof, Sound, Verdict, check_use};
 use super::edits::FileEdit;
 use super::renames::renamed_to;
-use super::samples::is_sample;
+use super::search::Search;
+use super::sources::blobs;
 use super::sweep;
 use super::symbol_changes::ChangeKind;
 use super::trees::Trees;
 use crate::conflict::Standard;
+use crate::conflict::samples::is_sample;
 use crate::error::Result;
 use crate::git::Oid;
 use crate::lang::facts::{ExprKind, Name, Span, Trust};
 use crate::lang::resolve::{Ancestor, Before, DefAt, ExprAt, Source, Value, World};
-use crate::lang::{occurrences, whole_lines};
+use crate::lang::{is_quoted, occurrences, whole_lines};
 
 /// A proved fault of the merged tree.
 pub struct Breakage {
@@ -178,12 +180,15 @@ impl Inquiry<'_, '_> {
         sound.min_by_key(|sound| sound.receiver != self.fault.receiver)
     }
 
-    /// Whether the trait or base class that had a member is now taken from a dependency.
+    /// Whether a library's trait or base class may supply the member: the one that had it, or any if a library did.
     fn has_left_the_project(&self, before: &Sound) -> bool {
-        let (merged, owner) = (self.trees.merged(), before.def.as_ref().and_then(|def| def.owner()));
-        let lineage = merged.receiver(self.expr).map(|receiver| merged.lineage(&receiver));
-        let is_it = |ancestor: &Ancestor, name: &str| matches!(ancestor, Ancestor::Outside(base) if base.rsplit(':').next() == Some(name));
-        owner.zip(lineage).is_some_and(|(owner, lineage)| lineage.iter().any(|ancestor| is_it(ancestor, &owner.name)))
+        let (merged, grammar) = (self.trees.merged(), self.expr.file.grammar());
+        let may_be_it = |base: &Name| match &before.def {
+            Some(def) => def.owner().is_some_and(|owner| base.rsplit(':').next() == Some(&owner.name)),
+            None => self.fault.problem == Problem::Gone && !grammar.members.contains_key(base.as_str()),
+        };
+        let lineage = merged.receiver(self.expr).map(|receiver| merged.lineage(&receiver)).unwrap_or_default();
+        lineage.iter().any(|ancestor| matches!(ancestor, Ancestor::Outside(base) if may_be_it(base)))
     }
 
     /// Whether the receiver is now known only as a base of the class that had the member, and has it still.
@@ -210,14 +215,31 @@ impl Inquiry<'_, '_> {
             return false;
         }
         let (merged, name) = (self.trees.merged(), &self.fault.name);
-        let claims = self.trees.edits.claims_to(&self.trees.combination().all_sides(), std::slice::from_ref(name));
-        let homes = claims
+        let (edits, search) = (self.trees.edits, Search::new([name.clone()]));
+        // `Cart.old = Cart.new` keeps an old name working.
+        let comes_to_set = |edit: FileEdit| {
+            let sets = |blob: Option<Oid>| {
+                blob.and_then(|blob| edits.sources.summary(blob, edit.language))
+                    .is_some_and(|source| source.facts.may_set(name))
+            };
+            !self.authors.contains(&edit.side)
+                && edits.sources.spells(edit.change, &search)
+                && blobs(edit.change).map(sets) == [false, true]
+        };
+        if matches!(self.expr.kind, ExprKind::Member(..)) && edits.all().any(comes_to_set) {
+            return true;
+        }
+        let claims = edits.claims_to(&self.trees.combination().all_sides(), std::slice::from_ref(name));
+        let mut homes = claims
             .iter()
             .filter(|claim| claim.symbol.change == ChangeKind::Added)
             .filter_map(|claim| merged.file(claim.edit.path()));
-        homes
-            .into_iter()
-            .any(|file| file.defs_named(name).any(|def| self.expr.file.rules().may_supply(&merged, &def, self.expr)))
+        let lineage = merged.receiver(self.expr).map(|receiver| merged.lineage(&receiver)).unwrap_or_default();
+        let is_in_unread_base = |def: &DefAt| def.owner().is_some() && lineage.contains(&Ancestor::Unknown);
+        homes.any(|file| {
+            file.defs_named(name)
+                .any(|def| is_in_unread_base(&def) || self.expr.file.rules().may_supply(&merged, &def, self.expr))
+        })
     }
 
     /// Whether a fault needs no tree in which the use worked: a member wrote it, and it plainly cannot work.
@@ -293,9 +315,8 @@ impl Inquiry<'_, '_> {
     fn has_no_other_definition(&self) -> Result<bool> {
         let (sources, tree, name) = (self.trees.edits.sources, self.trees.combination().tree, &self.fault.name);
         let definitions = |Source { text, facts }: Source| {
-            let is_quoted = occurrences(&text, name).any(|at| matches!(text[..at].last(), Some(b'"' | b'\'')));
             let defs = facts.defs.iter().filter(|def| def.name == *name && !facts.is_local(def)).count();
-            defs + usize::from(is_quoted || facts.may_set(name))
+            defs + usize::from(is_quoted(&text, name) || facts.may_set(name))
         };
         let found: usize = sources
             .spelling(tree, name)?

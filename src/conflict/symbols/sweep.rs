@@ -13,7 +13,7 @@ use crate::conflict::lines;
 use crate::error::Result;
 use crate::git::Oid;
 use crate::lang::resolve::{DefAt, ExprAt, World};
-use crate::lang::{line_of, occurrences};
+use crate::lang::{is_quoted, line_of, occurrences};
 
 /// Each side that changed a definition which the fault is about, with that definition.
 pub fn changers<'a>(edits: &'a Edits, fault: &'a Fault) -> impl Iterator<Item = (usize, &'a DefAt)> {
@@ -31,7 +31,7 @@ pub fn changers<'a>(edits: &'a Edits, fault: &'a Fault) -> impl Iterator<Item = 
 
 pub fn is_swept(trees: &Trees, fault: &Fault) -> Result<bool> {
     let (edits, Proof::WasSwept(sweep)) = (trees.edits, &fault.proof) else { return Ok(false) };
-    for (side, def) in changers(edits, fault) {
+    for (side, def) in changers(edits, fault).filter(|(_, def)| !may_keep_working(def, &sweep.word)) {
         let mut own_edits = edits.all().filter(|edit| edit.side == side);
         if own_edits.any(|edit| rewrites_a_use(edits, edit, sweep))
             && !has_use_like(edits, edits.combination.sides[side].tree, fault, sweep, def)?
@@ -40,6 +40,11 @@ pub fn is_swept(trees: &Trees, fault: &Fault) -> Result<bool> {
         }
     }
     Ok(false)
+}
+
+/// Whether a definition still mentions an old name, as `@renamed("old", "new")` does.
+fn may_keep_working(def: &DefAt, word: &str) -> bool {
+    def.name != word && (occurrences(def.head(), word).next().is_some() || is_quoted(&def.file.text, word))
 }
 
 fn rewrites_a_use(edits: &Edits, edit: FileEdit, Sweep { word, .. }: &Sweep) -> bool {

@@ -50,7 +50,7 @@ pub fn start_of(repo: &Repo, run: &Run, state: &State, member: &MemberState) -> 
         if analysis.merged_all() || own.seed.is_some() {
             return join(repo, member, baseline, &sides, analysis).map(Ok);
         }
-        let textual = |finding: &&Finding| matches!(finding.kind, conflict::Kind::Overlap | conflict::Kind::Tree);
+        let textual = |finding: &&Finding| finding.kind.is_textual();
         reason = analysis.findings.iter().find(textual).map(|finding| finding.message.clone()).unwrap_or_default();
     }
     Ok(Err(format!("not started, because its dependencies' work conflicts: {reason}")))
@@ -59,7 +59,7 @@ pub fn start_of(repo: &Repo, run: &Run, state: &State, member: &MemberState) -> 
 /// All that the member depends on, directly or not, each after its own dependencies.
 fn ancestors<'a>(state: &'a State, member: &'a MemberState) -> Vec<&'a MemberState> {
     fn visit<'a>(state: &'a State, of: &MemberState, seen: &mut FxHashSet<usize>, found: &mut Vec<&'a MemberState>) {
-        for position in of.spec.depends_on.iter().filter_map(|name| state.position(name)).sorted() {
+        for position in of.dependencies().filter_map(|name| state.position(name)).sorted() {
             if seen.insert(position) {
                 visit(state, &state.members[position], seen, found);
                 found.push(&state.members[position]);

@@ -18,6 +18,19 @@ impl Reader<'_, '_> {
     /// A value of the annotated type.
     pub fn annotation(&mut self, node: Option<&Expr>) -> ExprId {
         let Some(node) = node else { return UNKNOWN };
+        // An annotation that is never evaluated is like a quoted one.
+        let is_lazy = self
+            .binding("annotations")
+            .and_then(|binding| binding.origin.as_ref())
+            .is_some_and(|origin| origin.package == "__future__");
+        let trust = self.out.place.trust;
+        self.out.place.trust = if is_lazy { trust.max(Trust::Guessed) } else { trust };
+        let value = self.annotated(node);
+        self.out.place.trust = trust;
+        value
+    }
+
+    fn annotated(&mut self, node: &Expr) -> ExprId {
         match node {
             Expr::NoneLiteral(_) => self.value(node),
             Expr::StringLiteral(quoted) => {

@@ -5,9 +5,9 @@ use ruff_python_ast::{Expr, ExprAttribute, ExprName};
 
 use super::calls::owner_of_attributes;
 use super::reader::Reader;
-use super::syntax::{flag, is_name, items, keyword, span, text};
+use super::syntax::{flag, is_name, items, keyword, last_name, span, text};
 use crate::lang::facts::{
-    DefId, DefKind, ExprId, Flavor, Name, Operator, Repeat, ScopeKind, Span, Style, UNKNOWN, Variable,
+    DefId, DefKind, ExprId, Flavor, Name, Operator, ROOT, Repeat, ScopeKind, Span, Style, UNKNOWN, Variable,
 };
 
 impl Reader<'_, '_> {
@@ -72,6 +72,12 @@ impl Reader<'_, '_> {
             Expr::Starred(rest) => self.target(&rest.value, UNKNOWN),
             Expr::Subscript(subscript) => {
                 owner_of_attributes(&subscript.value).into_iter().for_each(|owner| self.open_receiver(owner));
+                // `sys.modules[key] = module` makes a module of this file, or of a name in the key.
+                if last_name(&subscript.value) == "modules" {
+                    self.out.facts[ROOT].open |= is_name(&subscript.slice, "__name__");
+                    let key = &self.out.text[span(&*subscript.slice).range()];
+                    self.out.facts.dynamic_names.extend(crate::lang::words(key).map(Name::from));
+                }
                 self.value(&subscript.value);
                 self.value(&subscript.slice);
             }

@@ -11,7 +11,7 @@ use crate::lang::facts::{
 
 pub struct Binding {
     pub def: DefId,
-    origin: Option<Origin>,
+    pub origin: Option<Origin>,
 }
 
 /// Where something from outside the file comes from.

@@ -6,11 +6,16 @@ use super::GRAMMAR;
 use super::reader::Reader;
 use super::statements::{IMPORT_ERRORS, NAME_ERRORS};
 use super::syntax::{is_name, items, keyword, last_name, span, text};
-use crate::lang::facts::{Arguments, ExprId, ExprKind, Name, ROOT, ScopeId, ScopeKind, Space, Spelled, Trust, UNKNOWN};
+use crate::lang::facts::{
+    Arguments, Def, ExprId, ExprKind, Name, ROOT, ScopeId, ScopeKind, Space, Spelled, Trust, UNKNOWN,
+};
 use crate::lang::words;
 
 /// A lambda after more arguments than this gets no types for its parameters.
 const MAX_BEFORE: usize = 16;
+
+/// A class is looked for among so many of the definitions before.
+const MAX_DISTANCE: usize = 4_000;
 
 impl Reader<'_, '_> {
     pub fn call(&mut self, node: &ExprCall) -> ExprId {
@@ -85,7 +90,9 @@ impl Reader<'_, '_> {
     }
 
     pub fn open_receiver(&mut self, subject: &Expr) {
-        if let Some(members) = self.receiver_members(subject) {
+        let is_it = |def: &&Def| is_name(subject, &def.name) && def.scope == ROOT;
+        let class = || Some(self.out.facts.defs.iter().rev().take(MAX_DISTANCE).find(is_it)?.as_type()?.members);
+        if let Some(members) = self.receiver_members(subject).or_else(class) {
             self.out.facts[members].open = true;
         }
     }

@@ -85,7 +85,8 @@ impl Reader<'_, '_> {
         let is_async = node.is_async && !effects.yields;
         let returns = match results[..] {
             _ if marks.has("contextmanager") || marks.has("asynccontextmanager") => {
-                self.out.builtin(at, "ContextManager", [])
+                let entered = self.out.step(at, declared, Operator::Item);
+                self.out.builtin(at, "ContextManager", [entered])
             }
             _ if is_fixture && node.is_async => UNKNOWN,
             [only] if is_fixture && node.returns.is_none() => only,

@@ -27,7 +27,13 @@ pub fn import(world: &World, from: &ScopeAt, specifier: &str) -> Lookup {
         holders.fold(Lookup::perhaps_missing(), |reach, root| reach.or_else(|| locate(world, root.as_bstr(), &parts)))
     };
     let near = roots::above(world, path);
-    let reach = match near.iter().find(has_top) {
+    // `shop.cart` is in the namespace package `shop/`, also if that holds a `shop.py`.
+    let is_package_itself = |root: &&BString| {
+        parts.len() > 1
+            && file_name(root) == *top
+            && module_file(world, &join(root, top)).is_some_and(|file| folder_of(&file) == **root)
+    };
+    let reach = match near.iter().filter(|root| !is_package_itself(root)).find(has_top) {
         Some(root) => locate(world, root.as_bstr(), &parts),
         None => in_namespace(&near),
     };
@@ -72,7 +78,9 @@ fn locate(world: &World, folder: &BStr, parts: &[&str]) -> Lookup {
     }
     // A plain module may put anything below its name, as `os.path` does.
     let is_plain = |count| world.files.is_file(join(folder, parts[..count].join("/") + ".py").as_bstr());
-    if (1..parts.len()).any(is_plain) { Lookup::Unknown } else { Lookup::perhaps_missing() }
+    let package = world.file(join(folder_of(&stem), "__init__.py").as_bstr());
+    let is_registered = package.zip(parts.last()).is_some_and(|(package, &name)| package.facts.may_set(&name.into()));
+    if is_registered || (1..parts.len()).any(is_plain) { Lookup::Unknown } else { Lookup::perhaps_missing() }
 }
 
 /// An importer spells the module's name, unless the import is relative to its package or pytest does it.

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{DefAt, ExprAt, File, Head, ScopeAt, World};
-use crate::lang::facts::{DefKind, ExprKind, Flavor, Name, ScopeId, ScopeKind, Space};
+use crate::lang::facts::{DefKind, ExprKind, Flavor, Name, Repeat, ScopeId, ScopeKind, Space};
 
 /// One place from which a type gets members.
 #[derive(Clone, PartialEq)]
@@ -98,7 +98,12 @@ impl World<'_> {
     /// A type's own scope, then its extensions in these files, with those that implement a contract last.
     pub(super) fn scopes_of(&self, def: &DefAt, files: &[Rc<File>]) -> Vec<ScopeAt> {
         let Some(own) = def.members() else { return Vec::new() };
+        // An interface of the same name adds to a class.
+        let namesakes = def.facts().named(def.scope, &def.name).iter().map(|&id| def.with(id));
+        let merged = namesakes
+            .filter(|other| other != def && other.flavor() == Some(Flavor::Contract) && other.repeat == Repeat::Freely);
         let mut scopes = vec![own];
+        scopes.extend(merged.filter_map(|other| other.members()));
         for file in files.iter().unique_by(|file| &file.path) {
             let extensions = self.extensions_in(file);
             let candidates = [&def.name, ""].into_iter().filter_map(|name| extensions.get(name)).flatten().sorted();

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::names::Wanted;
-use super::{Ancestor, DefAt, ExprAt, Found, Head, Lookup, ScopeAt, TUPLE, Ty, UNION, Value, World};
+use super::{Ancestor, DefAt, ExprAt, Found, Head, Lookup, Module, ScopeAt, TUPLE, Ty, UNION, Value, World};
 use crate::lang::facts::{DefKind, ExprKind, Name, ScopeKind, Space};
 
 /// A longer chain of aliases or wrapped types is a circle.
@@ -16,12 +16,23 @@ impl World<'_> {
         let wanted = Wanted { name, space, from };
         let lookup = match of {
             Value::Module(module) => self.module_member(module, &wanted),
+            Value::Type(_) | Value::Function(..) if let Some(found) = self.in_namespaces(of, &wanted) => found,
             Value::Type(_) | Value::Instance(_) => self.type_member(of, &wanted, 0),
             Value::Outside(..) => Self::supplied(of, &wanted),
             Value::Literal(literal) => self.literal_member(literal, name),
             _ => Lookup::Unknown,
         };
         lookup.unless_dynamic(from, name)
+    }
+
+    /// A member of a class or function that has namespaces of its name beside it. `None` if it has none.
+    fn in_namespaces(&self, of: &Value, wanted: &Wanted) -> Option<Lookup> {
+        let def = of.origin()?;
+        let namespaces = def.facts().named(def.scope, &def.name).iter().filter_map(|&id| match def.facts()[id].kind {
+            DefKind::InlineModule(scope) => Some(self.module_member(&Module::Inline(def.with(scope)), wanted)),
+            _ => None,
+        });
+        Some(namespaces.reduce(|all, next| all.or_else(|| next))?.or_else(|| self.type_member(of, wanted, 0)))
     }
 
     /// A member that a type of the project has itself or inherits, without what it passes on.

@@ -241,6 +241,11 @@ impl World<'_> {
 
 /// What a name is that has all these values. Several functions are forms of one, if they say so or are for different builds.
 fn common_value(mut values: Vec<Value>) -> Value {
+    // A namespace only adds members to a class or function of its name.
+    let is_namespace = |value: &Value| matches!(value, Value::Module(Module::Inline(_)));
+    if values.iter().any(|value| matches!(value, Value::Type(_) | Value::Function(..))) {
+        values.retain(|value| !is_namespace(value));
+    }
     if values.len() <= 1 {
         return values.pop().unwrap_or_default();
     }

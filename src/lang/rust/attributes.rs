@@ -111,7 +111,8 @@ impl Reader<'_, '_> {
             place.is_test = true;
             place.conditions.push(Condition::Test);
         }
-        for Attribute { path, .. } in attributes.unknown() {
+        // One that only some builds apply may define names all the same.
+        for Attribute { path, .. } in attributes.list.iter().filter(|attribute| !GRAMMAR.inert.has(&attribute.path)) {
             if !path.ends_with("test") && !path.ends_with("main") {
                 self.out.place.trust = self.out.place.trust.max(Trust::Guessed);
                 self.note_macro(path);

@@ -157,8 +157,15 @@ impl Reader<'_, '_> {
             self.visit_decorators(&it.decorators);
             let written = it.type_annotation.as_deref();
             let declared = self.annotation(written);
-            let value = if written.is_some() { declared } else { given.get(index).copied().unwrap_or(UNKNOWN) };
-            it.initializer.iter().for_each(|default| _ = self.expect(it.span, default, declared));
+            let default = it.initializer.as_ref().map(|default| self.expect(it.span, default, declared));
+            let plain = default
+                .filter(|&default| matches!(self.out.facts[default].kind, ExprKind::Text(_) | ExprKind::Builtin(..)));
+            let value = match (written, given.get(index), plain) {
+                (Some(_), ..) => declared,
+                (_, Some(&given), _) => given,
+                (_, _, Some(default)) if it.pattern.is_binding_identifier() => self.assignable(it.span, default),
+                _ => UNKNOWN,
+            };
             let binding = Binding { is_declared: written.is_some(), ..Binding::local(self.function.scope) };
             self.pattern(&it.pattern, value, binding);
             if let Some(name) = it.pattern.get_binding_identifier().filter(|_| it.has_modifier()) {

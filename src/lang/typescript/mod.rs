@@ -68,6 +68,12 @@ impl Rules for TypeScript {
         whole.map_or_else(|| Lookup::module(path), |whole| Lookup::of(world.value(&whole)))
     }
 
+    /// In a file of declarations, even what is not marked is exported.
+    fn submodule(&self, world: &World, module: &bstr::BStr, name: &str) -> Option<Lookup> {
+        let file = locate::is_declaration_file(module).then(|| world.file(module))??;
+        (!file.facts.named(super::facts::ROOT, name).is_empty()).then_some(Lookup::Unknown)
+    }
+
     /// Any script or declaration file may add a global.
     fn global(&self, _world: &World, _from: &ScopeAt, name: &Name, space: Space) -> Lookup {
         let lists = [(&GLOBALS.both, Space::Any), (&GLOBALS.types, Space::Type), (&GLOBALS.values, Space::Value)];

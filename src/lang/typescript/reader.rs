@@ -70,10 +70,9 @@ pub fn read(out: &mut Builder, language: Language) -> Option<()> {
     };
     reader.visit_statements(&parsed.program.body);
     reader.mark_overloads();
-    // In a file of declarations, even what is not marked is exported.
     let is_ambient = parsed.program.body.iter().any(|it| it.as_declaration().is_some_and(|it| it.declare()));
     let is_unfollowed = !is_typed || crate::lang::occurrences(reader.out.text.as_bytes(), "exports").next().is_some();
-    if parsed.is_lost || !reader.is_module && is_unfollowed || is_ambient {
+    if parsed.is_lost || !reader.is_module && (is_unfollowed || is_ambient) {
         reader.open_exports();
     }
     (!reader.is_too_deep).then_some(())

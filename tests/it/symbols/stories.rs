@@ -214,3 +214,17 @@ fn untouched_code_is_checked_against_a_name_that_it_may_no_longer_see() {
         assert_alone(&[CRATE, root, (file, before), user], &[(file, after)], &["dangling a"]);
     }
 }
+
+#[test]
+fn members_that_need_each_other_and_whose_lines_conflict_are_resolved_together() {
+    let repo = Sandbox::with_files(&[("a.py", "def old(): ...\n"), ("b.py", "from a import old\n"), ("LOG", "")]);
+    let member = |name, file| format!("{{name: {name}, run: perl -pi -e s/old/new/ {file}; echo {name} >> LOG}}");
+    let plan = format!("members: [{}, {}]", member("rename", "a.py"), member("callers", "b.py"));
+    assert_eq!(repo.run(&plan, &[], 1).faults(), ["overlap rename+callers"]);
+    let resolving = repo.teams(&["resolve", "callers", "--json"]).exits(0).json();
+    assert_eq!(resolving["conflicted"][0], "LOG");
+    repo.write(std::path::Path::new(resolving["worktree"].as_str().unwrap()).join("LOG"), "rename\ncallers\n");
+    repo.teams(&["done", "callers"]).exits(0);
+    assert_eq!(repo.report(&["collect"], 0).merged(), ["rename", "callers"]);
+    assert_eq!(repo.sh("cat a.py b.py LOG"), "def new(): ...\nfrom a import new\nrename\ncallers");
+}

@@ -10,6 +10,7 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 
 use crate::conflict::merge::files::{MergedFile, text_of};
+use crate::conflict::samples::is_sample;
 use crate::conflict::{Finding, Kind, listed};
 use crate::error::Result;
 use crate::paths;
@@ -129,6 +130,7 @@ pub fn findings(file: &MergedFile, text: &[u8]) -> Result<Vec<Finding>> {
     {
         findings.push(syntax(file, text, format, error)?);
     }
+    findings.retain(|finding| finding.modified_by.len() > 1 || !is_sample(file.path.as_ref()));
     Ok(findings)
 }
 

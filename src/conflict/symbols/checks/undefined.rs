@@ -56,7 +56,9 @@ impl Use<'_> {
         let lineage = self.world.lineage(of.as_instance()?.def().filter(|_| self.habits.inherits_methods)?);
         let scopes =
             lineage.iter().filter_map(|base| if let Ancestor::Scope(scope) = base { Some(scope) } else { None });
-        let lacks = |scope: &ScopeAt| !scope.open && scope.facts().named(scope.id, name).is_empty();
+        let lacks = |scope: &ScopeAt| {
+            !scope.open && !scope.facts().may_set(&name.into()) && scope.facts().named(scope.id, name).is_empty()
+        };
         let defs = scopes.map(|scope| self.world.extended(scope).filter(|_| lacks(scope))).collect::<Option<_>>()?;
         let fault = Fault { defs, ..Fault::gone(name, Proof::WasSound) };
         (!self.expr.facts().may_set(&fault.name)).then(|| Sound::doubting(fault, name.into(), None))

@@ -3,7 +3,7 @@
 use bstr::{BStr, ByteSlice};
 use itertools::Itertools;
 
-use crate::conflict::symbols::samples::is_sample;
+use crate::conflict::samples::is_sample;
 use crate::conflict::symbols::trees::Trees;
 use crate::conflict::{Finding, Kind, Location, listed};
 use crate::error::Result;
@@ -43,6 +43,22 @@ pub fn finding(trees: &Trees, def: &DefAt) -> Result<Option<Finding>> {
         .symbol(last.full_name())
         .at_each(places);
     Ok(Some(finding.caused_by(sets.into_iter().map(|set| combination.names(set)).collect())))
+}
+
+/// Threads that meet one clash in different files each report it, perhaps with only some of its sides.
+pub fn drop_parts(findings: &mut Vec<Finding>) {
+    let is_part = |part: &Finding, whole: &Finding| {
+        (part.kind, whole.kind) == (Kind::Redefinition, Kind::Redefinition)
+            && part.symbol == whole.symbol
+            && part.locations.len() < whole.locations.len()
+            && part
+                .locations
+                .iter()
+                .all(|place| whole.locations.iter().any(|other| (&other.file, other.line) == (&place.file, place.line)))
+    };
+    let mut parts =
+        findings.iter().map(|part| findings.iter().any(|whole| is_part(part, whole))).collect_vec().into_iter();
+    findings.retain(|_| parts.next() == Some(false));
 }
 
 /// A qualified name in a file.

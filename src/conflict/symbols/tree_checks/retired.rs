@@ -16,8 +16,8 @@ use crate::conflict::symbols::symbol_changes::{Role, role};
 use crate::conflict::symbols::trees::Trees;
 use crate::error::Result;
 use crate::lang::facts::{DefKind, ExprKind, Name, Space, Trust};
-use crate::lang::occurrences;
 use crate::lang::resolve::{DefAt, ExprAt, Found, Lookup, Value, World};
+use crate::lang::{is_quoted, occurrences};
 
 /// The member that an expression names, if nothing says where that is.
 pub fn unresolved(world: &World, expr: &ExprAt) -> Option<(Name, Space)> {
@@ -106,7 +106,7 @@ fn retired(trees: &Trees, side: usize, name: &Name, space: Space, user: &ExprAt)
     let Some(old) = old.next() else { return Ok(None) };
     let is_defined = |path: &bstr::BString| {
         members(&merged, path).iter().any(is_usable)
-            || merged.file(path.as_bstr()).is_none_or(|file| file.facts.may_set(name))
+            || merged.file(path.as_bstr()).is_none_or(|file| file.facts.may_set(name) || is_quoted(&file.text, name))
     };
     if merged.files.spelling(name).iter().any(is_defined) {
         return Ok(None);

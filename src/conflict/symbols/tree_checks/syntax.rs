@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::conflict::symbols::samples::is_sample;
+use crate::conflict::samples::is_sample;
 use crate::conflict::symbols::trees::Trees;
 use crate::conflict::{Finding, Kind, Location, lines, listed};
 use crate::error::Result;
