@@ -17,8 +17,17 @@ pub fn is_binary(content: &[u8]) -> bool {
 
 /// The changed stretches, each as far down as it can slide, which is where git's merge puts them.
 pub fn hunks(old: &[u8], new: &[u8]) -> Vec<Hunk> {
+    hunks_by(Algorithm::Histogram, old, new)
+}
+
+/// As `hunks`, where they need not be the merge's. Those take quadratic time if a long file changes all over.
+pub fn quick_hunks(old: &[u8], new: &[u8]) -> Vec<Hunk> {
+    hunks_by(Algorithm::Myers, old, new)
+}
+
+fn hunks_by(algorithm: Algorithm, old: &[u8], new: &[u8]) -> Vec<Hunk> {
     let input = InternedInput::new(byte_lines(old), byte_lines(new));
-    let mut diff = Diff::compute(Algorithm::Histogram, &input);
+    let mut diff = Diff::compute(algorithm, &input);
     diff.postprocess_no_heuristic(&input);
     diff.hunks().collect()
 }

@@ -196,7 +196,7 @@ impl Breakage {
         }
         let [old_text, new_text] = edits.sources.texts(gone.edit.change);
         let was = line_of(&old_text, gone.symbol.at);
-        let now = lines::follow(&lines::hunks(&old_text, &new_text), was - 1).unwrap_or_else(|near| near);
+        let now = lines::follow(&lines::quick_hunks(&old_text, &new_text), was - 1).unwrap_or_else(|near| near);
         let line = (now + 1).clamp(1, new_text.lines().count().max(1) as u32);
         let how =
             if role == Role::Import { format!("whose import {side} removed") } else { format!("which {side} removed") };

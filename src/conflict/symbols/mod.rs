@@ -151,6 +151,9 @@ impl Checker<'_> {
         self.found.findings.extend(syntax::finding(trees, &file)?);
         self.found.findings.extend(unused::findings(trees, &file)?);
         for def in focus.defs(&file, &self.choice.names).into_iter().map(|id| file.at(id)) {
+            if Instant::now() >= self.deadline {
+                return Ok(Some(Limit::Time));
+            }
             if self.rivals.iter().any(|seen| seen.name == def.name && seen.with(seen.scope) == def.with(def.scope)) {
                 continue;
             }

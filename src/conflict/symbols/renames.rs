@@ -27,7 +27,7 @@ pub fn renamed_to<'a>(edits: &Edits<'a>, gone: &Claim<'a>) -> Option<Claim<'a>> 
     };
     let [old, new] = edits.sources.texts(gone.edit.change);
     let was = line_of(&old, gone.symbol.at) - 1;
-    let hunk = lines::hunks(&old, &new).into_iter().find(|hunk| hunk.before.contains(&was))?;
+    let hunk = lines::quick_hunks(&old, &new).into_iter().find(|hunk| hunk.before.contains(&was))?;
     let owner = |claim: &Claim| claim.symbol.path.strip_suffix(claim.symbol.name.as_str()).map(str::to_owned);
     let peers = claims.into_iter().filter(|claim| {
         (claim.symbol.change, claim.symbol.role) == (ChangeKind::Added, gone.symbol.role) && owner(claim) == owner(gone)

@@ -4,7 +4,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use itertools::Itertools;
 
 use crate::lang::facts::Name;
-use crate::lang::{is_whole_word, words};
+use crate::lang::{is_whole_word, is_word_byte, words};
 
 pub struct Search {
     names: Vec<Name>,
@@ -27,8 +27,16 @@ impl Search {
 
     /// Each name that stands as a whole word, with its offset.
     pub fn mentions<'a>(&'a self, text: &'a [u8]) -> impl Iterator<Item = (&'a Name, u32)> {
-        // A number is a name only as a field, as in `pair.0`.
-        let is_name = |at: usize| !text[at].is_ascii_digit() || text[..at].ends_with(b".");
+        // A number is a name only as a field, as in `pair.0` and not in `1.0`.
+        let is_field = move |at: usize| match text[..at] {
+            [.., b'.', _, b'.'] => true,
+            [.., digit, b'.'] if digit.is_ascii_digit() => {
+                text[..at - 1].iter().rfind(|byte| !byte.is_ascii_digit()).is_some_and(|&byte| is_word_byte(byte))
+            }
+            [.., last] => last == b'.',
+            [] => false,
+        };
+        let is_name = move |at: usize| !text[at].is_ascii_digit() || is_field(at);
         let hits =
             self.finder.find_iter(text).filter(move |hit| is_whole_word(text, hit.range()) && is_name(hit.start()));
         hits.map(|hit| (&self.names[hit.pattern()], hit.start() as u32))

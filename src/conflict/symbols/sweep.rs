@@ -52,7 +52,7 @@ fn rewrites_a_use(edits: &Edits, edit: FileEdit, Sweep { word, .. }: &Sweep) -> 
     let [old_text, new_text] = edits.sources.texts(edit.change);
     let source = occurrences(&old_text, word).next().and_then(|_| edits.sources.whole(old, edit.language));
     source.is_some_and(|source| {
-        let hunks = lines::hunks(&old_text, &new_text);
+        let hunks = lines::quick_hunks(&old_text, &new_text);
         let uses = source.facts.exprs.iter().filter(|expr| expr.kind.names().any(|name| name == word));
         // A call's later arguments may be on the next lines.
         let spans = uses.map(|expr| line_of(&old_text, expr.at) - 1).map(|line| line..line + 4);

@@ -108,7 +108,7 @@ impl<'a> Trees<'a> {
         let mut alike = shapes.1.get(&shape).map_or(&[][..], Vec::as_slice);
         let line = || {
             let hunks: Rc<[lines::Hunk]> =
-                world.remember(&expr.file.path, || lines::hunks(&expr.file.text, &file.text).into());
+                world.remember(&expr.file.path, || lines::quick_hunks(&expr.file.text, &file.text).into());
             lines::follow(&hunks, expr.line() - 1)
         };
         if alike.len() > 2 * MAX_ALIKE {

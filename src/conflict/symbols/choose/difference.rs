@@ -99,7 +99,7 @@ pub fn written(sources: &Sources, change: &Change) -> Option<Vec<Span>> {
     });
     let starts = std::iter::once(0).chain(ends).collect_vec();
     Some(
-        lines::hunks(&old, &new)
+        lines::quick_hunks(&old, &new)
             .iter()
             .map(|hunk| Span { start: starts[hunk.after.start as usize], end: starts[hunk.after.end as usize] })
             .collect(),

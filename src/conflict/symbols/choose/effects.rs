@@ -203,10 +203,14 @@ impl Worlds<'_> {
         }
     }
 
-    /// `None` for a new name that only its own file can have meant something else by.
+    /// `None` if the name matters only in its own file.
     fn effect_of(&self, symbol: &Symbol, def: &DefAt) -> Option<Effect> {
         let may_clash = def.file.rules().can_clash_elsewhere(def.facts(), def);
         match (symbol.change, symbol.role) {
+            // Whoever feels an associated type, which may well be called `Item` or `Error`, feels its owner.
+            (ChangeKind::Removed | ChangeKind::Signature, Role::Member) if matches!(def.kind, DefKind::Alias(_)) => {
+                None
+            }
             (ChangeKind::Removed, _) if def.space == Space::Key => Some(Effect::Definitions),
             (ChangeKind::Removed, Role::Import) => Some(Effect::Spelled),
             (ChangeKind::Removed, _) => Some(Effect::Removed),

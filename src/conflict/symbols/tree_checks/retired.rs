@@ -12,7 +12,7 @@ use crate::conflict::symbols::edits::{Edits, FileEdit};
 use crate::conflict::symbols::proof::{self, Breakage};
 use crate::conflict::symbols::search::Search;
 use crate::conflict::symbols::sweep::uses_of;
-use crate::conflict::symbols::symbol_changes::{Role, role};
+use crate::conflict::symbols::symbol_changes::{ChangeKind, Role, Symbol, role};
 use crate::conflict::symbols::trees::Trees;
 use crate::error::Result;
 use crate::lang::facts::{DefKind, ExprKind, Name, Space, Trust};
@@ -63,7 +63,7 @@ pub fn breakages(trees: &Trees, uses: Vec<((Name, Space), ExprAt)>) -> Result<Ve
     Ok(found)
 }
 
-/// The names that some file of a side spells less often than it did.
+/// The members that a side removed or changed, and that some file of it spells less often than it did.
 fn fading(edits: &Edits, side: usize, search: &Search) -> FxHashSet<Name> {
     let in_file = |edit: &FileEdit| {
         let [old, new] = edits.sources.texts(edit.change);
@@ -72,7 +72,10 @@ fn fading(edits: &Edits, side: usize, search: &Search) -> FxHashSet<Name> {
         fewer.map(|(name, _)| name.clone()).collect_vec()
     };
     let own = edits.all().filter(|edit| edit.side == side && edit.change.old.is_some()).collect_vec();
-    own.par_iter().flat_map_iter(in_file).collect()
+    let names: FxHashSet<_> = own.par_iter().flat_map_iter(in_file).collect();
+    let claims = edits.claims_to(&[side], &Vec::from_iter(names)).into_iter().map(|claim| claim.symbol);
+    let is_lost = |symbol: &Symbol| matches!(symbol.change, ChangeKind::Removed | ChangeKind::Signature);
+    claims.filter(|symbol| symbol.role == Role::Member && is_lost(symbol)).map(|symbol| symbol.name).collect()
 }
 
 /// Two texts without the lines that they start with in common.

@@ -28,7 +28,8 @@ pub fn finding(trees: &Trees, file: &File) -> Result<Option<Finding>> {
     let place = |&side: &usize| -> Option<Location> {
         let (side, merged_line) = (&combination.sides[side], line_of(&file.text, error) - 1);
         let own = version(side.tree)?;
-        let near = || lines::follow(&lines::hunks(&file.text, &own.text), merged_line).unwrap_or_else(|near| near);
+        let near =
+            || lines::follow(&lines::quick_hunks(&file.text, &own.text), merged_line).unwrap_or_else(|near| near);
         let line = own.facts.syntax_error.map_or_else(near, |error| line_of(&own.text, error) - 1);
         Some(lines::locate(&side.name, path, &own.text, line..line + 1, "the trouble starts about here"))
     };
