@@ -150,7 +150,7 @@ impl Inquiry<'_, '_> {
                 let is_new =
                     !before.is_some_and(|file| file.facts.scopes.iter().any(|scope| scope.macros.contains(call)));
                 let imported = sound.def.as_ref().and_then(|def| world.imported(def));
-                let was_foreign = matches!(imported, Some(Value::Outside(..) | Value::Unknown));
+                let was_foreign = sound.def.is_none() || matches!(imported, Some(Value::Outside(..) | Value::Unknown));
                 file.rules().may_define(
                     &self.trees.merged(),
                     file,
@@ -261,7 +261,19 @@ impl Inquiry<'_, '_> {
         Ok(!is_stray_word
             && !is_usual_here
             && !self.is_set_elsewhere()
+            && !self.is_usual_in_base()?
             && (matches!(self.fault.proof, Proof::Plain) || self.has_no_other_definition()?))
+    }
+
+    /// Whether the base uses the same definition as wrongly, anywhere. Then something unseen makes such uses work.
+    fn is_usual_in_base(&self) -> Result<bool> {
+        let Problem::Misfit(problem) = &self.fault.problem else { return Ok(false) };
+        let (edits, fault) = (self.trees.edits, self.fault);
+        let Some((name, def)) = self.expr.facts().last_name(self.expr.id).zip(fault.defs.first()) else {
+            return Ok(false);
+        };
+        let find = || sweep::has_use_like(edits, edits.combination.base_tree, fault, name, def);
+        self.trees.merged().remember(&def.key(format!("{name} {problem}")), find)
     }
 
     /// Whether any file gives the missing member to something, as `module.name = value` does.

@@ -34,7 +34,7 @@ pub fn is_swept(trees: &Trees, fault: &Fault) -> Result<bool> {
     for (side, def) in changers(edits, fault).filter(|(_, def)| !may_keep_working(def, &sweep.word)) {
         let mut own_edits = edits.all().filter(|edit| edit.side == side);
         if own_edits.any(|edit| rewrites_a_use(edits, edit, sweep))
-            && !has_use_like(edits, edits.combination.sides[side].tree, fault, sweep, def)?
+            && !has_use_like(edits, edits.combination.sides[side].tree, fault, &sweep.word, def)?
         {
             return Ok(true);
         }
@@ -62,7 +62,8 @@ fn rewrites_a_use(edits: &Edits, edit: FileEdit, Sweep { word, .. }: &Sweep) -> 
     })
 }
 
-fn has_use_like(edits: &Edits, tree: Oid, fault: &Fault, Sweep { word, .. }: &Sweep, def: &DefAt) -> Result<bool> {
+/// Whether a tree has the same fault or doubt about a definition, at any use that spells the word.
+pub fn has_use_like(edits: &Edits, tree: Oid, fault: &Fault, word: &str, def: &DefAt) -> Result<bool> {
     let (world, uses) = uses_of(edits.sources, tree, word)?;
     let is_like = |other: Fault| {
         (&other.name, &other.problem) == (&fault.name, &fault.problem)

@@ -102,7 +102,7 @@ impl Reader<'_, '_> {
         for cfg in attributes.named("cfg") {
             let condition = squeezed(cfg.rest, attributes.source.text);
             place.is_test |= needs_test(inside(cfg.rest), attributes.source.text);
-            if matches!(condition.as_str(), "(any())" | "(FALSE)" | "(false)") {
+            if is_never(&condition) {
                 place.trust = Trust::Exempt;
             }
             place.conditions.push(if condition == "(test)" { Condition::Test } else { Condition::Flag(condition) });
@@ -164,6 +164,11 @@ impl Reader<'_, '_> {
         let id = self.out.define_key(scope, name, at);
         self.out.facts[id].kind = DefKind::Import(contract);
     }
+}
+
+/// Whether a `cfg` predicate, in its brackets, holds in no build.
+pub fn is_never(predicate: &str) -> bool {
+    matches!(predicate, "(any())" | "(FALSE)" | "(false)")
 }
 
 /// Whether a `cfg` predicate names `test`, other than to rule it out.

@@ -79,7 +79,8 @@ impl Reader<'_, '_> {
                 ..Param::default()
             });
         }
-        self.out.define_keys(names);
+        // Without a body, nothing binds the names.
+        self.out.define_keys(names.into_iter().filter(|_| body.is_some()));
         let declared = self.result_of(node);
         signature.returns = if is_async { self.out.builtin(name, "Future", [declared]) } else { declared };
         self.out.place.returns = declared;

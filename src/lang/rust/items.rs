@@ -209,6 +209,11 @@ impl Reader<'_, '_> {
         let is_special = |argument: Node| argument.kind() != LIFETIME_ARG && !generics.contains(&argument.squeezed());
         if target.kind() == REF_TYPE || { arguments }.any(is_special) {
             self.out.place.conditions.push(Condition::Variant(target.squeezed()));
+        } else if contract.is_empty()
+            && (node.has(WHERE_CLAUSE) || node.list(GENERIC_PARAM_LIST).any(|param| param.has(COLON)))
+        {
+            // Its bounds may rule out the arguments that another is for.
+            self.out.place.conditions.push(Condition::Variant("bounded".into()));
         }
         let contract = contract.first().filter(|_| !node.has(BANG)).map(|&contract| {
             let source = contract.child(PATH).map_or(UNKNOWN, |path| self.path(path, Space::Type));

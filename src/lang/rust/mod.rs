@@ -184,7 +184,9 @@ impl Rules for Rust {
         let is_generic = || world.extended(&one.with(one.scope)).is_some_and(|ty| !ty.generics.is_empty());
         let may_differ = one.facts().scope_name(one.scope) != other.facts().scope_name(other.scope) && is_generic();
         let implies = |all: &[Condition], some: &[Condition]| some.iter().all(|condition| all.contains(condition));
-        !may_differ && (implies(&first, &second) || implies(&second, &first))
+        let is_never_built =
+            first.iter().chain(&second).any(|one| matches!(one, Condition::Flag(flag) if attributes::is_never(flag)));
+        !may_differ && !is_never_built && (implies(&first, &second) || implies(&second, &first))
     }
 
     fn is_built(&self, world: &World, file: &Rc<File>) -> bool {

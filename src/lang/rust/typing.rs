@@ -9,11 +9,11 @@ use super::{GRAMMAR, Rust, modules, search};
 use crate::lang::facts::{
     Access, DefKind, ExprId, ExprKind, Flavor, Made, Name, ROOT, Receiver, ScopeKind, Space, Style, Visibility,
 };
-use crate::lang::occurrences;
 use crate::lang::resolve::{
     Ancestor, Contracts, DefAt, ExprAt, FUNCTION, File, Found, Habits, Head, Lookup, Overrides, ScopeAt, TUPLE, Ty,
     Typing, Value, World,
 };
+use crate::lang::{occurrences, words};
 use crate::paths::folder_of;
 
 impl Typing for Rust {
@@ -176,7 +176,18 @@ impl Typing for Rust {
     fn share_a_name(&self, world: &World, one: &DefAt, other: &DefAt) -> bool {
         let imported = || world.imported(one).zip(world.imported(other));
         match (one.space, other.space) {
-            (Space::Key, Space::Key) => imported().is_none_or(|(one, other)| may_be_one_trait(&one, &other)),
+            (Space::Key, Space::Key) => {
+                // `From<State>` in two modules may be about two types.
+                let means =
+                    |def: &DefAt, word: &str| world.lookup(&def.with(def.scope), &word.into(), Space::Type).value();
+                let differs = |word: &str| {
+                    means(one, word)
+                        .type_def()
+                        .zip(means(other, word).type_def())
+                        .is_some_and(|(one, other)| one != other && one.flavor() != Some(Flavor::Parameter))
+                };
+                !words(&one.name).any(differs) && imported().is_none_or(|(one, other)| may_be_one_trait(&one, &other))
+            }
             (Space::Field, Space::Field) => true,
             (own, others) => {
                 own.meets(others)

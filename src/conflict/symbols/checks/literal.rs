@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Checked, Fault, Use};
-use crate::lang::facts::{Arguments, ExprKind, Flavor, Made, Name, Style};
+use crate::lang::facts::{Arguments, Condition, ExprKind, Flavor, Made, Name, Style};
 use crate::lang::resolve::{DefAt, ExprAt, Slot, Ty, Value};
 
 impl Use<'_> {
@@ -37,7 +37,13 @@ impl Use<'_> {
         slots.iter_mut().for_each(|slot| slot.style = Style::Keyword);
         // Only a literal that is written in place must not have more fields than its type.
         let is_in_place = self.expr.file.path == literal.file.path && self.expr.facts().literal_is_operand(literal.id);
-        if others == Others::Any || !is_in_place || def.flavor() != Some(Flavor::Contract) {
+        // `declare module` may add fields to a type from elsewhere.
+        let is_declared =
+            |name: &Name| literal.file.defs_named(name).any(|def| def.conditions.contains(&Condition::Ambient));
+        let is_unknown = |name: &&Name| slots.iter().all(|slot| slot.name != **name);
+        let is_augmented =
+            fields.given.iter().filter_map(|(name, _)| name.as_ref()).filter(is_unknown).any(is_declared);
+        if others == Others::Any || !is_in_place || is_augmented || def.flavor() != Some(Flavor::Contract) {
             slots.push(Slot { style: Style::RestKeywords, optional: true, ..slots[0].clone() });
         }
         let spread: Option<Vec<_>> =
