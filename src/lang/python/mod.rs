@@ -83,9 +83,13 @@ impl Rules for Python {
         world.remember(&[module, &b"\0importers"[..]].concat(), || modules::importers(world, module).map(Rc::from))
     }
 
-    /// Scripts that a tool runs, such as a documentation's `conf.py`, are given names by that tool.
-    fn is_built(&self, _world: &World, file: &Rc<File>) -> bool {
-        file_name(&file.path) != "conf.py"
+    /// Scripts that a tool runs, such as a documentation's `conf.py`, are given names by that tool. A file among the tests
+    /// that is no test, and that nothing imports, is their input.
+    fn is_built(&self, world: &World, file: &Rc<File>) -> bool {
+        let (path, name) = (file.path.as_bstr(), file_name(&file.path));
+        let is_among_tests = file.language.is_test(path) && !file.language.is_test(name);
+        let is_named = || world.files.spelling(&file.language.module_name(path)).iter().any(|other| other != path);
+        name != "conf.py" && (!is_among_tests || is_named())
     }
 }
 

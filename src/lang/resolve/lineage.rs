@@ -100,8 +100,9 @@ impl World<'_> {
         let Some(own) = def.members() else { return Vec::new() };
         // An interface of the same name adds to a class.
         let namesakes = def.facts().named(def.scope, &def.name).iter().map(|&id| def.with(id));
-        let merged = namesakes
-            .filter(|other| other != def && other.flavor() == Some(Flavor::Contract) && other.repeat == Repeat::Freely);
+        let merged = namesakes.filter(|other| {
+            other.flavor() != def.flavor() && other.flavor() == Some(Flavor::Contract) && other.repeat == Repeat::Freely
+        });
         let mut scopes = vec![own];
         scopes.extend(merged.filter_map(|other| other.members()));
         for file in files.iter().unique_by(|file| &file.path) {

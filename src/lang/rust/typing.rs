@@ -72,6 +72,8 @@ impl Typing for Rust {
             && name.contains(char::is_lowercase);
         match space {
             _ if is_variant => Lookup::missing(),
+            // A type parameter has the fields of what its bound dereferences to.
+            Space::Field if of.flavor() == Some(Flavor::Parameter) => Lookup::Unknown,
             Space::Field => Lookup::missing(),
             Space::Value if search::blanket_methods(world, of.file.path.as_bstr()).contains(name) => Lookup::Unknown,
             // A macro beside the type may implement methods for it.

@@ -25,7 +25,9 @@ pub fn finding(trees: &Trees, def: &DefAt) -> Result<Option<Finding>> {
     }
     let mut sets = combination.smallest_sets(&authors, |tree| Ok(name.clashing(tree).len() > tolerated))?;
     // One author may mean to bind a name again.
-    if clashing.iter().any(|def| def.repeat == Repeat::Rebinds) || is_sample(path) {
+    let is_input =
+        || is_sample(path) || def.file.language.is_test(path) && !def.file.rules().is_built(&trees.merged(), &def.file);
+    if clashing.iter().any(|def| def.repeat == Repeat::Rebinds) || is_input() {
         sets.retain(|set| set.len() > 1);
     }
     let blamed = sets.concat().into_iter().sorted().dedup().collect_vec();
