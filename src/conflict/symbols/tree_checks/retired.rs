@@ -117,11 +117,13 @@ fn retired(trees: &Trees, side: usize, name: &Name, space: Space, user: &ExprAt)
     let is_same =
         |expr: &&ExprAt| matches!(&expr.kind, ExprKind::Member(_, other, within) if other == name && *within == space);
     let (after, uses) = uses_of(edits.sources, sides[side].tree, name)?;
-    if !uses.iter().filter(is_same).all(|expr| matches!(after.reach(expr), Lookup::Found(Found { via: Some(_), .. }))) {
+    let is_resolved =
+        |world: &World, expr: &ExprAt| matches!(world.reach(expr), Lookup::Found(Found { via: Some(_), .. }));
+    if !uses.iter().filter(is_same).all(|expr| is_resolved(&after, expr)) {
         return Ok(None);
     }
     let (world, uses) = uses_of(edits.sources, trees.combination().tree, name)?;
-    if uses.iter().filter(is_same).any(|expr| is_from_outside(&world, expr)) {
+    if uses.iter().filter(is_same).any(|expr| !is_resolved(&world, expr) && is_from_outside(&world, expr)) {
         return Ok(None);
     }
     let (before, uses) = uses_of(edits.sources, sides[side].start_tree, name)?;
