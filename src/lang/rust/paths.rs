@@ -76,7 +76,11 @@ impl Reader<'_, '_> {
         let import = |reader: &mut Self, specifier: &str| reader.out.expr(node, ExprKind::Import(specifier.into()));
         match (node.child(PATH), name.text(), prefix) {
             (None, "self", Some(prefix)) => prefix,
-            (_, "super", Some(_)) => UNKNOWN,
+            // As in `use super::{super::name, *}`.
+            (_, "super", Some(prefix)) => match &self.out.facts[prefix].kind {
+                ExprKind::Import(start) => import(self, &format!("{start}::{}", node.squeezed())),
+                _ => UNKNOWN,
+            },
             (_, "super", None) => import(self, &node.squeezed()),
             (Some(qualifier), "self", _) => self.use_path(qualifier, prefix, Space::Type),
             (Some(qualifier), ..) => {
