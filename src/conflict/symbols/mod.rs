@@ -103,8 +103,8 @@ fn check_family(edits: &Edits, deadline: Instant, checked: &mut Checked) -> Resu
     );
     let mut uses = Vec::new();
     for found in found? {
-        checked.findings.extend(found.findings);
-        checked.unchecked.extend(found.unchecked);
+        checked.findings.extend(found.checked.findings);
+        checked.unchecked.extend(found.checked.unchecked);
         uses.extend(found.uses);
     }
     redefinition::drop_parts(&mut checked.findings);
@@ -115,9 +115,8 @@ fn check_family(edits: &Edits, deadline: Instant, checked: &mut Checked) -> Resu
 
 #[derive(Default)]
 struct Results {
-    findings: Vec<Finding>,
+    checked: Checked,
     uses: Vec<BrokenUse>,
-    unchecked: Vec<Unchecked>,
 }
 
 /// Checks files on one thread.
@@ -136,7 +135,7 @@ impl Checker<'_> {
     fn check_file(&mut self, path: &BString, focus: &Focus) -> Result<()> {
         let limit =
             if Instant::now() < self.deadline { self.check_within_limits(path, focus)? } else { Some(Limit::Time) };
-        self.found.unchecked.extend(limit.map(|limit| Unchecked { file: path.clone(), limit }));
+        self.found.checked.unchecked.extend(limit.map(|limit| Unchecked { file: path.clone(), limit }));
         Ok(())
     }
 
@@ -148,8 +147,8 @@ impl Checker<'_> {
                 sources.blob_at(trees.combination().tree, path.as_bstr()).filter(|&blob| sources.repo.contains(blob));
             return Ok(blob.map(|blob| if sources.is_too_large(blob) { Limit::Size } else { Limit::Nesting }));
         };
-        self.found.findings.extend(syntax::finding(trees, &file)?);
-        self.found.findings.extend(unused::findings(trees, &file)?);
+        self.found.checked.findings.extend(syntax::finding(trees, &file)?);
+        self.found.checked.findings.extend(unused::findings(trees, &file)?);
         for def in focus.defs(&file, &self.choice.names).into_iter().map(|id| file.at(id)) {
             if Instant::now() >= self.deadline {
                 return Ok(Some(Limit::Time));
@@ -163,17 +162,18 @@ impl Checker<'_> {
                 world.rivals_in_file(&def)
             };
             if !rivals.is_empty() {
-                self.found.findings.extend(redefinition::finding(trees, &def)?);
+                self.found.checked.findings.extend(redefinition::finding(trees, &def)?);
                 self.rivals.extend(rivals);
             }
         }
-        let is_edited = !trees.edits.of_path(path.as_bstr()).is_empty();
+        // Only another side can have retired a member that this file's author uses.
+        let may_use_retired = trees.combination().sides.len() > 1 && !trees.edits.of_path(path.as_bstr()).is_empty();
         for expr in focus.exprs(&world, &file, &self.choice.names).into_iter().map(|id| file.at(id)) {
             if Instant::now() >= self.deadline {
                 return Ok(Some(Limit::Time));
             }
             let verdict = check_use(&world, &expr);
-            if let (Verdict::Unknown, true) = (&verdict, is_edited) {
+            if let (Verdict::Unknown, true) = (&verdict, may_use_retired) {
                 self.unresolved.extend(retired::unresolved(&world, &expr).map(|member| (member, expr)));
             } else if let Some(fault) = verdict.fault_or_doubt() {
                 self.found.uses.extend(proof::prove(trees, expr, fault)?.map(|breakage| breakage.explain(trees)));

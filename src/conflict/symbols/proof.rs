@@ -3,6 +3,8 @@
 //! The proof is by difference: the same use is sound in another tree. A gap in the resolver shows in both trees, and so
 //! cancels out.
 
+use std::rc::Rc;
+
 use bstr::{BStr, BString, ByteSlice};
 use itertools::Itertools;
 
@@ -180,14 +182,20 @@ impl Inquiry<'_, '_> {
         sound.min_by_key(|sound| sound.receiver != self.fault.receiver)
     }
 
+    /// Where the use's receiver gets its members in the merged tree. Empty if its type is not the project's.
+    fn receivers_lineage(&self) -> Rc<[Ancestor]> {
+        let merged = self.trees.merged();
+        merged.receiver(self.expr).map(|receiver| merged.lineage(&receiver)).unwrap_or_default()
+    }
+
     /// Whether a library's trait or base class may supply the member: the one that had it, or any if a library did.
     fn has_left_the_project(&self, before: &Sound) -> bool {
-        let (merged, grammar) = (self.trees.merged(), self.expr.file.grammar());
+        let grammar = self.expr.file.grammar();
         let may_be_it = |base: &Name| match &before.def {
             Some(def) => def.owner().is_some_and(|owner| base.rsplit(':').next() == Some(&owner.name)),
             None => self.fault.problem == Problem::Gone && !grammar.members.contains_key(base.as_str()),
         };
-        let lineage = merged.receiver(self.expr).map(|receiver| merged.lineage(&receiver)).unwrap_or_default();
+        let lineage = self.receivers_lineage();
         lineage.iter().any(|ancestor| matches!(ancestor, Ancestor::Outside(base) if may_be_it(base)))
     }
 
@@ -234,7 +242,7 @@ impl Inquiry<'_, '_> {
             .iter()
             .filter(|claim| claim.symbol.change == ChangeKind::Added)
             .filter_map(|claim| merged.file(claim.edit.path()));
-        let lineage = merged.receiver(self.expr).map(|receiver| merged.lineage(&receiver)).unwrap_or_default();
+        let lineage = self.receivers_lineage();
         let is_in_unread_base = |def: &DefAt| def.owner().is_some() && lineage.contains(&Ancestor::Unknown);
         homes.any(|file| {
             file.defs_named(name)
@@ -257,9 +265,8 @@ impl Inquiry<'_, '_> {
             return Ok(false);
         }
         let is_stray_word = matches!(expr.kind, ExprKind::Name(..)) && !self.had_a_meaning();
-        let is_usual_here = combination.excused_trees(&[])?.into_iter().any(|tree| self.has_fault_like_it(tree));
         Ok(!is_stray_word
-            && !is_usual_here
+            && !combination.excused_trees(&[])?.into_iter().any(|tree| self.has_fault_like_it(tree))
             && !self.is_set_elsewhere()
             && !self.is_usual_in_base()?
             && (matches!(self.fault.proof, Proof::Plain) || self.has_no_other_definition()?))

@@ -55,10 +55,8 @@ fn rewrites_a_use(edits: &Edits, edit: FileEdit, Sweep { word, .. }: &Sweep) -> 
         let hunks = lines::quick_hunks(&old_text, &new_text);
         let uses = source.facts.exprs.iter().filter(|expr| expr.kind.names().any(|name| name == word));
         // A call's later arguments may be on the next lines.
-        let spans = uses.map(|expr| line_of(&old_text, expr.at) - 1).map(|line| line..line + 4);
-        spans
-            .into_iter()
-            .any(|span| hunks.iter().any(|hunk| hunk.before.start < span.end && span.start < hunk.before.end))
+        let mut spans = uses.map(|expr| line_of(&old_text, expr.at) - 1).map(|line| line..line + 4);
+        spans.any(|span| hunks.iter().any(|hunk| hunk.before.start < span.end && span.start < hunk.before.end))
     })
 }
 
